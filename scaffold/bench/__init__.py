@@ -1,0 +1,1 @@
+"""The batch performance test and the tiling sweep."""

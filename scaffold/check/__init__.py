@@ -1,0 +1,1 @@
+"""Lint rules over a whole tree's wiring."""

@@ -1,0 +1,1 @@
+"""What a CATCCOS tree holds, and the places where an operator registers in it."""

@@ -1,0 +1,47 @@
+"""The entry point: gathers the commands and turns errors into messages and exit codes."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from scaffold import __version__
+from scaffold.cli import change, describe, lint, measure, run, simulate
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"coc-scaffold {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Generate, wire and verify fused compute-communication operators for CATCCOS."""
+
+
+for _module in (change, run, describe, lint, simulate, measure):
+    _module.register(app)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A Chinese path must not crash an ASCII terminal.
+    try:
+        app(prog_name="coc-scaffold")
+    except Exception as error:
+        from scaffold.errors import ScaffoldError
+
+        if not isinstance(error, ScaffoldError):
+            raise
+        for problem in error.problems:
+            print(f"error: {problem}", file=sys.stderr)
+        sys.exit(error.exit_code)

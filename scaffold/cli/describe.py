@@ -1,0 +1,7 @@
+"""Commands on specs: explain, schema."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

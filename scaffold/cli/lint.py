@@ -1,0 +1,7 @@
+"""Commands on a tree's wiring: check, list, wire."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

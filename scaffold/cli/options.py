@@ -1,0 +1,39 @@
+"""Options and output that several commands share."""
+
+import sys
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(str, Enum):
+    TEXT = "text"
+    JSON = "json"
+
+
+class ReviewFormat(str, Enum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    JUNIT = "junit"
+
+
+Root = Annotated[
+    Path | None,
+    typer.Option("--root", metavar="DIR", help="The checkout. Default: search upward from the working directory."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Write nothing; print a patch that `git apply` takes.")]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+ReviewFormatOption = Annotated[ReviewFormat, typer.Option("--format", help="How to print the result.")]
+
+
+def print_json(value: object) -> None:
+    import json
+
+    print(json.dumps(value, indent=2))
+
+
+def progress(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

@@ -1,0 +1,7 @@
+"""The sim command."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""The CPU simulator: its C++ sources, and the toolchain that builds programs against them."""

@@ -1,0 +1,1 @@
+"""Users' input (spec files, flags, shape tables) in, validated model values out."""

@@ -1,0 +1,1 @@
+"""Build an operator, run its cases on a backend and compare with NumPy."""
