@@ -1,0 +1,101 @@
+"""What a verification found, as plain values. Every backend fills these in, and every report reads them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+from scaffold.errors import Exit, Location
+
+
+class Verdict(str, Enum):
+    PASSED = "passed"
+    FAILED = "failed"
+    REFUSED = "refused"
+    """The operator's own check declined the case, as it may. Neither a pass nor a failure."""
+    NOT_RUN = "not_run"
+    """A tool or a part of the simulator is missing, or an earlier failure left nothing to run."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    """One word for scripts: wiring, build, mismatch, crash, timeout, race, deadlock..."""
+    message: str
+    rank: int | None = None
+    sites: tuple[Location, ...] = ()
+    """The source lines involved, relative to the checkout where they are in it."""
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    id: str
+    """What `--case` takes."""
+    verdict: Verdict
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    """The shape, dtype, tiling and so on, as JSON values."""
+    faults: tuple[Fault, ...] = ()
+    seconds: float = 0.0
+    counters: Mapping[str, object] = field(default_factory=dict)
+    rerun: str = ""
+    """A shell command that runs just this case."""
+    logs: Path | None = None
+
+
+@dataclass(frozen=True)
+class OperatorResult:
+    name: str
+    cases: tuple[CaseResult, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    """Found before any case could run: in the wiring or the build."""
+    notes: tuple[str, ...] = ()
+    """What was left out, and warnings."""
+    compiled: int = 0
+    """Programs that were not in the cache."""
+    review: str = ""
+    """Markdown for the reviewer: the spec, the files and the hand edits."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.FAILED if self.faults else _overall(case.verdict for case in self.cases)
+
+    def count(self, verdict: Verdict) -> int:
+        return sum(case.verdict is verdict for case in self.cases)
+
+
+@dataclass(frozen=True)
+class Venue:
+    """Where the cases ran."""
+
+    backend: str
+    simulated: bool
+    description: str
+    """Completes "ran on ..."."""
+    caveat: str
+    """A sentence on what a pass there does not prove."""
+
+
+@dataclass(frozen=True)
+class Report:
+    venue: Venue
+    seed: int
+    operators: tuple[OperatorResult, ...]
+    seconds: float = 0.0
+
+    @property
+    def verdict(self) -> Verdict:
+        return _overall(operator.verdict for operator in self.operators)
+
+    @property
+    def exit_code(self) -> Exit:
+        return {Verdict.PASSED: Exit.OK, Verdict.FAILED: Exit.FAILED}.get(self.verdict, Exit.CANNOT_RUN)
+
+
+def _overall(verdicts: Iterable[Verdict]) -> Verdict:
+    """A pass needs something that ran, and nothing that should have run and did not."""
+    seen = set(verdicts)
+    if Verdict.FAILED in seen:
+        return Verdict.FAILED
+    return Verdict.PASSED if seen - {Verdict.REFUSED} == {Verdict.PASSED} else Verdict.NOT_RUN
