@@ -1,0 +1,69 @@
+"""What every command that writes does with its plan: preview or apply it, then report."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scaffold.cli.options import Format, print_json
+
+if TYPE_CHECKING:
+    from scaffold.plan import Plan
+
+
+def carry_out(root: Path, make_plan: Callable[[], Plan], *, dry_run: bool, output: Format) -> Plan:
+    """`make_plan` runs under the tree's lock, so it must do all of its reading itself."""
+    from scaffold.errors import Failed
+    from scaffold.plan import apply, as_patch
+
+    plan = planned(root, make_plan, then=None if dry_run else apply)
+    report(plan, output, applied=not dry_run, patch=as_patch(plan) if dry_run else None)
+    if plan.conflicts:
+        raise Failed(*plan.conflicts)
+    return plan
+
+
+def planned(root: Path, make_plan: Callable[[], Plan], then: Callable[[Plan], None] | None = None) -> Plan:
+    from scaffold.plan import hold
+
+    if then is None and not os.path.exists(root):
+        return make_plan()
+    with hold(root):
+        plan = make_plan()
+        if then is not None:
+            then(plan)
+    return plan
+
+
+def report(plan: Plan, output: Format, *, applied: bool, patch: bytes | None = None) -> None:
+    if output is Format.JSON:
+        print_json(_as_json(plan, applied, patch))
+    elif patch is not None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(patch)
+    else:
+        for change in plan.changes:
+            print(f"{plan.status(change):>9}  {change.path}")
+        if plan.changes and plan.notes:
+            print()
+        for note in plan.notes:
+            print(note)
+    sys.stdout.flush()
+
+
+def _as_json(plan: Plan, applied: bool, patch: bytes | None) -> dict[str, object]:
+    return {
+        "root": str(plan.root),
+        "applied": applied,
+        "files": [{"path": change.path, "status": plan.status(change)} for change in plan.changes],
+        "conflicts": [
+            {"file": where and where.file, "line": where and where.line, "message": conflict.cause}
+            for conflict in plan.conflicts
+            for where in [conflict.where]
+        ],
+        "notes": list(plan.notes),
+        "patch": None if patch is None else patch.decode(errors="surrogateescape"),
+    }
