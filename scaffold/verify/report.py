@@ -1,0 +1,170 @@
+"""A report in each of the four formats."""
+
+from __future__ import annotations
+
+import json
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from xml.etree import ElementTree
+
+from scaffold.verify.results import CaseResult, Fault, OperatorResult, Report, Verdict
+
+_WORDS = {
+    Verdict.PASSED: "passed",
+    Verdict.FAILED: "failed",
+    Verdict.REFUSED: "refused by the operator's own check",
+    Verdict.NOT_RUN: "not run",
+}
+_CASES_IN_FULL = 3
+_FAULTS_IN_FULL = 4
+_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def as_text(report: Report) -> str:
+    lines: list[str] = []
+    for operator in report.operators:
+        lines += _troubles(operator)
+        lines += [f"note: {note}" for note in operator.notes]
+        lines.append(f"{operator.name}: {tally(operator)}")
+    return "\n".join([*lines, closing_line(report)])
+
+
+def as_markdown(report: Report) -> str:
+    blocks = []
+    for operator in report.operators:
+        blocks += [f"## `{operator.name}`: {_WORDS[operator.verdict]}", operator.review.strip()]
+        blocks += ["### What ran", f"{tally(operator)}, on {report.venue.description}, with seed {report.seed}."]
+        blocks += [f"- {_escape(note)}" for note in operator.notes]
+        if troubles := "\n".join(_troubles(operator)).rstrip():
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", troubles))])
+            blocks.append(f"{fence}text\n{troubles}\n{fence}")
+        rows = [f"| `{case.id}` | {_WORDS[case.verdict]} |" for case in operator.cases]
+        table = "\n".join(["| Case | Result |", "|---|---|", *rows])
+        blocks.append(f"<details><summary>Cases</summary>\n\n{table}\n\n</details>")
+    return "\n\n".join([*filter(None, blocks), closing_line(report)])
+
+
+def as_json(report: Report) -> str:
+    return json.dumps(
+        {
+            "verdict": report.verdict.value,
+            "backend": report.venue.backend,
+            "simulated": report.venue.simulated,
+            "ran_on": report.venue.description,
+            "caveat": report.venue.caveat,
+            "seed": report.seed,
+            "seconds": round(report.seconds, 3),
+            "operators": [
+                {
+                    "name": operator.name,
+                    "verdict": operator.verdict.value,
+                    "compiled": operator.compiled,
+                    "notes": operator.notes,
+                    "faults": [_fault_json(fault) for fault in operator.faults],
+                    "cases": [case_json(case) for case in operator.cases],
+                }
+                for operator in report.operators
+            ],
+        },
+        indent=2,
+    )
+
+
+def as_junit(report: Report) -> str:
+    suites = ElementTree.Element("testsuites", name="coc-scaffold verify", time=f"{report.seconds:.3f}")
+    for operator in report.operators:
+        cases = list(operator.cases)
+        if operator.faults:
+            cases.insert(0, CaseResult("wiring and build", Verdict.FAILED, faults=operator.faults))
+        # A case that could not run is an error: CI dashboards show a skipped one as green.
+        tags = {Verdict.FAILED: "failure", Verdict.NOT_RUN: "error", Verdict.REFUSED: "skipped"}
+        suite = ElementTree.SubElement(suites, "testsuite", name=operator.name, tests=str(len(cases)))
+        for attribute, verdict in zip(("failures", "errors", "skipped"), tags, strict=True):
+            suite.set(attribute, str(sum(case.verdict is verdict for case in cases)))
+        properties = ElementTree.SubElement(suite, "properties")
+        for name, value in (("backend", report.venue.backend), ("simulated", report.venue.simulated)):
+            ElementTree.SubElement(properties, "property", name=name, value=str(value).lower())
+        ElementTree.SubElement(properties, "property", name="seed", value=str(report.seed))
+        for case in cases:
+            test = ElementTree.SubElement(
+                suite, "testcase", classname=operator.name, name=case.id, time=f"{case.seconds:.3f}"
+            )
+            if case.verdict in tags:
+                message = case.faults[0].message.partition("\n")[0] if case.faults else _WORDS[case.verdict]
+                ElementTree.SubElement(test, tags[case.verdict], message=message).text = "\n".join(details(case))
+        ElementTree.SubElement(suite, "system-out").text = "\n".join([*operator.notes, closing_line(report)])
+    ElementTree.indent(suites)
+    xml = _NOT_IN_XML.sub("?", ElementTree.tostring(suites, encoding="unicode"))
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + xml.encode("ascii", "xmlcharrefreplace").decode()
+
+
+FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown, "junit": as_junit}
+
+
+def closing_line(report: Report) -> str:
+    verdict = {Verdict.PASSED: "PASSED", Verdict.FAILED: "FAILED"}.get(report.verdict, "COULD NOT RUN")
+    return (
+        f"{verdict} on {report.venue.description} (seed {report.seed}, {report.seconds:.0f} s). {report.venue.caveat}"
+    )
+
+
+def tally(operator: OperatorResult) -> str:
+    parts = [f"{operator.count(Verdict.PASSED)} of {len(operator.cases)} cases passed"]
+    others = (verdict for verdict in Verdict if verdict is not Verdict.PASSED and operator.count(verdict))
+    parts += [f"{operator.count(verdict)} {_WORDS[verdict]}" for verdict in others]
+    if operator.faults:
+        parts.append(f"{len(operator.faults)} in the wiring or the build to mend")
+    return ", ".join(parts)
+
+
+def details(case: CaseResult) -> Iterator[str]:
+    yield from _fault_lines(case.faults[:_FAULTS_IN_FULL])
+    if len(case.faults) > _FAULTS_IN_FULL:
+        yield f"... and {len(case.faults) - _FAULTS_IN_FULL} more, which --format json lists."
+    if case.logs:
+        yield f"logs:  {case.logs}"
+    if case.rerun:
+        yield f"rerun: {case.rerun}"
+
+
+def case_json(case: CaseResult) -> dict[str, object]:
+    return {
+        "id": case.id,
+        "verdict": case.verdict.value,
+        "parameters": case.parameters,
+        "seconds": round(case.seconds, 3),
+        "counters": case.counters,
+        "faults": [_fault_json(fault) for fault in case.faults],
+        "rerun": case.rerun,
+        "logs": case.logs and str(case.logs),
+    }
+
+
+def _fault_json(fault: Fault) -> dict[str, object]:
+    sites = [{"file": site.file, "line": site.line} for site in fault.sites]
+    return {"kind": fault.kind, "rank": fault.rank, "message": fault.message, "sites": sites}
+
+
+def _troubles(operator: OperatorResult) -> Iterator[str]:
+    """One slip tends to fail every case, so only the first few are told in full."""
+    if operator.faults:
+        yield from (f"FAILED {operator.name}", *(textwrap.indent(line, "  ") for line in _fault_lines(operator.faults)))
+        yield ""
+    for number, case in enumerate(case for case in operator.cases if case.faults):
+        heading = f"{_WORDS[case.verdict].upper()} {operator.name} {case.id}"
+        if number < _CASES_IN_FULL:
+            yield from (heading, *(textwrap.indent(line, "  ") for line in details(case)), "")
+        else:
+            yield f"{heading}: {', '.join(dict.fromkeys(fault.kind for fault in case.faults))}"
+
+
+def _fault_lines(faults: Iterable[Fault]) -> Iterator[str]:
+    for fault in faults:
+        label = fault.kind if fault.rank is None else f"{fault.kind} on rank {fault.rank}"
+        places = [f"at {site}" for site in fault.sites if str(site) not in fault.message]
+        yield f"{label}: " + "\n".join([fault.message, *places]).replace("\n", "\n  ")
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"[\\`*_<>\[\]|&]", r"\\\g<0>", text)

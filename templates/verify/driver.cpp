@@ -1,0 +1,273 @@
+// One rank of `coc-scaffold verify`. It reaches an operator as the dynamic-tiling harness does, through the checkout's
+// own registries, and serves one request per line of standard input:
+//
+//   run DTYPE <problem> <tiling> POISON_BYTES DATA_DIR OUTPUT_COUNT (SLOT BYTES)...
+//   search <problem>
+//
+// Each gets one line on REPLY_FD, because operators print to standard output: "ok ...", "refused" or "unwired ...".
+
+#include <acl/acl.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <memory>
+#include <sstream>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+// clang-format off
+// The harness's headers do not include what they use, so their order matters.
+#include "info.h"
+#include "operator_registry.h"
+#include "launch_map.h"
+#include "operator_host.h"
+#include "tiling.h"
+// clang-format on
+
+namespace coc_verify
+{
+
+constexpr int LAUNCHES = 2;
+constexpr int NAN_BYTE = 0xFF;  // All ones is a NaN in every floating-point format.
+
+struct Rank
+{
+    std::string abbreviation;
+    uint32_t count = 0;
+    uint32_t index = 0;
+    uint32_t cores = 0;
+    aclrtStream stream = nullptr;
+};
+
+struct Output
+{
+    uint32_t slot = 0;  // 0 is ptrC, and 1 onwards are the custom pointers.
+    size_t bytes = 0;
+};
+
+struct Case
+{
+    int dataType = 0;
+    CocTilingParams tiling;
+    size_t poisonBytes = 0;
+    std::string dataDir;
+    std::vector<Output> outputs;
+};
+
+// The checkout's ACL_CHECK only prints, and a rank that carried on would hang the others.
+void Require(bool succeeded, const char *what)
+{
+    if (!succeeded)
+    {
+        std::cout.flush();
+        std::cerr << what << " failed" << std::endl;
+        std::_Exit(EXIT_FAILURE);
+    }
+}
+
+#define REQUIRE_ZERO(call) Require((call) == 0, #call)
+
+CocTilingParams ReadProblem(std::istream &in, const Rank &rank)
+{
+    CocTilingParams tiling;
+    in >> tiling.m >> tiling.n >> tiling.k >> tiling.transA >> tiling.transB >> tiling.expertNum;
+    tiling.rankSize = rank.count;
+    tiling.epSize = rank.count;
+    return tiling;
+}
+
+Case ReadCase(std::istream &in, const Rank &rank)
+{
+    Case test;
+    in >> test.dataType;
+    test.tiling = ReadProblem(in, rank);
+    CocTilingParams &t = test.tiling;
+    in >> t.m0 >> t.n0 >> t.k0 >> t.commInterval >> t.commTileM >> t.commBlockM >> t.commNpuSplit >> t.commDataSplit;
+    size_t outputCount = 0;
+    in >> test.poisonBytes >> test.dataDir >> outputCount;
+    test.outputs.resize(outputCount);
+    for (Output &output : test.outputs)
+    {
+        in >> output.slot >> output.bytes;
+    }
+    Require(!in.fail(), "Reading the request");
+    return test;
+}
+
+uint8_t *Address(const KernelParams &params, const Output &output)
+{
+    Require(output.slot <= params.customCount, "Finding an output among the operator's KernelParams");
+    return output.slot == 0 ? params.ptrC : params.customPtrs[output.slot - 1];
+}
+
+void Poison(void *device, size_t bytes)
+{
+    if (bytes > 0)
+    {
+        REQUIRE_ZERO(aclrtMemset(device, bytes, NAN_BYTE, bytes));
+    }
+}
+
+void Dump(const uint8_t *device, size_t bytes, const std::string &path)
+{
+    std::vector<char> host(bytes);
+    if (bytes > 0)
+    {
+        REQUIRE_ZERO(aclrtMemcpy(host.data(), bytes, device, bytes, ACL_MEMCPY_DEVICE_TO_HOST));
+    }
+    std::ofstream file(path, std::ios::binary);
+    file.write(host.data(), bytes).flush();
+    Require(file.good(), "Writing an output");
+}
+
+// Older checkouts have no core count among a launch function's parameters.
+template <class Launcher, class... Rest>
+void Launch(Launcher launcher, const Rank &rank, Rest &...rest)
+{
+    uint64_t fftsAddr = shmemx_get_ffts_config();
+    if constexpr (std::is_invocable_v<Launcher, void *, uint32_t, uint64_t, Rest &...>)
+    {
+        launcher(rank.stream, rank.cores, fftsAddr, rest...);
+    }
+    else
+    {
+        launcher(rank.stream, fftsAddr, rest...);
+    }
+}
+
+std::string Run(CatccosOperator &op, const Rank &rank, Case test)
+{
+    CocTilingParams &tiling = test.tiling;
+    if (!op.CheckCocTilingParams(rank.count, tiling))
+    {
+        return "refused";
+    }
+    auto launcher =
+        KernelDispatcher::GetKernelFunc(op.GetActualKernelType(tiling), static_cast<CocDataType>(test.dataType));
+    if (launcher == nullptr)
+    {
+        return "unwired No REGISTER_KERNEL_FUNC matches GetActualKernelType and this dtype: the harness would crash.";
+    }
+
+    KernelParams params;
+    op.AllocateDeviceSpace(params, tiling, rank.index, test.dataDir);
+    uint8_t *workspace = nullptr;
+    if (size_t bytes = op.GetWorkspaceSize(tiling); bytes > 0)
+    {
+        REQUIRE_ZERO(aclrtMalloc(reinterpret_cast<void **>(&workspace), bytes, ACL_MEM_MALLOC_HUGE_FIRST));
+    }
+    auto *symmetric = static_cast<uint8_t *>(aclshmem_calloc(1, SHMEM_BUFF_BYTES));
+    Require(symmetric != nullptr, "Allocating the symmetric buffer");
+    Poison(symmetric, test.poisonBytes);
+    aclshmem_barrier_all();  // No peer may write here before the poison is down.
+
+    // As in the harness, nothing on the host keeps a fast rank from starting again while a slow one is still at work.
+    for (int launch = 0; launch < LAUNCHES; ++launch)
+    {
+        for (const Output &output : test.outputs)
+        {
+            Poison(Address(params, output), output.bytes);
+        }
+        Launch(launcher, rank, params, workspace, symmetric, tiling, tiling.transA, tiling.transB);
+        REQUIRE_ZERO(aclrtSynchronizeStream(rank.stream));
+        for (const Output &output : test.outputs)
+        {
+            std::ostringstream path;
+            path << test.dataDir << "/launch" << launch << "_rank" << rank.index << "_slot" << output.slot << ".bin";
+            Dump(Address(params, output), output.bytes, path.str());
+        }
+    }
+
+    aclshmem_barrier_all();  // No peer may still be reading what is freed next.
+    shmem_free(symmetric);
+    FreeDeviceSpace(params);
+    if (workspace != nullptr)
+    {
+        REQUIRE_ZERO(aclrtFree(workspace));
+    }
+    return "ok";
+}
+
+// The tilings that the harness's performance test would try, in the order that ReadCase takes their fields.
+std::string Search(const std::string &operatorName, const Rank &rank, CocTilingParams problem)
+{
+    std::vector<CocTilingParams> tilings;
+    GetTilings(tilings, problem, operatorName, rank.count);
+    std::ostringstream reply;
+    reply << "ok";
+    for (const CocTilingParams &t : tilings)
+    {
+        reply << ' ' << t.m0 << ',' << t.n0 << ',' << t.k0 << ',' << t.commInterval << ',' << t.commTileM << ','
+              << t.commBlockM << ',' << t.commNpuSplit << ',' << t.commDataSplit;
+    }
+    return reply.str();
+}
+
+std::string Serve(const std::string &request, const Rank &rank)
+{
+    auto type = CommTypeMap.find(rank.abbreviation);
+    if (type == CommTypeMap.end())
+    {
+        return "unwired CommTypeMap has no entry for \"" + rank.abbreviation + "\".";
+    }
+    auto name = CommTypeOpNameMap.find(type->second);
+    if (name == CommTypeOpNameMap.end())
+    {
+        return "unwired CommTypeOpNameMap has no entry for the type of \"" + rank.abbreviation + "\".";
+    }
+    auto op = OperatorRegistry::Instance().CreateOperator(name->second);
+    if (!op)
+    {
+        return "unwired operator_host.h includes no header with REGISTER_OPERATOR(\"" + name->second + "\", ...).";
+    }
+
+    std::istringstream in(request);
+    std::string verb;
+    in >> verb;
+    return verb == "search" ? Search(name->second, rank, ReadProblem(in, rank)) : Run(*op, rank, ReadCase(in, rank));
+}
+
+int Main(int argc, char **argv)
+{
+    if (argc != 7)
+    {
+        std::cerr << "Usage: " << argv[0] << " ABBREVIATION RANK_COUNT RANK ADDRESS DEVICE REPLY_FD\n";
+        return EXIT_FAILURE;
+    }
+    Rank rank;
+    rank.abbreviation = argv[1];
+    rank.count = std::atoi(argv[2]);
+    rank.index = std::atoi(argv[3]);
+    const char *address = argv[4];
+    int device = std::atoi(argv[5]);
+    int replyFd = std::atoi(argv[6]);
+
+    REQUIRE_ZERO(aclInit(nullptr));
+    REQUIRE_ZERO(aclrtSetDevice(device));
+    REQUIRE_ZERO(aclrtCreateStream(&rank.stream));
+    rank.cores = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
+    aclshmemx_init_attr_t attributes;
+    aclshmemx_uniqueid_t uniqueId;
+    REQUIRE_ZERO(set_attr(rank.index, rank.count, SHMEM_MALLOC_MAX_SIZE, address, &attributes, &uniqueId));
+    REQUIRE_ZERO(aclshmemx_init_attr(ACLSHMEMX_INIT_WITH_DEFAULT, &attributes));
+
+    for (std::string request; std::getline(std::cin, request);)
+    {
+        std::string reply = Serve(request, rank);
+        std::cout.flush();
+        Require(dprintf(replyFd, "%s\n", reply.c_str()) > 0, "Replying");
+    }
+
+    REQUIRE_ZERO(aclshmem_finalize());
+    REQUIRE_ZERO(aclrtDestroyStream(rank.stream));
+    REQUIRE_ZERO(aclrtResetDevice(device));
+    REQUIRE_ZERO(aclFinalize());
+    return EXIT_SUCCESS;
+}
+
+}  // namespace coc_verify
+
+int main(int argc, char **argv) { return coc_verify::Main(argc, argv); }

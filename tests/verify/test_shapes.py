@@ -1,0 +1,65 @@
+import pytest
+
+from scaffold.errors import BadInput
+from scaffold.spec.shapes import MAX_BYTES, read_shapes
+
+CLEAN = "M,K,N,Transpose A,Transpose B\n128,64,256,0,1\n300,72,40,1,0\n"
+EXPECTED = [(128, 256, 64, False, True), (300, 40, 72, True, False)]
+
+
+def read(tmp_path, content):
+    path = tmp_path / "shapes.csv"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_shapes(path)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";"),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", "，"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",,\n\n,,,,\n"),
+        CLEAN.encode("utf-8-sig"),
+        ("测试形状，第一批\n\n" + CLEAN).encode("gbk"),
+        'layer,transB,n,"m",k,trans_a\n"up, fused",TRUE,256,128.0,64,0\n# later\ndown,0,40,300,72,1\n',
+    ],
+)
+def test_every_spelling_gives_the_same_rows(tmp_path, content):
+    assert [row[:5] for row in read(tmp_path, content)] == EXPECTED
+
+
+def test_the_short_header_means_no_transposes(tmp_path):
+    (row,) = read(tmp_path, "title\nM,K,N\n\n1,2,3")
+    assert (row[:5], row.where.line) == ((1, 3, 2, False, False), 4)
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "cause"),
+    [
+        ("128,64,256\n", None, "No line names the columns"),
+        ("M,K,N\n", 1, "no rows"),
+        ("M,K,N,M\n1,2,3,4\n", 1, "Two columns are headed M"),
+        ("M,K,N,Transposed\n1,2,3,1\n", 1, "'Transposed' is not understood"),
+        ("M,K,N\n1,2\n", 2, "2 cells under 3 headings"),
+        ("M,K,N\n4,096,2,3\n", 2, "4 cells under 3 headings"),
+        ("M;K;N\n1.000;2;3\n", 2, "M is '1.000'"),
+        ("M,K,N\n1,2,3\n1,0,3\n", 3, "K is '0'"),
+        ("M,K,N\n1,2,4294967296\n", 2, "N is '4294967296'"),
+        ("M,K,N,Transpose A\n1,2,3,2\n", 2, "Transpose A is '2'"),
+        (b"PK\3\4\0\0", None, "not a text file"),
+        pytest.param("M,K,N\n" + "1,2,3\n" * (MAX_BYTES // 6), None, "larger than", id="too large"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_line(tmp_path, content, line, cause):
+    with pytest.raises(BadInput) as caught:
+        read(tmp_path, content)
+    (problem,) = caught.value.problems
+    assert problem.where.line == line
+    assert cause in problem.cause
