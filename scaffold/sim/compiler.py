@@ -1,0 +1,82 @@
+"""Finds a compiler for the simulator: clang++ on PATH, else the one in the ziglang wheel."""
+
+import functools
+import importlib.metadata
+import importlib.util
+import os
+import platform
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from scaffold.errors import CannotRun, Problem
+
+OLDEST_CLANG = 15
+"""The first with _Float16 on x86-64."""
+_MACHINES = ("x86_64", "aarch64")
+_INSTALL = f"Install clang {OLDEST_CLANG} or later, or run: pip install 'coc-scaffold[sim]'"
+
+
+class Compiler(NamedTuple):
+    command: tuple[str, ...]
+    version: str
+    is_zig: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.version} ({self.command[0]})"
+
+
+def find_compiler() -> Compiler:
+    """Raises CannotRun, with the cure, if there is none. COC_SCAFFOLD_CXX names a clang++, or is `ziglang`."""
+    if sys.platform != "linux" or platform.machine() not in _MACHINES:
+        cause = f"The simulator does not run on {platform.system()} {platform.machine()}."
+        raise CannotRun(Problem(cause, "Use Linux on x86-64 or aarch64, in a container if need be."))
+    return _find(os.environ.get("COC_SCAFFOLD_CXX", ""), os.environ.get("PATH", os.defpath))
+
+
+@functools.cache
+def _find(chosen: str, search_path: str) -> Compiler:
+    if chosen:
+        if compiler := _zig() if chosen == "ziglang" else _clang(chosen):
+            return compiler
+        cause = f"COC_SCAFFOLD_CXX is {chosen!r}, which is not an installed clang++ {OLDEST_CLANG} or later."
+        raise CannotRun(Problem(cause, f"Unset it, or correct it. {_INSTALL}"))
+    candidates = list(_clangs_on(search_path))
+    if compiler := next(filter(None, map(_clang, candidates)), None) or _zig():
+        return compiler
+    skipped = f" Too old or not working: {', '.join(candidates)}." if candidates else ""
+    raise CannotRun(Problem(f"The simulator needs a C++ compiler, and found none.{skipped}", _INSTALL))
+
+
+def _clangs_on(search_path: str) -> Iterator[str]:
+    """In each folder, plain clang++ and then the numbered ones, newest first."""
+    for folder in filter(None, search_path.split(os.pathsep)):
+        names = (re.fullmatch(r"clang\+\+(?:-(\d+))?", path.name) for path in Path(folder).glob("clang++*"))
+        for name in sorted(filter(None, names), key=lambda name: -int(name[1] or sys.maxsize)):
+            yield os.path.join(folder, name[0])
+
+
+def _clang(path: str) -> Compiler | None:
+    # Preprocessing a standard header also weeds out a clang that has no C++ library to go with it.
+    probe = "#include <cstddef>\nversion __clang_major__ __clang_minor__ __clang_patchlevel__\n"
+    try:
+        result = subprocess.run(
+            [path, "-std=c++17", "-xc++", "-E", "-P", "-"], input=probe, capture_output=True, text=True, check=True
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    version = re.search(r"^version (\d+) (\d+) (\d+)", result.stdout, re.MULTILINE)
+    if not version or int(version[1]) < OLDEST_CLANG:
+        return None
+    return Compiler((path,), f"clang {'.'.join(version.groups())}")
+
+
+def _zig() -> Compiler | None:
+    package = importlib.util.find_spec("ziglang")
+    if package is None or package.origin is None:
+        return None
+    command = (str(Path(package.origin).with_name("zig")), "c++")
+    return Compiler(command, f"ziglang {importlib.metadata.version('ziglang')}", is_zig=True)

@@ -1,0 +1,43 @@
+"""How a simulated program runs. Its ranks read these settings from their environment."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+SIMULATED = "COC_SIM_TOOLCHAIN"
+"""Set for the command that `coc-scaffold sim` runs."""
+
+EXIT_FINDING = 1
+EXIT_GAP = 3
+EXIT_PEER = 4
+"""A rank that ends with this code is not at fault: it stopped because another rank did."""
+
+
+class Settings(NamedTuple):
+    seed: int = 0
+    """Chooses the schedule. The same seed gives the same run."""
+    cores: int | None = None
+    """Cube cores per device. None: those of the architecture's smallest part."""
+    checks: bool = True
+    """Races, flag hygiene and uninitialised data. Bounds, alignment and deadlocks are always checked."""
+    trace: bool = False
+
+    def environment(self, report_dir: Path) -> dict[str, str]:
+        """Variables to add for every rank. `report_dir` must exist and serve this run alone.
+
+        The ranks end by themselves if the calling process dies.
+        """
+        return {
+            "COC_SIM_SEED": str(self.seed),
+            "COC_SIM_CORES": str(self.cores or 0),
+            "COC_SIM_CHECKS": str(int(self.checks)),
+            "COC_SIM_TRACE": str(int(self.trace)),
+            "COC_SIM_REPORT": str(report_dir.absolute()),
+            "COC_SIM_OWNER": str(os.getpid()),
+        }
+
+
+def toolchain_is_simulated(environment: Mapping[str, str] = os.environ) -> bool:
+    """Whether the CANN toolchain and the devices that this environment shows are the simulator's."""
+    return SIMULATED in environment
