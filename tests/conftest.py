@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -26,3 +27,41 @@ def cli():
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def git():
+    """Runs git in a folder, whatever the user's configuration, and returns its output."""
+    alone = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+
+    def run(folder, *args, stdin=None):
+        command = ["git", *identity, *map(str, args)]
+        done = subprocess.run(command, cwd=folder, env={**os.environ, **alone}, input=stdin, capture_output=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.decode(errors="surrogateescape")
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def make_sandbox(tmp_path_factory, cli, git):
+    """Copies one sandbox, made once and committed to git, to the given path or to a new one."""
+    original = tmp_path_factory.mktemp("original") / "sandbox"
+    made = cli("init", original)
+    assert made.returncode == 0, made.stderr
+    git(original, "init", "-q", "--template=", "-b", "main")
+    git(original, "add", ".")
+    git(original, "commit", "-qm", "Sandbox")
+    git(original, "gc", "-q")
+
+    def copy(folder=None):
+        return shutil.copytree(original, folder or tmp_path_factory.mktemp("copy") / "sandbox")
+
+    return copy
+
+
+@pytest.fixture
+def sandbox(make_sandbox, tmp_path):
+    """The root of a sandbox of the test's own."""
+    return make_sandbox(tmp_path / "sandbox")

@@ -1,0 +1,25 @@
+# Copyright (c) the authors of this sandbox.
+# Part of a coc-scaffold sandbox: a stand-in for a CATCCOS checkout, holding none of its code.
+
+# An example, main() included, is one device library. Its program only links that.
+function(catccos_example_add_executable TARGET)
+    set(LIBRARY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/lib${TARGET}_impl.so")
+    set(PROGRAM "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${TARGET}")
+    catccos_add_device_library("${LIBRARY}" ${ARGN})
+    list(TRANSFORM RUNTIME_DIRECTORIES PREPEND -L OUTPUT_VARIABLE SEARCH)
+    list(TRANSFORM RUNTIME_DIRECTORIES PREPEND -Wl,-rpath, OUTPUT_VARIABLE RPATH)
+    list(TRANSFORM RUNTIME_LIBRARIES PREPEND -l OUTPUT_VARIABLE LIBRARIES)
+    add_custom_command(
+        OUTPUT "${PROGRAM}"
+        COMMAND "${CMAKE_CXX_COMPILER}" -Wl,--no-as-needed "${LIBRARY}" ${SEARCH} ${RPATH} ${LIBRARIES} -o "${PROGRAM}"
+        DEPENDS "${LIBRARY}"
+        VERBATIM
+    )
+    add_custom_target(${TARGET} DEPENDS "${PROGRAM}")
+endfunction()
+
+foreach(EXAMPLE
+    allgather_matmul
+)
+    add_subdirectory(${EXAMPLE})
+endforeach()
