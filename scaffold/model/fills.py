@@ -1,0 +1,61 @@
+"""Random test data. Generated data scripts carry these functions' text, so they use nothing but NumPy.
+
+`depth` is how many products add up to one output. With `exact`, values are small integers whose sums every element
+type holds without rounding; otherwise they are real, and scaled so that the matrix product is about 1 in size.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from scaffold.model.lazy import np
+
+Fill = Callable[["np.random.Generator", tuple[int, ...], int, bool], "np.ndarray"]
+
+
+def fill_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    if exact:
+        return rng.choice(np.array([-2, -1, 1, 2], np.float32), shape)
+    return rng.standard_normal(shape, np.float32)
+
+
+def fill_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    if exact:  # About 64 terms of a sum are not zero, which keeps it far below 256, where bf16 starts to round.
+        return rng.choice(np.array([-1, 1], np.float32), shape) * (rng.random(shape, np.float32) < 64 / depth)
+    return rng.standard_normal(shape, np.float32) / np.float32(np.sqrt(depth))
+
+
+def fill_factors(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return rng.choice([-1.0, 1.0, 2.0], shape) if exact else rng.uniform(0.75, 1.25, shape)
+
+
+def fill_int8_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_values(rng, shape, depth, exact) if exact else rng.integers(-128, 128, shape, np.int8)
+
+
+def fill_int8_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_weights(rng, shape, depth, exact) if exact else rng.integers(-128, 128, shape, np.int8)
+
+
+def fill_token_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_factors(rng, shape, depth, exact) / (1 if exact else 74)  # The spread of a random int8.
+
+
+def fill_channel_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return rng.choice([-1.0, 1.0], shape) if exact else fill_token_scales(rng, shape, depth, exact) / np.sqrt(depth)
+
+
+def count_flows(rng: np.random.Generator, m: int, ranks: int, experts: int, exact: bool) -> np.ndarray:
+    """Rows that each rank sends, as [sender, receiver, expert among the owner's]. The counts are uneven.
+
+    With `exact` they are also awkward: an expert is empty, a rank receives nothing, and a sender leaves rows unused.
+    """
+    share = rng.random((ranks, ranks, experts // ranks)) ** 2 + 0.01
+    totals = np.full(ranks, m)
+    if exact and ranks > 1:
+        share[:, rng.integers(ranks), :] = 0
+        totals[rng.integers(ranks)] -= m // 3
+    if exact and experts > ranks:
+        share[:, :, rng.integers(experts // ranks)] = 0
+    counts = [rng.multinomial(totals[rank], part.ravel() / part.sum()) for rank, part in enumerate(share)]
+    return np.reshape(counts, share.shape)

@@ -1,0 +1,37 @@
+"""MoE dispatch: tokens go to their experts' ranks, where each expert multiplies its own."""
+
+from __future__ import annotations
+
+from scaffold.model.lazy import Arrays, np
+from scaffold.model.patterns.base import COMMUNICATE_FIRST, Pattern
+from scaffold.model.patterns.experts import CONDITIONS, TENSORS, split_rows, tables_of
+
+
+def token_tables(flows: np.ndarray) -> list[Arrays]:
+    return tables_of(flows)  # A token's home rank sends it.
+
+
+def reference(ranks: list[Arrays]) -> list[Arrays]:
+    sent = [split_rows(rank["lhs"], rank["local_tokens"]) for rank in ranks]
+    results = []
+    for owner, rank in enumerate(ranks):
+        owned = len(rank["rhs"])
+        rows = [groups[owner * owned + expert] @ rank["rhs"][expert] for expert in range(owned) for groups in sent]
+        expert_of_row = np.repeat(np.arange(owned), rank["global_tokens"].sum(axis=0))
+        results.append({"d": np.concatenate(rows), "expert": expert_of_row})
+    return results
+
+
+PATTERN = Pattern(
+    "alltoallv_grouped_matmul",
+    COMMUNICATE_FIRST,
+    summary="AllToAllV, then grouped Matmul",
+    summary_zh="AllToAllV 后接分组 Matmul",
+    maths="D = for each of this rank's experts e, for each rank r: (A[r]'s tokens for e) x B[e]",
+    tensors=TENSORS,
+    work="m",
+    reference=reference,
+    conditions=CONDITIONS,
+    column_shape=("experts / ranks", "n"),
+    token_tables=token_tables,
+)

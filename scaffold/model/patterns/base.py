@@ -1,0 +1,85 @@
+"""What a pattern declares, and the two pipelines that patterns are built on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from scaffold.model.fills import fill_values, fill_weights
+from scaffold.model.lazy import Arrays, np
+from scaffold.model.sizes import Condition
+from scaffold.model.tensors import Element, Tensor
+
+
+class Pipeline(NamedTuple):
+    """The order of computing and communicating, which decides what the symmetric buffer's two stages hold."""
+
+    name: str
+    """Its kernel skeleton is templates/operator/kernel/<name>.hpp.jinja."""
+    computes_first: bool
+    stage_bytes: str
+    """A formula, with {size} for the size of a staged element and {row} for the elements in 512 bytes."""
+    int8_stage_bytes: str
+    """What int8 inputs add to that."""
+    per_round: str
+    """How much of a pattern's `work` one round moves."""
+    conditions: tuple[Condition, ...] = ()
+
+
+COMPUTE_FIRST = Pipeline(
+    "compute_first",
+    computes_first=True,
+    stage_bytes="cores * interval * m0 * n0 * {size}",
+    int8_stage_bytes="cores * interval * m0 * n0 * 4",
+    per_round="cores * interval",
+    conditions=(Condition("m0 % blockM == 0", "commBlockM must divide the tile's m", "comm.block_m"),),
+)
+COMMUNICATE_FIRST = Pipeline(
+    "communicate_first",
+    computes_first=False,
+    stage_bytes="ranks * interval * m0 * ((k + {row} - 1) / {row} * {row}) * {size}",
+    int8_stage_bytes="ranks * interval * m0 * 4",
+    per_round="interval * m0",
+)
+
+
+class Pattern(NamedTuple):
+    name: str
+    pipeline: Pipeline
+    summary: str
+    summary_zh: str
+    maths: str
+    tensors: tuple[Tensor, ...]
+    """A, B and D first, then any others in the order of KernelParams.customPtrs."""
+    work: str
+    """A formula: the tiles (compute first) or rows for each peer (communicate first) that the rounds must cover."""
+    reference: Callable[[list[Arrays]], list[Arrays]]
+    """From each rank's tensors to its outputs. It multiplies `lhs` by `rhs`, which are A and B after any dequant.
+
+    With experts it also gives `expert`: for each row of D, the row of the per-column tensors that belongs to it.
+    """
+    conditions: tuple[Condition, ...] = ()
+    reduces: bool = False
+    column_shape: tuple[str, ...] = ("n",)
+    """The shape of an epilogue's per-column tensor, such as a bias."""
+    token_tables: Callable[[np.ndarray], list[Arrays]] | None = None
+    """For patterns with experts: each rank's tables, from `count_flows`."""
+    gathered: Tensor | None = None
+    """The extra output that `gather_output` asks for, where the pattern has one."""
+
+    @property
+    def grouped(self) -> bool:
+        return self.token_tables is not None
+
+
+A = Tensor("a", ("m", "k"), Element.INPUT, "left matrix", "左矩阵", fill_values, transposed_by="trans_a")
+B = Tensor("b", ("k", "n"), Element.INPUT, "right matrix", "右矩阵", fill_weights, transposed_by="trans_b")
+RANKS_DIVIDE_M = Condition("m % ranks == 0", "the number of ranks must divide M", "test.shapes")
+
+
+def result(rows: str) -> Tensor:
+    return Tensor("d", (rows, "n"), Element.OUTPUT, "result", "结果", is_output=True, stem="output_{rank}")
+
+
+def tiles_of(rows: str) -> str:
+    return f"(({rows} + m0 - 1) / m0) * ((n + n0 - 1) / n0)"

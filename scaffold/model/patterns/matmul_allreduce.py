@@ -1,0 +1,24 @@
+"""Every rank multiplies, and every rank gets the sum."""
+
+from __future__ import annotations
+
+from scaffold.model.lazy import Arrays, np
+from scaffold.model.patterns.base import COMPUTE_FIRST, A, B, Pattern, result, tiles_of
+
+
+def reference(ranks: list[Arrays]) -> list[Arrays]:
+    total = np.asarray(sum(rank["lhs"] @ rank["rhs"] for rank in ranks))
+    return [{"d": total} for _ in ranks]
+
+
+PATTERN = Pattern(
+    "matmul_allreduce",
+    COMPUTE_FIRST,
+    summary="Matmul, then AllReduce",
+    summary_zh="Matmul 后接 AllReduce",
+    maths="D = sum over ranks r of A[r] x B[r]",
+    tensors=(A, B, result("m")),
+    work=tiles_of("m"),
+    reference=reference,
+    reduces=True,
+)

@@ -1,0 +1,24 @@
+"""Every rank multiplies, and sends each rank a share of the product's rows."""
+
+from __future__ import annotations
+
+from scaffold.model.lazy import Arrays, np
+from scaffold.model.patterns.base import COMPUTE_FIRST, RANKS_DIVIDE_M, A, B, Pattern, result, tiles_of
+
+
+def reference(ranks: list[Arrays]) -> list[Arrays]:
+    shares = [np.split(rank["lhs"] @ rank["rhs"], len(ranks)) for rank in ranks]
+    return [{"d": np.concatenate([share[index] for share in shares])} for index in range(len(ranks))]
+
+
+PATTERN = Pattern(
+    "matmul_alltoall",
+    COMPUTE_FIRST,
+    summary="Matmul, then AllToAll",
+    summary_zh="Matmul 后接 AllToAll",
+    maths="D = this rank's share of the rows of each A[r] x B[r], stacked in rank order",
+    tensors=(A, B, result("m")),
+    work=f"ranks * {tiles_of('m / ranks')}",
+    reference=reference,
+    conditions=(RANKS_DIVIDE_M,),
+)

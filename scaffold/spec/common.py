@@ -1,0 +1,34 @@
+"""Keys and spellings that every kind of spec shares."""
+
+from scaffold.spec.fields import Choice, Integer, Key, Text
+
+FORMAT_VERSION = 1
+MAX_NAME = 48
+
+DTYPE_ALIASES = {
+    "float16": "fp16",
+    "half": "fp16",
+    "f16": "fp16",
+    "bfloat16": "bf16",
+    "bfloat16_t": "bf16",
+    "int8_t": "int8",
+    "i8": "int8",
+    "float32": "fp32",
+    "float": "fp32",
+}
+ARCH_ALIASES = {"a2": "atlas_a2", "atlasa2": "atlas_a2", "atlas a2": "atlas_a2", "a5": "ascend950", "950": "ascend950"}
+
+
+def dtype_choice(*names: str) -> Choice:
+    return Choice(names, {alias: name for alias, name in DTYPE_ALIASES.items() if name in names})
+
+
+VERSION = Key("version", Integer(1, FORMAT_VERSION), "The version of this file's format.", FORMAT_VERSION)
+NAME = Key(
+    "name",
+    Text(pattern="^[a-z][a-z0-9]*(_[a-z0-9]+)*$"),
+    f"In snake_case, at most {MAX_NAME} characters: the folder, the build target and the stem of every other name.",
+    required=True,
+)
+DESCRIPTION = Key("description", Text(), "One line about the operator, for its README.")
+LANGUAGE = Key("language", Choice(("en", "zh")), "The language of the generated README.", "en")

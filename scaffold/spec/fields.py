@@ -1,0 +1,220 @@
+"""The kinds of value that a spec's keys take. Each reads a node, says what is wrong with it, and gives its JSON Schema.
+
+These stand in for a validation library because importing one would take half the time that all of `new` has.
+"""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from scaffold.errors import Location, Problem
+from scaffold.spec.document import Node
+
+Schema = dict[str, Any]
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    names = list(known)
+    close = get_close_matches(word.lower(), names, n=1, cutoff=0.6)
+    return (f"Did you mean '{close[0]}'? " if close else "") + f"The choices are: {', '.join(names)}."
+
+
+class Kind(ABC):
+    @abstractmethod
+    def read(self, node: Node, key: str, problems: list[Problem]) -> Any:
+        """The value, or None after adding to `problems`."""
+
+    @abstractmethod
+    def schema(self) -> Schema: ...
+
+
+class _Scalar(Kind):
+    wanted: str
+
+    def read(self, node: Node, key: str, problems: list[Problem]) -> Any:
+        if not isinstance(node.value, str):
+            problems.append(Problem(f"'{key}' takes one value.", f"Give it {self.wanted}.", node.where))
+            return None
+        value = self.convert(node.value.strip())
+        if value is None:
+            shown = node.value if len(node.value) <= 60 else f"{node.value[:60]}..."
+            problems.append(Problem(f"'{key}' cannot be {shown!r}.", self.cure(node.value), node.where))
+        return value
+
+    @abstractmethod
+    def convert(self, text: str) -> Any: ...
+
+    def cure(self, text: str) -> str:
+        return f"Give it {self.wanted}."
+
+
+class Text(_Scalar):
+    """One line. `pattern` goes into the schema only: whoever asks for it gives better errors than a regex can."""
+
+    def __init__(self, longest: int = 200, pattern: str = "") -> None:
+        self.longest, self.pattern = longest, pattern
+        self.wanted = f"printable text of at most {longest} characters"
+
+    def convert(self, text: str) -> str | None:
+        line = " ".join(text.split())
+        return line if len(line) <= self.longest and line.isprintable() else None
+
+    def schema(self) -> Schema:
+        return {"type": "string", "maxLength": self.longest, **({"pattern": self.pattern} if self.pattern else {})}
+
+
+class Choice(_Scalar):
+    """A name, in any case and with - for _; it reads as the canonical spelling."""
+
+    def __init__(self, names: Iterable[str], aliases: Mapping[str, str] | None = None) -> None:
+        self.names = tuple(names)
+        self.spellings = {**{name.lower(): name for name in self.names}, **(aliases or {})}
+        self.wanted = f"one of {', '.join(self.names)}"
+
+    def convert(self, text: str) -> str | None:
+        return self.spellings.get(text.lower().replace("-", "_"))
+
+    def cure(self, text: str) -> str:
+        return suggestion(text, self.names)
+
+    def schema(self) -> Schema:
+        return {"enum": list(self.names)}
+
+
+class Integer(_Scalar):
+    """Always decimal: 0256 is 256."""
+
+    def __init__(self, least: int, most: int) -> None:
+        self.least, self.most = least, most
+        self.wanted = f"a whole number from {least} to {most}"
+
+    def convert(self, text: str) -> int | None:
+        if not re.fullmatch(r"\+?[0-9][0-9_]{0,20}", text):
+            return None
+        value = int(text.replace("_", ""))
+        return value if self.least <= value <= self.most else None
+
+    def schema(self) -> Schema:
+        return {"type": "integer", "minimum": self.least, "maximum": self.most}
+
+
+class Fraction(_Scalar):
+    wanted = "a number above 0 and below 1"
+
+    def convert(self, text: str) -> float | None:
+        try:
+            return float(text) if 0 < float(text) < 1 else None
+        except ValueError:
+            return None
+
+    def schema(self) -> Schema:
+        return {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
+
+
+class Flag(_Scalar):
+    wanted = "true or false"
+
+    def convert(self, text: str) -> bool | None:
+        return {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}.get(text.lower())
+
+    def schema(self) -> Schema:
+        return {"type": "boolean"}
+
+
+class ListOf(Kind):
+    """Reads as a tuple. One item need not be in a list."""
+
+    def __init__(self, item: Kind, least: int = 0, most: int = 64) -> None:
+        self.item, self.least, self.most = item, least, most
+
+    def read(self, node: Node, key: str, problems: list[Problem]) -> tuple[Any, ...] | None:
+        nodes = node.value if isinstance(node.value, list) else [node]
+        if not self.least <= len(nodes) <= self.most:
+            cure = f"Give it {self.least} to {self.most}."
+            problems.append(Problem(f"'{key}' has {len(nodes)} items.", cure, node.where))
+            return None
+        values = [self.item.read(each, key, problems) for each in nodes]
+        for index, value in enumerate(values):
+            if isinstance(value, str | int) and value in values[:index]:
+                problems.append(Problem(f"'{key}' has {value} twice.", "Keep one.", nodes[index].where))
+                return None
+        return None if any(value is None for value in values) else tuple(values)
+
+    def schema(self) -> Schema:
+        many = {"type": "array", "items": self.item.schema(), "minItems": self.least, "maxItems": self.most}
+        return {"anyOf": [many, self.item.schema()]}
+
+
+class Key(NamedTuple):
+    name: str
+    kind: Kind
+    doc: str
+    """One sentence, for the schema, the reference page and the comment in a saved spec."""
+    default: Any = None
+    """As plain data; None if there is none, or if it depends on other keys."""
+    required: bool = False
+
+
+class Values:
+    """What a record's keys read as. A key that was wrong reads as its default, so that checking can go on."""
+
+    def __init__(self, keys: Mapping[str, Key], where: Location) -> None:
+        self._keys, self._where = keys, where
+        self.given: dict[str, Any] = {}
+        self.places: dict[str, Location] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        return self.given.get(name, self._keys[name].default)
+
+    def where(self, path: str = "") -> Location:
+        """The line of a dotted key, or of the nearest thing around it that the spec has."""
+        name, _, rest = path.partition(".")
+        inner = self.given.get(name)
+        return inner.where(rest) if rest and isinstance(inner, Values) else self.places.get(name, self._where)
+
+    def is_wrong(self, name: str) -> bool:
+        return name in self.places and name not in self.given
+
+
+class Record(Kind):
+    def __init__(self, *keys: Key) -> None:
+        self.keys = {key.name: key for key in keys}
+
+    def read(self, node: Node, key: str, problems: list[Problem]) -> Values | None:
+        values = self.read_leniently(node, key, problems)
+        return values if all(name in values.given for name, each in self.keys.items() if each.required) else None
+
+    def read_leniently(self, node: Node, key: str, problems: list[Problem]) -> Values:
+        values = Values(self.keys, node.where)
+        what = f"'{key}'" if key else "The spec"
+        if not isinstance(node.value, dict):
+            cure = f"Write `key: value`, with a space after the colon. Its keys are: {', '.join(self.keys)}."
+            problems.append(Problem(f"{what} must be a mapping of keys to values.", cure, node.where))
+            return values
+        for name, child in node.value.items():
+            if name not in self.keys:
+                problems.append(Problem(f"{what} has no key '{name}'.", suggestion(name, self.keys), child.where))
+            elif child.value is not None:
+                values.places[name] = child.where
+                value = self.keys[name].kind.read(child, f"{key}.{name}" if key else name, problems)
+                if value is not None:
+                    values.given[name] = value
+        for name, each in self.keys.items():
+            if each.required and name not in values.places:
+                problems.append(Problem(f"{what} needs '{name}'.", f"Add it. {each.doc}", node.where))
+        return values
+
+    def schema(self) -> Schema:
+        properties = {}
+        for name, key in self.keys.items():
+            default = list(key.default) if isinstance(key.default, tuple) else key.default
+            properties[name] = {"description": key.doc, **key.kind.schema()}
+            if default is not None:
+                properties[name]["default"] = default
+        required = [name for name, key in self.keys.items() if key.required]
+        return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}

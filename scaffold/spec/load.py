@@ -1,0 +1,91 @@
+"""The way in: a file, a text or flags become a Spec, or one error with everything that is wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scaffold.errors import BadInput, Location, Problem
+from scaffold.model.operator import Operator
+from scaffold.spec import keys, operator
+from scaffold.spec.common import FORMAT_VERSION
+from scaffold.spec.document import Node, parse, read_text
+from scaffold.spec.fields import Record, Values
+from scaffold.spec.saved import saved_text
+
+AnyOperator = Operator
+
+
+class SpecKind(NamedTuple):
+    """One family of specs, told from the others by its `pattern`."""
+
+    record: Record
+    build: Callable[[Values, list[Problem]], AnyOperator]
+    choices: Callable[[Any], dict[str, Any]]
+    to_root: str
+    """The way from the saved spec's folder to the root."""
+
+
+CATCCOS = SpecKind(keys.OPERATOR, operator.build, operator.choices, "../../")
+
+
+class Spec(NamedTuple):
+    operator: AnyOperator
+    text: str
+    """What `new` saves as operator.yaml."""
+    where: Callable[[str], Location]
+    """The place of a dotted key, for errors that only a checkout can show."""
+
+
+def _kind_of(root: Node) -> SpecKind:
+    return CATCCOS
+
+
+def _refuse_newer(root: Node) -> None:
+    node = root.value.get("version") if isinstance(root.value, dict) else None
+    text = node.value if node and isinstance(node.value, str) else ""
+    if node and text.isdecimal() and len(text) < 9 and int(text) > FORMAT_VERSION:
+        cause = f"The spec has format version {text}; this coc-scaffold reads up to {FORMAT_VERSION}."
+        raise BadInput(Problem(cause, "Upgrade coc-scaffold.", node.where))
+
+
+def _resolve(root: Node, text: str, problems: list[Problem], check: Check | None) -> Spec:
+    _refuse_newer(root)
+    kind = _kind_of(root)
+    values = kind.record.read_leniently(root, "", problems)
+    built = kind.build(values, problems)
+    if problems:
+        if check:
+            problems += check(built, values.where)
+        raise BadInput(*sorted(dict.fromkeys(problems), key=lambda each: (each.where and each.where.line) or 0))
+    return Spec(built, saved_text(text, root, kind.record, kind.choices(built), kind.to_root), values.where)
+
+
+Check = Callable[[AnyOperator, Callable[[str], Location]], list[Problem]]
+"""Called only for a spec that is already wrong, so that its collisions with a checkout are in the same report."""
+
+
+def parse_spec(text: str, file: str, check: Check | None = None) -> Spec:
+    problems: list[Problem] = []
+    return _resolve(parse(text, file, problems), text, problems, check)
+
+
+def load_spec(path: Path, shown_as: str | None = None, check: Check | None = None) -> Spec:
+    file = shown_as or str(path)
+    return parse_spec(read_text(path, file), file, check)
+
+
+_FLAGS = {"name": "NAME", "dtypes": "--dtype"}
+
+
+def spec_from_flags(flags: Mapping[str, str | Sequence[str] | None], check: Check | None = None) -> Spec:
+    """`flags` maps spec keys to what was typed; None and empty lists were not given. Lists may hold commas."""
+    entries = {}
+    for key, value in flags.items():
+        where = Location(_FLAGS.get(key, f"--{key}"))
+        if isinstance(value, str):
+            entries[key] = Node(value, where)
+        elif value:
+            entries[key] = Node([Node(word, where) for item in value for word in item.split(",")], where)
+    return _resolve(Node(entries, Location("command line")), "", [], check)

@@ -1,0 +1,96 @@
+"""Whether a name can be used at all, whatever the checkout: its form, and the words that the languages have taken."""
+
+from __future__ import annotations
+
+import errno
+import keyword
+import re
+import signal
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from scaffold.errors import Location, Problem
+from scaffold.model.names import Names
+from scaffold.resources import templates_dir
+from scaffold.spec.common import MAX_NAME
+
+MAX_ABBR = 24
+_CPP_KEYWORDS = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const
+const_cast consteval constexpr constinit continue decltype default delete do double dynamic_cast else enum explicit
+export extern false float for friend goto half if inline int long main mutable namespace new noexcept not not_eq nullptr
+operator or or_eq private protected public register requires return short signed sizeof static static_assert static_cast
+std struct switch template this throw true try typedef typeid typename union unsigned using virtual void volatile while
+xor xor_eq"""
+_BUILD_TARGETS = "all clean depend edit_cache help install package package_source preinstall rebuild_cache test"
+_MACROS = """AIC AIV MIX BUFSIZ DEBUG DOMAIN EOF FILE INFINITY NAN NDEBUG NULL OVERFLOW UNDERFLOW MIN MAX BIG_ENDIAN
+LITTLE_ENDIAN BYTE_ORDER CHAR_BIT EXIT_SUCCESS EXIT_FAILURE HUGE_VAL GM_ADDR ONE_BLK_SIZE"""
+_MACRO_FAMILIES = re.compile(
+    r"(ACL|ACLSHMEM|ACLSHMEMX|ASCENDC|CATLASS|PIPE|EVENT|SEEK|LOCK|CLOCK|LC|FP|FLT|DBL|O|F|S)_\w+"
+    r"|M_(E|PI\w*|LN\d+|LOG\d+E|SQRT\w+|\d_\w+)"
+    r"|(U?(INT|CHAR|LONG|LLONG|SHRT)\d*|S?SIZE|PATH|NAME|RAND|LINE)_(MIN|MAX)"
+)
+
+
+@cache
+def _template_words() -> frozenset[str]:
+    """Identifiers of the generated C++. A class or an enumerator of the same name would hide one or clash with it."""
+    words: set[str] = set()
+    for path in (templates_dir() / "operator").rglob("*.jinja"):
+        if path.name.endswith((".hpp.jinja", ".h.jinja", ".cpp.jinja")):
+            code = re.sub(r'//.*|"[^"\n]*"|\{#.*?#\}', "", path.read_text(encoding="utf-8"))
+            words.update(re.findall(r"\b[A-Z]\w*", code))
+    return frozenset(words)
+
+
+def to_snake(text: str) -> str:
+    spaced = re.sub(r"([a-z0-9])([A-Z])", r"\1_\2", re.sub(r"AllToAllV?|All(Gather|Reduce)", _as_one_word, text))
+    snake = "_".join(re.findall(r"[a-z0-9]+", spaced.lower()))[:MAX_NAME].rstrip("_") or "my_op"
+    return snake if snake[0].isalpha() else f"op_{snake}"[:MAX_NAME].rstrip("_")
+
+
+def _as_one_word(match: re.Match[str]) -> str:
+    return f"_{match[0].lower()}_"
+
+
+def name_problems(name: str, where: Location) -> Iterator[Problem]:
+    """For the snake_case name of any kind of operator."""
+    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
+        cure = f"Use '{to_snake(name)}'."
+        if re.fullmatch(r"[A-Z][a-z]\w*", name, re.ASCII):
+            cure += f" To keep this spelling for the C++ class, add `names: {{class: {name}}}` to a spec."
+        cause = f"The name {name!r} is not lower-case words and digits joined by single underscores, letter first."
+        yield Problem(cause, cure, where)
+    elif len(name) > MAX_NAME:
+        yield Problem(f"The name has {len(name)} characters.", f"Keep it to {MAX_NAME}.", where)
+    elif name in _CPP_KEYWORDS.split() or keyword.iskeyword(name):
+        yield Problem(f"The name '{name}' is reserved in C++ or Python.", f"Use another, such as '{name}_op'.", where)
+    elif name in _BUILD_TARGETS.split():
+        yield Problem(f"CMake reserves the target name '{name}'.", f"Use another, such as '{name}_op'.", where)
+
+
+def _is_taken(word: str) -> bool:
+    system = word in _MACROS.split() or hasattr(errno, word) or (word.startswith("SIG") and hasattr(signal, word))
+    return system or bool(_MACRO_FAMILIES.fullmatch(word)) or word in _template_words()
+
+
+def names_problems(names: Names, where: Callable[[str], Location]) -> Iterator[Problem]:
+    """`where` gives the place of `name`, `abbr`, `names.class` and `names.enum`."""
+    if not re.fullmatch(rf"[a-z][a-z0-9_]{{0,{MAX_ABBR - 1}}}", names.abbr):
+        cause = f"The abbreviation {names.abbr!r} is not 1 to {MAX_ABBR} lower-case letters and digits, letter first."
+        yield Problem(cause, f"Use '{to_snake(names.abbr).replace('_', '')[:MAX_ABBR]}'.", where("abbr"))
+    malformed = list(name_problems(names.snake, where("name")))
+    yield from malformed
+    derived = Names.derive(names.snake, names.abbr)
+    for key, word, default, form, example in (
+        ("class", names.pascal, derived.pascal, r"[A-Z][A-Za-z0-9]*", "MyOp"),
+        ("enum", names.enum, derived.enum, r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)*", "MY_OP"),
+    ):
+        if word == default and malformed:
+            continue
+        place = where("name" if word == default else f"names.{key}")
+        if not re.fullmatch(form, word) or len(word) > MAX_NAME:
+            cure = f"Write it like {example}, in at most {MAX_NAME} characters."
+            yield Problem(f"{word!r} cannot be the {key} name.", cure, place)
+        elif _is_taken(word):
+            cause = f"The {key} name {word} is already used by the C library, CANN or the generated code."
+            yield Problem(cause, f"Choose another name, or set `names: {{{key}: ...}}` in a spec.", place)

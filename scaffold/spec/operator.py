@@ -1,0 +1,212 @@
+"""From a spec's values to an Operator: defaults that depend on other keys, and every rule that spans several."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import gcd
+from typing import Any
+
+from scaffold.errors import Location, Problem
+from scaffold.model import limits
+from scaffold.model.arch import ARCHS, CORE_COUNTS
+from scaffold.model.dtypes import DTYPES, FP16, INT8
+from scaffold.model.names import Names
+from scaffold.model.operator import TRANSPOSES, Operator, Tuned
+from scaffold.model.patterns import PATTERNS
+from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
+from scaffold.model.steps import DEQUANT, STEPS
+from scaffold.spec import keys
+from scaffold.spec.fields import Record, Values
+from scaffold.spec.naming import names_problems
+
+_DEFAULT_ROWS = 64
+
+
+def _section(values: Values, name: str, record: Record) -> Values:
+    section: Values = values[name] or Values(record.keys, values.where())
+    return section
+
+
+def _tile(values: Values | dict[str, int]) -> Tile:
+    return Tile(values["m"], values["n"], values["k"], values["l0_k"] or min(_DEFAULT_ROWS, values["k"]))
+
+
+def _flow(tile: Tile) -> str:
+    return "{" + ", ".join(f"{side}: {size}" for side, size in tile._asdict().items()) + "}"
+
+
+def _with_comm(operator: Operator, given: Values) -> Operator:
+    """The default rows shrink until they suit every tile."""
+    block_m = given["block_m"] or gcd(_DEFAULT_ROWS, *(tile.m for tile in operator.tiles))
+    tile_m = given["tile_m"] or _DEFAULT_ROWS
+    while not given["tile_m"] and tile_m > 2 and tile_m > _most_tile_rows(operator):
+        tile_m //= 2
+    return operator._replace(comm=Comm(given["interval"], tile_m, block_m, given["data_split"], given["npu_split"]))
+
+
+def _most_tile_rows(operator: Operator) -> int:
+    spare = ((operator.arch.ub - limits.epilogue_ub_bytes(operator, tile), tile.n) for tile in operator.tiles)
+    return min(room // (n * operator.staged_size) for room, n in spare) // 2 * 2
+
+
+def _combination_problems(operator: Operator, values: Values) -> Iterator[Problem]:
+    chain, int8 = values["epilogue"], INT8 in operator.dtypes
+    if int8 and len(operator.dtypes) > 1:
+        cause = "int8 takes scale tensors that fp16 and bf16 do not, so one host class cannot serve both."
+        yield Problem(cause, "Make the int8 operator from a spec of its own.", values.where("dtypes"))
+    if not (values.is_wrong("dtypes") or values.is_wrong("epilogue")):
+        if int8 and DEQUANT not in chain:
+            cause = "int8 inputs give an int32 product, which has to be scaled before it can be a result."
+            yield Problem(cause, "Put dequant first in the epilogue.", values.where("dtypes"))
+        elif DEQUANT in chain and not int8:
+            yield Problem("dequant needs int8 inputs.", "Set dtypes to int8, or drop it.", values.where("epilogue"))
+        elif DEQUANT in chain[1:]:
+            cause = "The other steps cannot work on the int32 product, before dequant."
+            yield Problem(cause, "Put dequant first.", values.where("epilogue"))
+        if values["output_dtype"] and not int8:
+            cause = "With fp16 or bf16 inputs the result has their type."
+            yield Problem(cause, "Drop output_dtype; it is for int8.", values.where("output_dtype"))
+    if values.is_wrong("pattern"):
+        return
+    if operator.gather_output and not operator.pattern.gathered:
+        able = ", ".join(name for name, pattern in PATTERNS.items() if pattern.gathered)
+        cause = f"{operator.pattern.name} gathers nothing to output."
+        yield Problem(cause, f"Drop gather_output; it is for {able}.", values.where("gather_output"))
+    if "experts_per_rank" in values.given and not operator.pattern.grouped:
+        cause = f"{operator.pattern.name} has no experts."
+        yield Problem(cause, "Drop experts_per_rank, or choose a grouped pattern.", values.where("experts_per_rank"))
+
+
+def _tile_problems(operator: Operator, places: list[Location]) -> Iterator[Problem]:
+    size = max(dtype.size for dtype in operator.dtypes)
+    unit = limits.tile_alignment(size)
+    for index, (tile, where) in enumerate(zip(operator.tiles, places, strict=True)):
+        cure = f"{_flow(limits.fitting_tile(tile, size, operator.arch))} fits."
+        if ragged := [side for side, length in tile._asdict().items() if length % unit]:
+            yield Problem(f"The tile's {', '.join(ragged)} must be a multiple of {unit} (32 bytes).", cure, where)
+        if tile.l0_k > tile.k:
+            yield Problem(f"l0_k ({tile.l0_k}) is larger than k ({tile.k}).", cure, where)
+        for use in limits.cube_buffers(tile, size, operator.arch):
+            if not use.fits:
+                cause = f"The tile needs {use.needed} bytes of {use.name}; {operator.arch.title} has {use.available}."
+                yield Problem(cause, cure, where)
+        if tile.m in (other.m for other in operator.tiles[:index]):
+            cause = f"Two tiles have m = {tile.m}, and the launchers tell configurations apart by m alone."
+            yield Problem(cause, "Keep one of them.", where)
+
+
+def _cure(operator: Operator, condition: Condition) -> str:
+    if condition.needed and condition.key == "comm.tile_m":
+        rows = _most_tile_rows(operator)
+        return f"A tile_m of {rows} fits." if rows >= 2 else "Use a tile with a smaller n, or fewer epilogue steps."
+    return f"Change {condition.key}."
+
+
+def _broken(operator: Operator, workload: Workload, tiling: Tiling, core_counts: tuple[int, ...]) -> list[Condition]:
+    return [each for cores in core_counts for each in limits.broken(operator, workload, tiling, cores)]
+
+
+def _tiling_problems(operator: Operator, values: Values) -> Iterator[Problem]:
+    """The default tiling has to work on the smallest part and on the largest."""
+    seen = set()
+    for ranks in operator.test_ranks:
+        for m, n, k in operator.test_shapes or ((ranks, 1, 1),):
+            for tile in operator.tiles:
+                workload, tiling = operator.workload(m, n, k, ranks), operator.tiling(tile)
+                for condition in _broken(operator, workload, tiling, (operator.arch.cores, max(CORE_COUNTS))):
+                    if condition.formula not in seen:
+                        seen.add(condition.formula)
+                        shape = f"M, N, K {m}, {n}, {k} on " if operator.test_shapes else ""
+                        cause = f"With {shape}{ranks} ranks and the {tile.m} x {tile.n} tile: {condition.message}."
+                        yield Problem(cause, _cure(operator, condition), values.where(condition.key))
+
+
+def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Problem]) -> tuple[Tuned, ...]:
+    found: dict[tuple[Workload, str], Tuned] = {}
+    tiles = {tile.m: tile for tile in operator.tiles}
+    for entry in entries:
+        dtype = DTYPES[entry["dtype"]] if entry["dtype"] else operator.dtypes[0]
+        transposes = TRANSPOSES[entry["transpose"]] if entry["transpose"] else operator.transposes[0]
+        workload = operator.workload(entry["m"], entry["n"], entry["k"], entry["ranks"], transposes)
+        cure = "Remove the entry, or run `bench --save` again."
+        if entry["m0"] not in tiles or dtype not in operator.dtypes or transposes not in operator.transposes:
+            cause = "The tuned entry names a tile, dtype or transpose that the operator does not have."
+            problems.append(Problem(cause, cure, entry.where()))
+            continue
+        if (workload, dtype.name) in found:
+            problems.append(Problem("An earlier tuned entry is for the same workload.", "Keep one.", entry.where()))
+        tiling = Tiling(tiles[entry["m0"]], Comm(*(entry[field] for field in Comm._fields)))
+        for condition in limits.broken(operator, workload, tiling, max(CORE_COUNTS)):
+            problems.append(Problem(f"In this tuned entry, {condition.message}.", cure, entry.where()))
+        found[workload, dtype.name] = Tuned(workload, dtype, tiling)
+    return tuple(found.values())
+
+
+def build(values: Values, problems: list[Problem]) -> Operator:
+    """Adds to `problems`; the result may be used only if there are none."""
+    overrides, test = _section(values, "names", keys.NAMES), _section(values, "test", keys.TEST)
+    dtypes = tuple(DTYPES[name] for name in values["dtypes"])
+    operator = Operator(
+        names=Names.derive(
+            values.given.get("name", "unnamed"), values.given.get("abbr", "a"), overrides["class"], overrides["enum"]
+        ),
+        pattern=PATTERNS[values["pattern"]],
+        arch=ARCHS[values["arch"]],
+        dtypes=dtypes,
+        dequant_to=DTYPES[values["output_dtype"] or FP16.name] if INT8 in dtypes else None,
+        steps=tuple(STEPS[name] for name in values["epilogue"] if name != DEQUANT),
+        tiles=tuple(map(_tile, values["tiles"])),
+        transposes=tuple(TRANSPOSES[name] for name in values["transposes"]),
+        comm=Comm(0, 0, 0, 0, 0),
+        gather_output=values["gather_output"],
+        experts_per_rank=values["experts_per_rank"],
+        test_ranks=test["ranks"],
+        test_shapes=tuple((shape["m"], shape["n"], shape["k"]) for shape in test["shapes"]),
+        tolerance=test["tolerance"],
+        tuned=(),
+        description=values["description"] or "",
+        language=values["language"],
+        torch=values["torch"],
+        gate=values["gate"],
+    )
+    operator = _with_comm(operator, _section(values, "comm", keys.COMM))
+    if "ranks" not in test.given:
+        operator = operator._replace(test_ranks=_usable_ranks(operator))
+    problems += names_problems(operator.names, values.where)
+    problems += _combination_problems(operator, values)
+    places = [tile.where() if isinstance(tile, Values) else values.where() for tile in values["tiles"]]
+    if tile_problems := list(_tile_problems(operator, places)):
+        problems += tile_problems
+        return operator
+    problems += _tiling_problems(operator, values)
+    return operator._replace(tuned=_tuned(operator, values["tuned"], problems))
+
+
+def _usable_ranks(operator: Operator) -> tuple[int, ...]:
+    """The default rank counts that suit the spec's own shapes and core split; failing those, any that do."""
+
+    def suits(ranks: int) -> bool:
+        workloads = (operator.workload(*shape, ranks) for shape in operator.test_shapes or ((ranks, 1, 1),))
+        return not any(limits.broken(operator, workload, operator.tiling()) for workload in workloads)
+
+    return tuple(filter(suits, operator.test_ranks)) or tuple(filter(suits, range(5, 9))) or operator.test_ranks
+
+
+def choices(operator: Operator) -> dict[str, Any]:
+    """What a saved spec states, as plain data: the keys that apply to this operator and that shape its code."""
+    transposes = {layouts: name for name, layouts in TRANSPOSES.items()}
+    return {
+        "version": keys.OPERATOR.keys["version"].default,
+        "name": operator.names.snake,
+        "abbr": operator.names.abbr,
+        "pattern": operator.pattern.name,
+        "arch": operator.arch.name,
+        "dtypes": [dtype.name for dtype in operator.dtypes],
+        **({"output_dtype": operator.dequant_to.name} if operator.dequant_to else {}),
+        "epilogue": list(operator.epilogue),
+        "tiles": [tile._asdict() for tile in operator.tiles],
+        "transposes": [transposes[layouts] for layouts in operator.transposes],
+        **({"experts_per_rank": operator.experts_per_rank} if operator.pattern.grouped else {}),
+        "comm": operator.comm._asdict(),
+        "test": {"ranks": list(operator.test_ranks)},
+    }
