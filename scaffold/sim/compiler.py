@@ -17,7 +17,6 @@ from scaffold.errors import CannotRun, Problem
 OLDEST_CLANG = 15
 """The first with _Float16 on x86-64."""
 _MACHINES = ("x86_64", "aarch64")
-_INSTALL = f"Install clang {OLDEST_CLANG} or later, or run: pip install 'coc-scaffold[sim]'"
 
 
 class Compiler(NamedTuple):
@@ -29,26 +28,27 @@ class Compiler(NamedTuple):
         return f"{self.version} ({self.command[0]})"
 
 
-def find_compiler() -> Compiler:
+def find_compiler(oldest: int = OLDEST_CLANG) -> Compiler:
     """Raises CannotRun, with the cure, if there is none. COC_SCAFFOLD_CXX names a clang++, or is `ziglang`."""
     if sys.platform != "linux" or platform.machine() not in _MACHINES:
         cause = f"The simulator does not run on {platform.system()} {platform.machine()}."
         raise CannotRun(Problem(cause, "Use Linux on x86-64 or aarch64, in a container if need be."))
-    return _find(os.environ.get("COC_SCAFFOLD_CXX", ""), os.environ.get("PATH", os.defpath))
+    return _find(os.environ.get("COC_SCAFFOLD_CXX", ""), os.environ.get("PATH", os.defpath), oldest)
 
 
 @functools.cache
-def _find(chosen: str, search_path: str) -> Compiler:
+def _find(chosen: str, search_path: str, oldest: int) -> Compiler:
+    install = f"Install clang {oldest} or later, or run: pip install 'coc-scaffold[sim]'"
     if chosen:
-        if compiler := _zig() if chosen == "ziglang" else _clang(chosen):
+        if compiler := _zig() if chosen == "ziglang" else _clang(chosen, oldest):
             return compiler
-        cause = f"COC_SCAFFOLD_CXX is {chosen!r}, which is not an installed clang++ {OLDEST_CLANG} or later."
-        raise CannotRun(Problem(cause, f"Unset it, or correct it. {_INSTALL}"))
+        cause = f"COC_SCAFFOLD_CXX is {chosen!r}, which is not an installed clang++ {oldest} or later."
+        raise CannotRun(Problem(cause, f"Unset it, or correct it. {install}"))
     candidates = list(_clangs_on(search_path))
-    if compiler := next(filter(None, map(_clang, candidates)), None) or _zig():
+    if compiler := next(filter(None, (_clang(path, oldest) for path in candidates)), None) or _zig():
         return compiler
     skipped = f" Too old or not working: {', '.join(candidates)}." if candidates else ""
-    raise CannotRun(Problem(f"The simulator needs a C++ compiler, and found none.{skipped}", _INSTALL))
+    raise CannotRun(Problem(f"The simulator needs a C++ compiler, and found none.{skipped}", install))
 
 
 def _clangs_on(search_path: str) -> Iterator[str]:
@@ -59,7 +59,7 @@ def _clangs_on(search_path: str) -> Iterator[str]:
             yield os.path.join(folder, name[0])
 
 
-def _clang(path: str) -> Compiler | None:
+def _clang(path: str, oldest: int) -> Compiler | None:
     # Preprocessing a standard header also weeds out a clang that has no C++ library to go with it.
     probe = "#include <cstddef>\nversion __clang_major__ __clang_minor__ __clang_patchlevel__\n"
     try:
@@ -69,7 +69,7 @@ def _clang(path: str) -> Compiler | None:
     except (OSError, subprocess.CalledProcessError):
         return None
     version = re.search(r"^version (\d+) (\d+) (\d+)", result.stdout, re.MULTILINE)
-    if not version or int(version[1]) < OLDEST_CLANG:
+    if not version or int(version[1]) < oldest:
         return None
     return Compiler((path,), f"clang {'.'.join(version.groups())}")
 
