@@ -1,0 +1,86 @@
+"""The standalone project of a PTO GEMM, from the copier template in templates/pto."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from scaffold.model.dtypes import INT8
+from scaffold.model.pto import FRACTAL, Layout, PtoGemm, ceil_div
+from scaffold.render.rendered import Rendered, RenderedFile
+from scaffold.resources import templates_dir
+
+_COLUMNS = 120
+_SMALL_PRODUCT = 10
+"""Below this many fractals, two products into one accumulator need a barrier between them."""
+_FRACTALS = {Layout.ND: ("ColMajor", "RowMajor"), Layout.DN: ("RowMajor", "ColMajor")}
+
+
+class TorchType(NamedTuple):
+    cpp: str
+    python: str
+
+
+TORCH_TYPES = {
+    "fp16": TorchType("at::kHalf", "torch.float16"),
+    "bf16": TorchType("at::kBFloat16", "torch.bfloat16"),
+    "int8": TorchType("at::kChar", "torch.int8"),
+    "fp32": TorchType("at::kFloat", "torch.float32"),
+    "int32": TorchType("at::kInt", "torch.int32"),
+}
+
+
+def render_project(op: PtoGemm) -> Rendered:
+    import tempfile
+
+    import copier
+
+    # Copier writes as it goes, so it gets a folder of its own and the user's is changed through a plan.
+    with tempfile.TemporaryDirectory(prefix="coc-pto-") as folder:
+        root = Path(folder)
+        copier.run_copy(str(templates_dir() / "pto"), root, data=_context(op), defaults=True, quiet=True)
+        paths = sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
+        return Rendered(tuple(RenderedFile(path, (root / path).read_text("utf-8")) for path in paths), None)
+
+
+def _context(op: PtoGemm) -> dict[str, object]:
+    gemm = op.gemm
+    a, b = gemm.operands
+    return {
+        "op": op,
+        "gemm": gemm,
+        "tensors": (*gemm.inputs, gemm.output),
+        "torch": TORCH_TYPES,
+        "integer": gemm.dtype == INT8,
+        "sides": {"a": "M, K", "a_dn": "K, M", "b": "K, N", "b_dn": "N, K", "bias": "N", "out": "M, N"},
+        "fractals": {"a": _FRACTALS[gemm.layout_a], "b": _FRACTALS[gemm.layout_b]},
+        "offsets": {
+            "a": "uint64_t{k} * M + block.row" if a.transposed else "uint64_t{block.row} * K + k",
+            "b": "uint64_t{block.col} * K + k" if b.transposed else "uint64_t{k} * N + block.col",
+        },
+        "small_blocks": _small_blocks(op),
+        "entry": _entry(op, ""),
+        "empty_entry": _entry(op, " {}"),
+    }
+
+
+def _small_blocks(op: PtoGemm) -> str:
+    """Which output blocks need the barrier: "all", "some" or, for none, ""."""
+    heights, widths = op.block_sides
+    small = [ceil_div(m, FRACTAL) * ceil_div(n, FRACTAL) < _SMALL_PRODUCT for m in heights for n in widths]
+    return "all" if all(small) else "some" if any(small) else ""
+
+
+def _entry(op: PtoGemm, body: str) -> str:
+    """The kernel's signature, wrapped as clang-format would."""
+    head = f'extern "C" __global__ AICORE void {op.kernel}('
+    words = [f"GM_ADDR {tensor.name}," for tensor in op.gemm.inputs] + ["GM_ADDR out)"]
+    lines = [head + words[0]]
+    for word in words[1:]:
+        if len(lines[-1]) + 1 + len(word) <= _COLUMNS:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(" " * len(head) + word)
+    if body and (len(lines) > 1 or len(lines[0] + body) > _COLUMNS):
+        body = "\n{\n}"
+    return "\n".join(lines) + body

@@ -1,0 +1,1 @@
+"""Verifies a PTO GEMM project, on PTO's own CPU simulator or on an NPU."""

@@ -1,0 +1,140 @@
+"""The cases of a PTO project on each backend."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from scaffold.errors import BadInput, CannotRun, Location, Problem
+from scaffold.model.pto import PtoGemm
+from scaffold.resources import cache_dir
+from scaffold.verify.pto import kernel, tools, wheel
+from scaffold.verify.request import Request
+from scaffold.verify.results import CaseResult, Fault, OperatorResult, Verdict
+
+KERNEL = "kernel"
+TORCH = "torch"
+
+Case = Callable[[Path], Fault | None]
+"""Runs in an empty folder. Returns what is wrong, or raises StepFailed."""
+
+
+def on_simulator(op: PtoGemm, project: Path, request: Request) -> OperatorResult:
+    tools.pto_checkout()
+    compiler = tools.simulator_compiler()
+    wanted = _chosen(request, KERNEL, TORCH)
+    cases: dict[str, Case] = {}
+    notes = []
+
+    def run_kernel(folder: Path) -> Fault | None:
+        request.progress(f"Building {op.kernel_file} with {compiler}")
+        program = kernel.build(op, project, folder, checks=request.checks)
+        request.progress("Running the kernel")
+        return kernel.run(op.gemm, program, folder, request.seed, request.timeout)
+
+    if KERNEL in wanted:
+        cases[KERNEL] = run_kernel
+        if not request.checks:
+            notes.append("Flags and pipe hazards were not checked, because of --no-checks.")
+        elif unknown := kernel.unchecked_instructions(op, project):
+            notes.append(f"Pipe hazards were not checked for {', '.join(unknown)}.")
+    if TORCH in wanted:
+        cure = "Run: pip install 'coc-scaffold[torch]'"
+        if request.quick and not request.case:
+            notes.append("The wheel and torch.ops were not tested, because of --quick.")
+        elif python := tools.python_with("torch", "setuptools"):
+            env = {"PTO_BACKEND": "cpu", "PTO_SIM_CXX": shlex.join(compiler.command), "CXX": _host_compiler()}
+            cases[TORCH] = lambda folder: wheel.build_install_test(project, folder, python, env, request)
+        elif request.case:
+            raise CannotRun(Problem("This case needs torch and setuptools.", cure))
+        else:
+            notes.append(f"The wheel and torch.ops were not tested, because torch is not installed. {cure}")
+    return _run(op, "sim", cases, notes, request)
+
+
+def on_npu(op: PtoGemm, project: Path, request: Request) -> OperatorResult:
+    _chosen(request, TORCH)
+    otherwise = "or use --backend sim."
+    home = os.environ.get("ASCEND_HOME_PATH")
+    if not home or not Path(home).is_dir():
+        cause = "CANN was not found: ASCEND_HOME_PATH does not name a folder."
+        raise CannotRun(Problem(cause, f"Source CANN's set_env.sh, {otherwise}"))
+    tools.pto_checkout()
+    if not shutil.which("cmake"):
+        raise CannotRun(Problem("The NPU build needs cmake, which is not on PATH.", f"Install it, {otherwise}"))
+    python = tools.python_with("torch", "torch_npu", "setuptools")
+    if python is None:
+        cure = f"Run `pip install -r requirements.txt` in the project, {otherwise}"
+        raise CannotRun(Problem("The NPU build needs torch, torch_npu and setuptools.", cure))
+    env = {"PTO_BACKEND": "npu"}
+    if request.devices:
+        env["ASCEND_RT_VISIBLE_DEVICES"] = str(request.devices[0])
+    probe = [python, "-c", "import sys, torch, torch_npu; sys.exit(not torch.npu.is_available())"]
+    if subprocess.run(probe, env={**os.environ, **env}, capture_output=True, check=False).returncode:
+        raise CannotRun(Problem("torch_npu does not load, or finds no NPU.", f"Check `npu-smi info`, {otherwise}"))
+    cases: dict[str, Case] = {TORCH: lambda folder: wheel.build_install_test(project, folder, python, env, request)}
+    return _run(op, "npu", cases, [], request)
+
+
+def _chosen(request: Request, *known: str) -> tuple[str, ...]:
+    if request.case is None:
+        return known
+    if request.case not in known:
+        cause = f"A PTO project has no case {request.case!r} on this backend."
+        raise BadInput(Problem(cause, f"Choose from: {', '.join(known)}.", Location("--case")))
+    return (request.case,)
+
+
+def _host_compiler() -> str:
+    """One that uses the system's C++ library, as PyTorch does. The ziglang wheel brings its own."""
+    if chosen := os.environ.get("CXX"):
+        return chosen
+    compiler = tools.simulator_compiler()
+    if not compiler.is_zig:
+        return shlex.join(compiler.command)
+    if found := shutil.which("c++") or shutil.which("g++"):
+        return shlex.quote(found)
+    raise CannotRun(Problem("The CPU wheel needs g++ or clang++.", "Install one, or leave the wheel out with --quick."))
+
+
+def _run(op: PtoGemm, backend: str, cases: dict[str, Case], notes: list[str], request: Request) -> OperatorResult:
+    gemm = op.gemm
+    parameters = {**gemm.shape._asdict(), "dtype": gemm.dtype.name, "out_dtype": gemm.out_dtype.name, "cores": op.cores}
+    results: list[CaseResult] = []
+    for name, case in cases.items():
+        rerun = request.rerun(op.name, backend, name)
+        if any(result.faults for result in results):
+            results.append(CaseResult(name, Verdict.NOT_RUN, parameters, rerun=rerun))
+            continue
+        start = time.monotonic()
+        fault, logs = _attempt(case)
+        verdict, faults = (Verdict.FAILED, (fault,)) if fault else (Verdict.PASSED, ())
+        results.append(CaseResult(name, verdict, parameters, faults, time.monotonic() - start, rerun=rerun, logs=logs))
+    compiled = sum(result.verdict is not Verdict.NOT_RUN for result in results)
+    return OperatorResult(op.name, tuple(results), notes=tuple(notes), compiled=compiled)
+
+
+def _attempt(case: Case) -> tuple[Fault | None, Path | None]:
+    """A failed case's folder is kept, for its logs and data."""
+    parent = cache_dir() / "pto"
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(dir=parent))
+    except OSError as error:
+        cure = "Set COC_SCAFFOLD_CACHE to a folder that can be written."
+        raise CannotRun(Problem(f"{parent} cannot be written: {error.strerror}.", cure)) from error
+    fault = None
+    try:
+        fault = case(folder)
+    except tools.StepFailed as error:
+        fault = error.fault
+    finally:
+        if fault is None:
+            shutil.rmtree(folder, ignore_errors=True)
+    return fault, folder if fault else None
