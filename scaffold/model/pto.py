@@ -97,6 +97,10 @@ class Gemm(NamedTuple):
         return Tensor("out", self.out_dtype, (self.shape.m, self.shape.n))
 
     @property
+    def epilogue(self) -> tuple[str, ...]:
+        return tuple(step for step, wanted in zip(EPILOGUE, (self.bias, self.relu), strict=True) if wanted)
+
+    @property
     def formula(self) -> str:
         text = " @ ".join(f"{tensor.name}.T" if tensor.transposed else tensor.name for tensor in self.operands)
         if self.bias:
@@ -146,6 +150,7 @@ class PtoGemm(NamedTuple):
     package: str = "op_extension"
     """What Python imports."""
     language: str = "en"
+    description: str = ""
 
     @property
     def kernel(self) -> str:

@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.model.operator import Operator
+from scaffold.model.pto import PATTERN as PTO_GEMM
+from scaffold.model.pto import PtoGemm
 from scaffold.spec import keys, operator
 from scaffold.spec.common import FORMAT_VERSION
 from scaffold.spec.document import Node, parse, read_text
 from scaffold.spec.fields import Record, Values
 from scaffold.spec.saved import saved_text
 
-AnyOperator = Operator
+AnyOperator = Operator | PtoGemm
 
 
 class SpecKind(NamedTuple):
@@ -39,6 +41,12 @@ class Spec(NamedTuple):
 
 
 def _kind_of(root: Node) -> SpecKind:
+    node = root.value.get("pattern") if isinstance(root.value, dict) else None
+    # No other pattern starts like this, so a mistyped pto_gemm gets the errors of the right kind of spec.
+    if node and isinstance(node.value, str) and node.value.strip().lower().startswith("pto"):
+        from scaffold.spec import pto
+
+        return SpecKind(pto.RECORD, pto.build, pto.choices, "")
     return CATCCOS
 
 
@@ -88,4 +96,8 @@ def spec_from_flags(flags: Mapping[str, str | Sequence[str] | None], check: Chec
             entries[key] = Node(value, where)
         elif value:
             entries[key] = Node([Node(word, where) for item in value for word in item.split(",")], where)
-    return _resolve(Node(entries, Location("command line")), "", [], check)
+    root = Node(entries, Location("command line"))
+    if flags.get("pattern") == PTO_GEMM:  # No flag gives a shape, so start from the one in PTO's guide.
+        sides = {"m": "512", "k": "2048", "n": "1536"}
+        entries["shape"] = Node({side: Node(size, root.where) for side, size in sides.items()}, root.where)
+    return _resolve(root, "", [], check)
