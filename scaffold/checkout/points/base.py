@@ -49,6 +49,8 @@ class TouchPoint(ABC, Generic[S]):
     """Its step in upstream's seven-step guide, if the guide has it."""
     set_apart: ClassVar[bool] = False
     """Whether a blank line stands above each entry."""
+    optional: ClassVar[bool] = False
+    """Whether a tree may lack the file, as long as no operator asks for it."""
     syntax: type[S]
 
     def __init__(self, checkout: Checkout, path: str, variant: str = "") -> None:

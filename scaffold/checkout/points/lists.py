@@ -75,6 +75,7 @@ class GateList(TouchPoint[ShellSource]):
 
     kind = "gate"
     title = "the EXAMPLES array"
+    optional = True
     syntax = ShellSource
 
     def blocks(self, wiring: Wiring) -> list[Block]:

@@ -1,0 +1,179 @@
+"""Rules on what a launch function does with m0, transA and transB."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import product
+from posixpath import dirname
+from typing import TYPE_CHECKING
+
+from scaffold.check.findings import Finding
+from scaffold.check.report import found, place
+from scaffold.checkout.cpp import CppSource, descendants, text_of
+from scaffold.checkout.example import Example, method_body
+from scaffold.checkout.index import Index, Launch
+from scaffold.checkout.points.harness import Registrations
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+Transposes = dict[str, int]
+_ALL: list[Transposes] = [{"transA": a, "transB": b} for a, b in product((0, 1), repeat=2)]
+
+
+def _launches(index: Index) -> Iterator[tuple[Launch, Example | None]]:
+    for key, entry in index.table(Registrations).items():
+        for launch in index.functions.get(entry.value, ()):
+            yield launch, index.owners.get(key.partition(" ")[0])
+
+
+def _field(node: Node, name: str) -> Node:
+    return node.child_by_field_name(name) or node
+
+
+def _value(node: Node, transposes: Transposes) -> int | None:
+    """A condition's value. None if it depends on anything else."""
+    text = text_of(node)
+    if node.type in ("condition_clause", "parenthesized_expression") and node.named_child_count == 1:
+        return _value(node.named_children[0], transposes)
+    if node.type == "unary_expression" and text.startswith("!"):
+        inner = _value(_field(node, "argument"), transposes)
+        return None if inner is None else not inner
+    if node.type == "binary_expression":
+        left, right = _value(_field(node, "left"), transposes), _value(_field(node, "right"), transposes)
+        if left is None or right is None:
+            return None
+        results = {"&&": left and right, "||": left or right, "==": left == right, "!=": left != right}
+        return results.get(text_of(_field(node, "operator")))
+    return {"0": 0, "1": 1, "false": 0, "true": 1, **transposes}.get(text.removeprefix("cocTiling."))
+
+
+def _branch(statement: Node, transposes: Transposes) -> Node | None:
+    """The part of an if/else chain that runs. The statement itself if that cannot be told."""
+    taken = _value(_field(statement, "condition"), transposes)
+    if taken is None:
+        return statement
+    if taken:
+        return _field(statement, "consequence")
+    otherwise = statement.child_by_field_name("alternative")
+    if otherwise is None:
+        return None
+    inner = otherwise.named_children[0]
+    return _branch(inner, transposes) if inner.type == "if_statement" else inner
+
+
+def _refuses(example: Example | None, flag: str) -> bool:
+    host = example and example.host
+    return bool(host and flag.encode() in method_body(host.registered.source, "CheckCocTilingParams")[1])
+
+
+def _describe(transposes: Transposes) -> str:
+    return " ".join(f"{flag}={value}" for flag, value in transposes.items())
+
+
+def _chain(source: CppSource, name: str, statement: Node, example: Example | None) -> Iterator[Finding]:
+    branches = [(each, _branch(statement, each)) for each in _ALL]
+    skipped = [each for each, branch in branches if branch is None]
+    skipped = [each for each in skipped if not any(on and _refuses(example, flag) for flag, on in each.items())]
+    leaves = any(re.search(r"\breturn\b", text_of(branch)) for _, branch in branches)
+    # Only a lone chain that ends the function decides whether anything is launched.
+    siblings = statement.parent.named_children if statement.parent else []
+    is_lone = (
+        sum(node.type == "if_statement" and "trans" in text_of(_field(node, "condition")) for node in siblings) == 1
+    )
+    if skipped and is_lone and not statement.next_named_sibling and not leaves:
+        message = f"{name} launches nothing for {' or '.join(map(_describe, skipped))}."
+        yield found("transpose-skipped", name, place(source, statement.start_byte), message, example)
+    for each, branch in branches:
+        if branch and branch.type != "if_statement":
+            for operand in "AB":
+                layouts = set(re.findall(rf"\bLayout{operand}([01])\b", text_of(branch)))
+                flag = f"trans{operand}"
+                if layouts == {str(1 - each[flag])} and not _refuses(example, flag):
+                    message = f"{name} uses Layout{operand}{layouts.pop()} for {_describe(each)}."
+                    yield found("wrong-transpose", name, place(source, branch.start_byte), message, example)
+
+
+def transposes(index: Index) -> Iterator[Finding]:
+    for launch, example in _launches(index):
+        functions = [(each.source, each.function) for each in index.with_helpers(launch)]
+        # A launcher may leave the transposes to a template in its device header.
+        for source in map(example.cpp, example.headers) if example else ():
+            if b"transA" in source.code and b"Launch" in source.code:
+                functions += [(source, each) for each in source.functions if each.name in launch.code]
+        tested: set[str] = set()
+        for source, function in functions:
+            code = source.code[slice(*function.span)]
+            if re.search(rb"\btrans[AB]\b", code):
+                tested.update(map(bytes.decode, re.findall(rb"trans[AB](?=\s*(?:\?|[!=]=|&&|\|\|))", code)))
+                for statement in descendants(function.node, "if_statement"):
+                    flags = re.findall(r"\btrans[AB]\b", text_of(_field(statement, "condition")))
+                    tested.update(flags)
+                    if flags and statement.parent and statement.parent.type != "else_clause":
+                        yield from _chain(source, function.name, statement, example)
+        ignored = [flag for flag in ("transA", "transB") if flag not in tested and not _refuses(example, flag)]
+        if ignored:
+            name = launch.function.name
+            message = f"{name} ignores {' and '.join(ignored)}, and would misread a transposed input."
+            yield found("transpose-ignored", name, place(launch.source, launch.function.span.start), message, example)
+
+
+def _tiles(node: Node | None) -> set[str]:
+    return set(re.findall(r"_M0_(\d+)\b", text_of(node)))
+
+
+def tile_configs(index: Index) -> Iterator[Finding]:
+    for launch, example in _launches(index):
+        for each in index.with_helpers(launch):
+            name = each.function.name
+            for node in descendants(each.function.node, "if_statement", "case_statement"):
+                if node.type == "case_statement":
+                    switch = node.parent and node.parent.parent
+                    test = (
+                        f"{text_of(switch and _field(switch, 'condition'))[:-1]} == {text_of(_field(node, 'value'))})"
+                    )
+                    taken, otherwise = _tiles(node), set[str]()
+                else:
+                    test = text_of(_field(node, "condition"))
+                    taken, otherwise = (
+                        _tiles(_field(node, "consequence")),
+                        _tiles(node.child_by_field_name("alternative")),
+                    )
+                m0 = re.search(r"\bm0\s*==\s*(\d+)", test)
+                if m0 and len(taken) == 1 and m0[1] not in taken:
+                    message = f"{name} takes the Config for M0 {min(taken)} when m0 is {m0[1]}."
+                elif m0 and otherwise == {m0[1]} and "&&" not in test:
+                    message = f"{name} takes the Config for M0 {m0[1]} also when m0 is not {m0[1]}."
+                else:
+                    continue
+                yield found("wrong-tile-config", name, place(each.source, node.start_byte), message, example)
+
+
+def configs_used(index: Index) -> Iterator[Finding]:
+    defined: dict[str, dict[str, Example]] = {}
+    for example in index.examples.values():
+        for path, definitions in example.definitions.items():
+            for definition in definitions:
+                if "Config" in definition.name:
+                    defined.setdefault(definition.name, {})[path] = example
+    visible: dict[str, set[str]] = {}
+    for launch, owner in _launches(index):
+        source, name = launch.source, launch.function.name
+        if source.path not in visible:
+            includes = ((index.examples.get(dirname(line.argument)), line.argument) for line in source.includes)
+            present = [(example, f"examples/{path}") for example, path in includes if example]
+            visible[source.path] = {
+                each for example, path in present if path in example.headers for each in example.reached_from(path)
+            }
+        words = {word for each in index.with_helpers(launch) for word in re.findall(r"\w+", each.code)}
+        where = place(source, launch.function.span.start)
+        for word in sorted(words & defined.keys()):
+            if owner and owner not in defined[word].values() and any(owner.definitions.values()):
+                message = f"{name} is registered for {owner.name}, but uses {word} of {min(defined[word])}."
+                yield found("wrong-launcher", name, where, message, owner)
+                break
+            if not visible[source.path] & defined[word].keys():
+                message = f"{name} uses {word}, but this file does not include {min(defined[word])}."
+                yield found("device-include-missing", name, where, message, owner)
+                break

@@ -1,0 +1,71 @@
+"""Runs the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from scaffold.check import completeness, copies, launchers, registry, scripts
+from scaffold.check.findings import SEVERITIES, Finding
+from scaffold.check.report import found
+from scaffold.checkout import Checkout
+from scaffold.checkout.index import Index
+from scaffold.checkout.points.info import Abbreviations, Enumerators
+from scaffold.model.names import Names
+
+_RULES: tuple[Callable[[Index], Iterable[Finding]], ...] = (
+    registry.duplicate_entries,
+    registry.enumerators,
+    registry.abbreviations,
+    registry.operator_names,
+    registry.kernel_types,
+    registry.launch_map,
+    registry.host_guards,
+    registry.paths,
+    scripts.run_script,
+    scripts.stale_abbreviations,
+    scripts.generators,
+    scripts.dtype_codes,
+    launchers.transposes,
+    launchers.tile_configs,
+    launchers.configs_used,
+    copies.repeated_names,
+    copies.configs,
+    copies.programs,
+    copies.own_code,
+    completeness.examples,
+    completeness.docs,
+)
+
+
+def check_tree(index: Index) -> list[Finding]:
+    """Sorted by severity, then place. An unreadable file is reported alone: all that it holds would seem missing."""
+    findings: list[Finding] = []
+    with index.reading():
+        enum = index.points.one(Enumerators)
+        enum.sentinel(enum.source())
+    for rule in () if index.problems else _RULES:
+        with index.reading():
+            findings += rule(index)
+    for problem in index.problems:
+        file, line = (problem.where.file, problem.where.line or 1) if problem.where else ("", 1)
+        findings.append(found("unreadable", file, (file, line), f"{problem.cause} {problem.cure}"))
+    unique = {finding[:6]: finding for finding in reversed(findings)}.values()
+    return sorted(unique, key=lambda finding: (SEVERITIES.index(finding.severity), *finding[3:6], finding.rule))
+
+
+def concerning(findings: Iterable[Finding], examples: Iterable[str]) -> list[Finding]:
+    names = set(examples)
+    return [finding for finding in findings if finding.example in names or finding.rule == "unreadable"]
+
+
+def check_operator(checkout: Checkout, names: Names) -> list[Finding]:
+    """The findings about one operator, which must be in the harness under these names."""
+    index = Index(checkout)
+    findings = concerning(check_tree(index), [names.snake])
+    entry = index.table(Abbreviations).get(names.abbr)
+    known = any(finding.rule in ("unreadable", "abbreviation-missing") for finding in findings)
+    if not known and not (entry and entry.value == names.enum):
+        message = f"CommTypeMap does not lead from {names.abbr} to {names.enum}."
+        missing = found("abbreviation-missing", names.abbr, (checkout.info_header, 1), message)
+        findings.insert(0, missing._replace(example=names.snake))
+    return findings
