@@ -1,1 +1,93 @@
 """Verifies a PTO GEMM project, on PTO's own CPU simulator or on an NPU."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from scaffold.errors import BadInput, CannotRun, Location, Problem
+from scaffold.model.pto import SPEC_FILE, PtoGemm
+from scaffold.spec.load import load_spec
+from scaffold.verify.backends.npu import find_devices
+from scaffold.verify.pto import cases, tools
+from scaffold.verify.request import Request
+from scaffold.verify.results import Report, Venue
+
+_PATTERN = re.compile(r"""^[^#\n]*\bpattern["']?\s*:\s*["']?pto""", re.MULTILINE | re.IGNORECASE)
+
+
+def find_project(root: Path | None) -> Path | None:
+    """Goes by the look of the spec, so that a broken one is still found and gets its own errors."""
+    for folder in [root] if root else [Path.cwd(), *Path.cwd().parents]:
+        try:
+            data = (folder / SPEC_FILE).read_bytes()
+        except OSError:
+            continue
+        if _PATTERN.search(data.replace(b"\0", b"").decode("latin-1")):
+            return folder.resolve()
+    return None
+
+
+def verify_project(project: Path, names: Sequence[str], request: Request) -> Report:
+    start = time.monotonic()
+    op = load_spec(project / SPEC_FILE, SPEC_FILE).operator
+    if not isinstance(op, PtoGemm):
+        raise BadInput(Problem("This is not a pto_gemm spec.", "Set its pattern.", Location(SPEC_FILE)))
+    _check_request(op, names, request)
+    if not (project / op.kernel_file).is_file():
+        cure = "Run `coc-scaffold sync` after a change to the spec."
+        raise BadInput(Problem(f"The project has no {op.kernel_file}.", cure, Location(SPEC_FILE)))
+
+    has_npu = os.environ.get("ASCEND_HOME_PATH") and find_devices() and tools.python_with("torch_npu")
+    if request.backend == "npu" or (request.backend == "auto" and has_npu):
+        result = cases.on_npu(op, project, request)
+        venue = Venue("npu", False, "an NPU", "A missing flag shows only now and then: --backend sim looks for those.")
+    else:
+        result = cases.on_simulator(op, project, request)
+        caveat = "That says nothing about speed, and the kernel has not been through the NPU's compiler."
+        venue = Venue("sim", True, f"the CPU simulator in {tools.pto_checkout()}", caveat)
+    return Report(venue, request.seed, (replace(result, review=_review(op)),), time.monotonic() - start)
+
+
+def _check_request(op: PtoGemm, names: Sequence[str], request: Request) -> None:
+    problems = [
+        Problem(f"This project has no operator {name!r}.", f"Its operator is {op.name}.")
+        for name in names
+        if name != op.name
+    ]
+    for flag, given, cause in (
+        ("--ranks", set(request.ranks) - {1}, "A PTO GEMM runs on one device."),
+        ("--shapes", request.shapes, f"A PTO GEMM is compiled for the one shape in {SPEC_FILE}."),
+        ("--cores", request.cores, f"A PTO GEMM is compiled for the cores in {SPEC_FILE}."),
+        ("--trace", request.trace, "A PTO GEMM runs on PTO's simulator, from which no trace is taken."),
+        ("--spec", request.spec, f"A PTO project's spec is its {SPEC_FILE}."),
+    ):
+        if given:
+            problems.append(Problem(cause, "Leave it out.", Location(flag)))
+    if problems:
+        raise BadInput(*problems)
+
+
+def _review(op: PtoGemm) -> str:
+    table = op.tiling.table()
+    rows = (table, ["---"] * len(table), table.values())
+    heading = f"`torch.ops.npu.{op.name}`: `out = {op.gemm.formula}`, on {op.block_dim} of {op.cores} cores."
+    return "\n".join([heading, "", *(f"| {' | '.join(map(str, row))} |" for row in rows)])
+
+
+def doctor_lines() -> list[tuple[str, bool, str]]:
+    """What, whether it was found, and a detail."""
+    lines = []
+    for title, find in (("PTO headers", tools.pto_checkout), ("PTO compiler", tools.simulator_compiler)):
+        try:
+            lines.append((title, True, str(find())))
+        except CannotRun as error:
+            lines.append((title, False, error.problems[0].cure))
+    for module, cure in (("torch", "pip install 'coc-scaffold[torch]'"), ("torch_npu", "Needed only on an NPU.")):
+        python = tools.python_with(module)
+        lines.append((module, python is not None, f"in {python}" if python else cure))
+    return lines
