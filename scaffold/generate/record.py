@@ -1,0 +1,132 @@
+"""An operator's record: which files and blocks the tool made for it, with fingerprints of what they held."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from scaffold.errors import BadInput, Location, Problem
+from scaffold.generate.chunks import MARK_LENGTH, digest, split
+from scaffold.generate.merge import MARKER
+from scaffold.model.names import Names
+
+FORMAT = 1
+RECORD = "operator.lock"
+SPEC = "operator.yaml"
+
+FROM_SPEC = "spec"
+PROJECT = "project"
+"""The origin of a standalone project. Any origin but these two has no spec: a fork, for example."""
+
+_ABOUT = "What coc-scaffold generated, so that sync and remove can tell it from hand edits. Commit it; do not edit it."
+
+
+class Fingerprint(NamedTuple):
+    whole: str
+    chunks: tuple[str, ...]
+
+    @classmethod
+    def of(cls, text: str, path: str) -> Fingerprint:
+        return cls(whole_digest(text), tuple(chunk.mark for chunk in split(text, path)))
+
+    def __str__(self) -> str:
+        return f"{self.whole}:{''.join(self.chunks)}"
+
+
+class Place(NamedTuple):
+    """Where a block is, in the terms of the touch points."""
+
+    point: str
+    key: str
+    guard: str = ""
+
+
+class Record(NamedTuple):
+    origin: str
+    names: dict[str, str]
+    spec: str | None
+    """The digest of the spec at the last sync. None if there is no spec, or if the tool did not make that file."""
+    files: dict[str, Fingerprint]
+    blocks: dict[Place, Fingerprint]
+
+    @property
+    def name(self) -> str:
+        return self.names["name"]
+
+    @property
+    def has_spec(self) -> bool:
+        return self.origin in (FROM_SPEC, PROJECT)
+
+    def beside(self, file: str) -> str:
+        """The path of the record itself, or of the spec."""
+        return file if self.origin == PROJECT else f"examples/{self.name}/{file}"
+
+    def tree_names(self) -> Names:
+        return Names(*(self.names[kind] for kind in _NAME_KINDS))
+
+    def encode(self) -> bytes:
+        """JSON with one line for each file and block, so that a diff shows which of them were regenerated."""
+        head = {"format": FORMAT, "about": _ABOUT, "origin": self.origin, "names": self.names, "spec": self.spec}
+        lists = {
+            "files": [(path, str(mark)) for path, mark in sorted(self.files.items())],
+            "blocks": [(*place, str(mark)) for place, mark in sorted(self.blocks.items())],
+        }
+        fields = [f'  "{key}": {json.dumps(value)}' for key, value in head.items()]
+        for key, rows in lists.items():
+            lines = ",".join(f"\n    {json.dumps(row)}" for row in rows)
+            fields.append(f'  "{key}": [{lines}\n  ]')
+        return ("{\n" + ",\n".join(fields) + "\n}\n").encode()
+
+
+_NAME_KINDS = ("name", "abbr", "pascal", "enum")
+
+
+def stored_names(names: Names) -> dict[str, str]:
+    return dict(zip(_NAME_KINDS, (names.snake, names.abbr, names.pascal, names.enum), strict=True))
+
+
+def whole_digest(text: str) -> str:
+    """Tells any change but one of line endings, which git makes on its own."""
+    return digest(text.replace("\r\n", "\n"), 6)
+
+
+def decode(data: bytes, path: str) -> Record:
+    if marker := MARKER.search(data):
+        where = Location(path, data.count(b"\n", 0, marker.start()) + 1)
+        raise BadInput(Problem("This record has unresolved merge markers.", "Keep either side, then run sync.", where))
+    try:
+        fields = json.loads(data)
+        if isinstance(version := fields["format"], int) and version > FORMAT:
+            cause = f"This record has format {version}, from a newer coc-scaffold. This one reads format {FORMAT}."
+            raise BadInput(Problem(cause, "Upgrade coc-scaffold.", Location(path)))
+        return _record(fields)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        where = Location(path, getattr(error, "lineno", None))
+        raise BadInput(Problem("This record is damaged.", "Restore it from version control.", where)) from error
+
+
+def _record(fields: Any) -> Record:
+    record = Record(
+        _matching(r".+", fields["origin"]),
+        {kind: _matching(r"[\w./+-]+", name) for kind, name in fields["names"].items()},
+        fields["spec"] and _matching(r"\S+", fields["spec"]),
+        {_matching(r"(?!/|(.*/)?\.(\.|git)(/|$))[^\0]+", path): _fingerprint(mark) for path, mark in fields["files"]},
+        {Place(*(_matching(".*", part) for part in place)): _fingerprint(mark) for *place, mark in fields["blocks"]},
+    )
+    if fields["format"] != FORMAT or not record.names.keys() >= set(
+        _NAME_KINDS[: 1 if record.origin == PROJECT else 4]
+    ):
+        raise ValueError(fields)
+    return record
+
+
+def _fingerprint(text: str) -> Fingerprint:
+    whole, marks = _matching(rf"\S+:(?:\S{{{MARK_LENGTH}}})*", text).split(":")
+    return Fingerprint(whole, tuple(re.findall("." * MARK_LENGTH, marks)))
+
+
+def _matching(pattern: str, text: str) -> str:
+    if not re.fullmatch(pattern, text):
+        raise ValueError(text)
+    return text

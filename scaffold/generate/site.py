@@ -1,0 +1,161 @@
+"""Where operators live: a checkout or a standalone project, with the changes that are planned for it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scaffold.checkout import Checkout, TouchPoints
+from scaffold.errors import BadInput, Location, Problem
+from scaffold.generate.record import PROJECT, RECORD, SPEC, Fingerprint, Place, Record, decode, whole_digest
+from scaffold.generate.text import Text
+from scaffold.plan import Draft, settle
+
+if TYPE_CHECKING:
+    from scaffold.checkout import Block
+    from scaffold.render.rendered import RenderedFile
+
+
+def find_root(root: Path | None) -> Path:
+    """The project or checkout at `root`, or the nearest one around the working directory."""
+    start = (root or Path.cwd()).resolve()
+    settle(start)
+    for folder in (start,) if root else (start, *start.parents):
+        if _is_project(folder):
+            settle(folder)
+            return folder
+    return Checkout.find(root).root
+
+
+def _is_project(folder: Path) -> bool:
+    in_checkout = folder.parent.name == "examples" and os.path.isdir(folder / "../../include/catccos")
+    return os.path.isfile(folder / RECORD) and not in_checkout
+
+
+def file_bytes(file: RenderedFile) -> bytes:
+    return file.text.encode(errors="surrogateescape")
+
+
+class Site:
+    def __init__(self, root: Path, points: TouchPoints | None = None) -> None:
+        self.draft = Draft(root)
+        self.root = self.draft.root
+        self._points = points
+
+    @property
+    def points(self) -> TouchPoints:
+        """A project has none, and is never asked."""
+        if self._points is None:
+            self._points = TouchPoints(Checkout(self.root))
+        return self._points
+
+    @cached_property
+    def _record_paths(self) -> dict[str, str]:
+        if _is_project(self.root):
+            return {self._decode(RECORD).name: RECORD}
+        paths = {name: f"examples/{name}/{RECORD}" for name in Checkout(self.root).example_folders}
+        return {name: path for name, path in paths.items() if os.path.exists(f"{self.root}/{path}")}
+
+    def _decode(self, path: str) -> Record:
+        return decode(self.draft.read(path) or b"", path)
+
+    def record_at(self, path: str) -> Record | None:
+        if self.draft.read(path) is None:
+            return None
+        record = self._decode(path)
+        if record.beside(RECORD) != path:
+            home = "the top of its project" if record.origin == PROJECT else f"examples/{record.name}"
+            cause = f"This is the record of {record.name}, which belongs in {home}: its folder was moved or copied."
+            cure = (
+                f"To rename it, move the folder back, change the name in {SPEC} and run sync. "
+                f"To copy it, keep only {SPEC} here and run `new --spec` on that."
+            )
+            raise BadInput(Problem(cause, cure, Location(path)))
+        return record
+
+    def records(self, names: Sequence[str] = ()) -> list[Record]:
+        """Those of the named operators, or all. Raises BadInput with every problem."""
+        records: dict[str, Record] = {}
+        problems: list[Problem] = []
+        for name in names or self._record_paths:
+            try:
+                if record := self.record_at(self._record_path(name)):
+                    records[record.name] = record
+            except BadInput as error:
+                problems += error.problems
+        if problems:
+            raise BadInput(*problems)
+        return list(records.values())
+
+    def _record_path(self, asked: str) -> str:
+        """Shells complete `examples/myop/`, and a spec may already hold a new name, so both are understood."""
+        name = asked.rstrip("/").removeprefix("./").removeprefix("examples/")
+        if name in self._record_paths:
+            return self._record_paths[name]
+        import difflib
+        import re
+
+        naming = re.compile(rf"""(?m)^name *: *["']?{re.escape(name)}["']? *(#.*)?\r?$""")
+        for path in self._record_paths.values():
+            if naming.search(Text.of(self.draft.read(path.removesuffix(RECORD) + SPEC) or b"").body):
+                return path
+        if name and os.path.isdir(f"{self.root}/examples/{name}"):
+            cause = f"{name} has no {RECORD}, so coc-scaffold did not make it, and leaves it alone."
+            raise BadInput(Problem(cause, "If that file was lost, restore it.", Location(f"examples/{name}")))
+        near = difflib.get_close_matches(name, self._record_paths) or list(self._record_paths)[:10]
+        cure = f"Choose from: {', '.join(near)}." if near else "Add one with `coc-scaffold new`."
+        raise BadInput(Problem(f"There is no generated operator called {asked!r}.", cure))
+
+    def own_file(self, path: str) -> bytes | None:
+        """A generated file as it is now. None if it is gone, or if a link to some other file has taken its place."""
+        return None if os.path.islink(f"{self.root}/{path}") else self.draft.read(path)
+
+    def shared_file(self, point: str) -> bytes:
+        path = self.points[point].path
+        return self.draft.read(path) or self.points.checkout.read(path)
+
+    def own_block(self, place: Place) -> str | None:
+        point = self.points.get(place.point)
+        if point is None or self.draft.read(point.path) is None:
+            return None
+        return point.read(self.shared_file(place.point), place.key)
+
+    def add_blocks(self, blocks: Sequence[Block]) -> None:
+        if blocks:
+            files = {self.points[block.point].path: self.shared_file(block.point) for block in blocks}
+            for path, data in self.points.add(blocks, files).items():
+                self.draft.write(path, data)
+
+    def remove_block(self, place: Place) -> None:
+        point = self.points[place.point]
+        self.draft.write(point.path, point.remove(self.shared_file(place.point), place.key))
+
+    def describe(self, record: Record, files: Iterable[RenderedFile], blocks: Iterable[Block]) -> Record:
+        """`record`, holding these files and blocks. What it already knows is not worked out again."""
+
+        def fingerprint(known: Fingerprint | None, text: str, path: str) -> Fingerprint:
+            return known if known and known.whole == whole_digest(text) else Fingerprint.of(text, path)
+
+        texts = {file.path: Text.of(file_bytes(file)).body for file in files}
+        places = {place_of(block): block.text for block in blocks}
+        return record._replace(
+            files={path: fingerprint(record.files.get(path), text, path) for path, text in texts.items()},
+            blocks={
+                place: fingerprint(record.blocks.get(place), text, self.points[place.point].path)
+                for place, text in places.items()
+            },
+        )
+
+    def leftovers(self, folder: str) -> list[str]:
+        """A note, if files that the tool did not make keep an emptied folder in the tree."""
+        paths = (path for path in Checkout(self.root).files(folder) if self.own_file(path) is not None)
+        found = list(paths)
+        more = f" and {len(found) - 3} more" if found[3:] else ""
+        return [f"Left in place, since coc-scaffold did not make them: {', '.join(found[:3])}{more}."] if found else []
+
+
+def place_of(block: Block) -> Place:
+    return Place(block.point, block.key, block.guard)
