@@ -43,26 +43,37 @@ def _fits(example: Example, command: str) -> bool:
     return not pieces or all(name.partition("$")[0] in pieces for name in names)
 
 
+def _unverified(index: Index, example: Example | None, abbr: str) -> tuple[str, bool] | None:
+    """Why the verify chain does not suit an abbreviation, and whether that is certain."""
+    branches = index.table(VerifyBranches)
+    branch = branches.get(abbr) or branches.get(DEFAULT)
+    if not branch:
+        return f"No branch verifies {abbr}.", True
+    which = "the last `else`" if branch.key == DEFAULT else "a branch"
+    if branch.key == DEFAULT and ".py" not in branch.value:
+        return f"{abbr} takes {which}, which compares nothing.", True
+    if example and not _fits(example, branch.value):
+        return f"{abbr} takes {which}, which compares a file that {example.pascal} does not write.", True
+    if example and branch.key == DEFAULT and (example.is_generated or not _is_reduction(example)):
+        return f"{abbr} takes {which}, which is meant for upstream's reductions.", example.is_generated
+    return None
+
+
+def is_verified(index: Index, example: Example, abbr: str) -> bool:
+    return _unverified(index, example, abbr) is None
+
+
 def run_script(index: Index) -> Iterator[Finding]:
-    arms, branches = index.table(GeneratorArms), index.table(VerifyBranches)
+    arms, branches = index.points.one(GeneratorArms), index.table(VerifyBranches)
+    source = arms.source()
+    case, chain = place(source, arms.case(source).start_byte), place(source, arms.chain(source).start_byte)
     for abbr in index.table(Abbreviations):
         example = index.example_of(abbr)
         if not index.arm_for(abbr):
-            where = (
-                entry_place(index, GeneratorArms, next(iter(arms.values()))) if arms else (index.checkout.run_script, 1)
-            )
-            yield found("generator-missing", abbr, where, f"No arm generates the data of {abbr}.", example)
-        branch = branches.get(abbr) or branches.get(DEFAULT)
-        where = entry_place(index, VerifyBranches, branch or next(iter(branches.values())))
-        if not branch:
-            yield found("verifier-missing", abbr, where, f"No branch verifies {abbr}.", example)
-        elif example and not _fits(example, branch.value):
-            which = "the last `else`" if branch.key == DEFAULT else "a branch"
-            message = f"{abbr} takes {which}, which compares a file that {example.pascal} does not write."
-            yield found("verifier-missing", abbr, where, message, example)
-        elif example and branch.key == DEFAULT and (example.is_generated or not _is_reduction(example)):
-            message = f"{abbr} takes the last `else`, which is meant for upstream's reductions."
-            yield found("verifier-missing", abbr, where, message, example, latent=not example.is_generated)
+            yield found("generator-missing", abbr, case, f"No arm generates the data of {abbr}.", example)
+        if fault := _unverified(index, example, abbr):
+            where = entry_place(index, VerifyBranches, branches[abbr]) if abbr in branches else chain
+            yield found("verifier-missing", abbr, where, fault[0], example, latent=not fault[1])
 
 
 def stale_abbreviations(index: Index) -> Iterator[Finding]:
@@ -94,8 +105,9 @@ def generators(index: Index) -> Iterator[Finding]:
                 path = f"{_UTILS}/{script}" if variable == "UTILS_PATH" else script
                 if not index.checkout.has(path):
                     yield found("path-missing", path, where, f"{path} does not exist.", example)
-                elif example and "KERNEL_NAME" in argument and names_in(path):
-                    if abbr not in names_in(path) and not _is_reduction(example):
+                elif example and "KERNEL_NAME" in argument and not _is_reduction(example):
+                    known = names_in(path)
+                    if known and abbr not in known:
                         message = f"{path} does not know {abbr}, and so gives it the golden result of a reduction."
                         yield found("generator-name-list", abbr, where, message, example)
 

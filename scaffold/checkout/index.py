@@ -56,6 +56,14 @@ class Index:
                 _ = example.kernels, example.targets
                 self.examples[example.name] = example
 
+    @classmethod
+    def complete(cls, checkout: Checkout) -> Index:
+        """Raises BadInput unless everything can be read."""
+        index = cls(checkout)
+        if index.problems:
+            raise BadInput(*index.problems)
+        return index
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         try:

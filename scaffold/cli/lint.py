@@ -1,7 +1,98 @@
 """Commands on a tree's wiring: check, list, wire."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
+
+from scaffold.cli.options import DryRun, Format, FormatOption, ReviewFormat, ReviewFormatOption, Root, print_json
+
+
+def check(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[EXAMPLE]...", help="Report on these only. Default: the whole tree.")
+    ] = None,
+    root: Root = None,
+    output: ReviewFormatOption = ReviewFormat.TEXT,
+    notes: Annotated[bool, typer.Option("--notes", help="Show notes too. JSON and JUnit always have them.")] = False,
+    baseline_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--baseline", metavar="FILE", help="Findings to accept. Default: .coc-scaffold-baseline.json in the root."
+        ),
+    ] = None,
+    no_baseline: Annotated[bool, typer.Option("--no-baseline", help="Report what the baseline accepts, too.")] = False,
+    update: Annotated[bool, typer.Option("--update-baseline", help="Accept the present errors and warnings.")] = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Lint the whole tree's wiring, with no compiler. Exits 1 if there is an error."""
+    from scaffold.check import baseline, check_tree, formats
+    from scaffold.check.run import concerning
+    from scaffold.checkout import Checkout
+    from scaffold.checkout.example import find_example
+    from scaffold.checkout.index import Index
+    from scaffold.cli.outcome import carry_out
+    from scaffold.errors import BadInput, Exit, Problem
+
+    checkout = Checkout.find(root)
+    path = baseline_file or checkout.root / baseline.DEFAULT_NAME
+    if update:
+        if names:
+            raise BadInput(Problem("A baseline covers the whole tree.", "Leave the names out of --update-baseline."))
+        style = Format.JSON if output is ReviewFormat.JSON else Format.TEXT
+        carry_out(checkout.root, lambda: baseline.plan_update(checkout, path), dry_run=dry_run, output=style)
+        return
+    chosen = [find_example(checkout, name).name for name in names or ()]
+    accepted = baseline.load(path) if not no_baseline and (baseline_file or path.exists()) else set()
+    index = Index(checkout)
+    everything = check_tree(index)
+    findings = concerning(everything, chosen) if chosen else everything
+    new = [finding for finding in findings if baseline.key(finding) not in accepted]
+    outcome = formats.Outcome(new, len(findings) - len(new), len(accepted - set(map(baseline.key, everything))))
+    if output is ReviewFormat.JSON:
+        print_json(formats.as_json(outcome))
+    elif output is ReviewFormat.JUNIT:
+        print(formats.as_junit(outcome))
+    elif output is ReviewFormat.MARKDOWN:
+        from scaffold.generate.wire_review import sections
+
+        print(formats.as_markdown(outcome, notes or bool(chosen), sections(index, chosen)))
+    else:
+        print(formats.as_text(outcome, notes or bool(chosen)))
+    raise typer.Exit(Exit.OK if outcome.passed else Exit.FAILED)
+
+
+def list_(root: Root = None, output: FormatOption = Format.TEXT) -> None:
+    """Show each operator against each step of its registration."""
+    from scaffold.check import steps
+    from scaffold.checkout import Checkout
+    from scaffold.checkout.index import Index
+
+    index = Index.complete(Checkout.find(root))
+    statuses = [steps.status(index, example) for example in index.examples.values()]
+    if output is Format.JSON:
+        print_json(steps.as_json(statuses))
+    else:
+        print(steps.as_table(statuses))
+
+
+def wire(
+    example: Annotated[str, typer.Argument(help="A folder under examples/.")],
+    abbr: Annotated[str, typer.Option("--abbr", metavar="A", help="What the harness's run.sh will call it.")],
+    root: Root = None,
+    dry_run: DryRun = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Complete the registration of a hand-written example."""
+    from scaffold.checkout import Checkout
+    from scaffold.cli.outcome import carry_out
+    from scaffold.generate.wire import plan_wire
+
+    found = Checkout.find(root).root
+    carry_out(found, lambda: plan_wire(found, example, abbr), dry_run=dry_run, output=output)
 
 
 def register(app: typer.Typer) -> None:
-    pass
+    app.command()(check)
+    app.command("list")(list_)
+    app.command()(wire)

@@ -1,0 +1,84 @@
+"""Findings as text, JSON, Markdown and JUnit XML."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from scaffold.check.findings import RULES, SEVERITIES, Finding
+from scaffold.check.review import code
+from scaffold.checkout.points.docs import escape
+
+
+class Outcome(NamedTuple):
+    findings: list[Finding]
+    accepted: int = 0
+    """How many more the baseline holds."""
+    mended: int = 0
+    """How many in the baseline are gone."""
+
+    @property
+    def passed(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(finding.severity for finding in self.findings)
+        parts = [f"{counts[each]} {each}{'s' * (counts[each] != 1)}" for each in SEVERITIES if counts[each]]
+        text = f"{', '.join(parts) or 'No findings'}."
+        if self.accepted:
+            text += f" The baseline holds {self.accepted} more."
+        if self.mended:
+            text += f" {self.mended} in the baseline can go: run with --update-baseline."
+        return text
+
+    def shown(self, notes: bool) -> list[Finding]:
+        return [finding for finding in self.findings if notes or finding.severity != "note"]
+
+
+def as_text(outcome: Outcome, notes: bool) -> str:
+    shown = outcome.shown(notes)
+    hint = " --notes shows the notes." if len(shown) < len(outcome.findings) else ""
+    return "\n".join([*map(str, shown), outcome.summary + hint])
+
+
+def as_json(outcome: Outcome) -> dict[str, object]:
+    fields = ("rule", "severity", "symbol", "file", "line", "message")
+    return {"findings": [{field: getattr(finding, field) for field in fields} for finding in outcome.findings]}
+
+
+def as_markdown(outcome: Outcome, notes: bool, sections: Iterable[str]) -> str:
+    lines = [f"## Wiring check: {'passed' if outcome.passed else 'failed'}", "", *sections, "### Findings", ""]
+    if shown := outcome.shown(notes):
+        lines += ["| Severity | Rule | Place | Finding |", "|---|---|---|---|"]
+        for each in shown:
+            where = code(f"{each.file}:{each.line}")
+            lines.append(f"| {each.severity} | {each.rule} | {where} | {escape(each.message)} {escape(each.cure)} |")
+        lines.append("")
+    return "\n".join(
+        [*lines, outcome.summary, "", "`coc-scaffold check` reads the files. It compiled and ran nothing."]
+    )
+
+
+def as_junit(outcome: Outcome) -> str:
+    """One test for each rule. Errors fail it; other findings are its output."""
+    from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+    by_rule = {rule: [finding for finding in outcome.findings if finding.rule == rule] for rule in RULES}
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name="coc-scaffold check", tests=str(len(RULES)), errors="0")
+    for rule, findings in by_rule.items():
+        case = SubElement(suite, "testcase", classname="check", name=rule)
+        if errors := [finding for finding in findings if finding.severity == "error"]:
+            SubElement(case, "failure", message=errors[0].message).text = "\n".join(map(str, findings))
+        elif findings:
+            SubElement(case, "system-out").text = "\n".join(map(str, findings))
+        elif by_rule["unreadable"]:
+            SubElement(case, "skipped", message="A file is unreadable.")
+    suite.set("failures", str(len(suite.findall("*/failure"))))
+    suite.set("skipped", str(len(suite.findall("*/skipped"))))
+    indent(root)
+    xml = re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "?", tostring(root, encoding="unicode"))
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + xml.encode("ascii", "xmlcharrefreplace").decode()

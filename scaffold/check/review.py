@@ -1,0 +1,62 @@
+"""The part of a pull request's description that `check` and `verify` share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from scaffold.check.steps import STEPS, status
+from scaffold.checkout import Checkout
+from scaffold.checkout.index import Index
+from scaffold.checkout.source import encoding_of
+from scaffold.model.names import Names
+
+HandEdit = tuple[str, int, int]
+"""A file, and the first and last line of an edit in it."""
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(text: str) -> str:
+    """Inline code that is safe in a table."""
+    ticks, space = _ticks(text, 1), " " * ("`" in text)
+    return ticks + space + text.replace("|", "\\|") + space + ticks
+
+
+def _spec(checkout: Checkout, path: str) -> list[str]:
+    data = checkout.read(path)
+    lines = data.decode(encoding_of(data), "replace").lstrip("\ufeff").splitlines()
+    text = "\n".join(line for line in lines if line.strip() and not line.startswith("#"))
+    fence = _ticks(text, 3)
+    return [f"Spec: {code(path)}", "", f"{fence}yaml", text, fence, ""]
+
+
+def _edits(hand_edits: Iterable[HandEdit] | None) -> list[str]:
+    if hand_edits is None:
+        return ["This operator is written by hand."]
+    spans: dict[str, list[str]] = {}
+    for path, first, last in hand_edits:
+        spans.setdefault(path, []).append(str(first) if first >= last else f"{first}-{last}")
+    if not spans:
+        return ["No hand edits: every line is as the tool wrote it."]
+    rows = (f"| {code(path)} | {', '.join(lines)} |" for path, lines in spans.items())
+    return ["Hand edits, which are what needs review:", "", "| File | Lines |", "|---|---|", *rows]
+
+
+def example_section(index: Index, name: str, hand_edits: Iterable[HandEdit] | None) -> str:
+    """`hand_edits` is None if the tool has no record of the example."""
+    lines = [f"### {code(name)}", ""]
+    if example := index.examples.get(name):
+        lines += _spec(index.checkout, f"{example.folder}/operator.yaml") if example.is_generated else []
+        lines += ["| Step | Done | Files |", "|---|---|---|"]
+        for key, step in status(index, example).steps.items():
+            lines.append(f"| {STEPS[key]} | {'yes' if step.done else 'no'} | {'<br>'.join(map(code, step.files))} |")
+        lines.append("")
+    return "\n".join([*lines, *_edits(hand_edits), ""])
+
+
+def operator_section(checkout: Checkout, names: Names, hand_edits: Iterable[HandEdit] | None) -> str:
+    """The spec, the steps with their files, and the lines that are hand edits."""
+    return example_section(Index(checkout), names.snake, hand_edits)
