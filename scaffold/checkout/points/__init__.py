@@ -11,6 +11,7 @@ from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, Launc
 from scaffold.checkout.points.info import Abbreviations, Enumerators, OperatorNames
 from scaffold.checkout.points.lists import ExampleList, GateList
 from scaffold.checkout.points.script import GeneratorArms, VerifyBranches
+from scaffold.checkout.points.torch import BINDINGS, TorchIncludes, TorchKernels
 from scaffold.checkout.source import Splice, spliced
 from scaffold.checkout.tree import Checkout
 from scaffold.errors import BadInput, Problem
@@ -36,6 +37,8 @@ def _points(checkout: Checkout) -> Iterator[TouchPoint[Any]]:
     if checkout.has(checkout.operators_doc):
         yield OperatorTable(checkout, checkout.operators_doc)
     yield GateList(checkout, checkout.gate_script)
+    yield TorchKernels(checkout, checkout.examples_cmake)
+    yield TorchIncludes(checkout, BINDINGS)
 
 
 class TouchPoints:
