@@ -59,6 +59,7 @@ class TouchPoint(ABC, Generic[S]):
         self.id = f"{self.kind}:{variant}" if variant else self.kind
         """Stored in operators' records, so it never changes."""
         self._read: tuple[S, list[Entry]] | None = None
+        self._by_key: dict[str, list[Entry]] = {}
 
     @abstractmethod
     def blocks(self, wiring: Wiring) -> list[Block]:
@@ -79,13 +80,18 @@ class TouchPoint(ABC, Generic[S]):
         source = self.source(data)
         if self._read is None or self._read[0] is not source:
             self._read = source, self.scan(source)
+            self._by_key = {}
+            for entry in self._read[1]:
+                self._by_key.setdefault(entry.key, []).append(entry)
         return self._read[1]
 
     def find(self, data: bytes, key: str) -> Entry | None:
         source = self.source(data)
-        if key.partition(" ")[0].encode() not in data:
-            return None
-        found = [entry for entry in self.entries(data) if entry.key == key]
+        is_scanned = self._read is not None and self._read[0] is source
+        if not is_scanned and key.partition(" ")[0].encode() not in data:
+            return None  # Spares `new` the parse of each impl file.
+        self.entries(data)
+        found = self._by_key.get(key, [])
         if len(found) > 1:
             cause = f"{key} stands in {self.title} twice, here and on line {source.line(found[0].span.start)}."
             raise source.error(cause, "Delete one of them.", found[1].span.start)
@@ -115,12 +121,15 @@ class TouchPoint(ABC, Generic[S]):
         """Changes nothing if the key is there already."""
         return spliced(data, self.insertion(data, block))
 
-    def replace(self, data: bytes, key: str, text: str) -> bytes:
-        """Puts `text`, which may have another key, where the entry is. Changes nothing if it is not there."""
+    def replacement(self, data: bytes, key: str, text: str) -> list[Splice]:
         source, span = self.source(data), self._own_span(data, key)
         if span is None or text == source.dedented(span):
-            return data
-        return spliced(data, [Splice(*span, source.laid_out(text, span.start, source.indent(span.start)))])
+            return []
+        return [Splice(*span, source.laid_out(text, span.start, source.indent(span.start)))]
+
+    def replace(self, data: bytes, key: str, text: str) -> bytes:
+        """Puts `text`, which may have another key, where the entry is. Changes nothing if it is not there."""
+        return spliced(data, self.replacement(data, key, text))
 
     def remove(self, data: bytes, key: str) -> bytes:
         """Undoes `add` exactly. Changes nothing if the key is not there."""
