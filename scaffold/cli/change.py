@@ -1,11 +1,121 @@
 """Commands that write: new, sync, remove, init."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
-from scaffold.cli.options import DryRun, Format, FormatOption
+from scaffold.cli.options import DryRun, Format, FormatOption, Root
+
+_REPEAT = "Repeat the flag for several."
+
+
+def new(
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The operator's name, in snake_case.")] = None,
+    abbr: Annotated[str | None, typer.Option(metavar="A", help="The abbreviation that the harness takes.")] = None,
+    pattern: Annotated[str | None, typer.Option(metavar="P", help="What it fuses. Default: matmul_allreduce.")] = None,
+    arch: Annotated[str | None, typer.Option(metavar="X", help="atlas_a2 (the default) or ascend950.")] = None,
+    dtype: Annotated[list[str] | None, typer.Option(metavar="D", help=f"fp16, bf16 or int8. {_REPEAT}")] = None,
+    epilogue: Annotated[list[str] | None, typer.Option(metavar="E", help=f"A step such as bias. {_REPEAT}")] = None,
+    spec: Annotated[Path | None, typer.Option(metavar="FILE", help="Take all of the above from a YAML spec.")] = None,
+    example: Annotated[str | None, typer.Option("--from", metavar="EXAMPLE", help="Fork this example.")] = None,
+    root: Root = None,
+    dry_run: DryRun = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Add an operator: its kernel, its example and every registration."""
+    from scaffold.cli.outcome import carry_out
+
+    choices = {"--pattern": pattern, "--arch": arch, "--dtype": dtype, "--epilogue": epilogue}
+    if spec is not None:
+        _refuse("--spec", "Put that in the spec.", {"NAME": name, "--abbr": abbr, **choices, "--from": example})
+    elif name is None:
+        _require("NAME", "Run `coc-scaffold new NAME --abbr A`, or `coc-scaffold new --spec FILE`.")
+    elif example is not None:
+        _refuse("--from", "A fork is a copy: edit it afterwards.", choices)
+        _fork(name, abbr, example, root, dry_run, output)
+        return
+
+    from scaffold.generate.new import plan_new, root_for, tree_check
+    from scaffold.spec.load import load_spec, spec_from_flags
+
+    flags = {"name": name, "abbr": abbr, "pattern": pattern, "arch": arch, "dtypes": dtype, "epilogue": epilogue}
+    loaded = load_spec(spec, check=tree_check(root)) if spec else spec_from_flags(flags, tree_check(root))
+    found = root_for(loaded.operator, root)
+    carry_out(found, lambda: plan_new(found, loaded, spec), dry_run=dry_run, output=output)
+
+
+def _fork(name: str, abbr: str | None, example: str, root: Path | None, dry_run: bool, output: Format) -> None:
+    from scaffold.checkout import Checkout
+    from scaffold.cli.outcome import carry_out
+    from scaffold.errors import BadInput, Location
+    from scaffold.generate.fork import plan_fork
+    from scaffold.model.names import Names
+    from scaffold.spec.naming import names_problems
+
+    if abbr is None:
+        _require("--abbr", "Give the abbreviation that the harness will take.")
+    names = Names.derive(name, abbr)
+    if problems := list(names_problems(names, lambda key: Location("--abbr" if key == "abbr" else "NAME"))):
+        raise BadInput(*problems)
+    found = Checkout.find(root).root
+    carry_out(found, lambda: plan_fork(found, names, example), dry_run=dry_run, output=output)
+
+
+def _require(flag: str, cure: str) -> NoReturn:
+    from scaffold.errors import BadInput, Problem
+
+    raise BadInput(Problem(f"{flag} is missing.", cure))
+
+
+def _refuse(flag: str, cure: str, others: Mapping[str, object]) -> None:
+    from scaffold.errors import BadInput, Location, Problem
+
+    if given := [other for other, value in others.items() if value not in (None, [])]:
+        raise BadInput(Problem(f"This does not go with {', '.join(given)}.", cure, Location(flag)))
+
+
+def sync(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: every operator.")] = None,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if anything would change.")] = False,
+    root: Root = None,
+    dry_run: DryRun = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Regenerate operators from their specs, and keep hand edits."""
+    from scaffold.cli.outcome import carry_out, planned, report
+    from scaffold.errors import Failed, Problem
+    from scaffold.generate.site import find_root
+    from scaffold.generate.sync import out_of_date, plan_sync
+    from scaffold.plan import as_patch
+
+    found = find_root(root)
+    if not check:
+        carry_out(found, lambda: plan_sync(found, names or ()), dry_run=dry_run, output=output)
+        return
+    plan = out_of_date(planned(found, lambda: plan_sync(found, names or ())))
+    stale = bool(plan.changes or plan.conflicts)
+    plan = plan._replace(notes=() if stale else plan.notes)
+    report(plan, output, applied=False, patch=as_patch(plan) if dry_run else None)
+    if stale:
+        raise Failed(Problem("The generated code does not match the specs.", "Run `coc-scaffold sync`."))
+
+
+def remove(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="An operator that coc-scaffold added.")],
+    force: Annotated[bool, typer.Option("--force", help="Drop hand edits too.")] = False,
+    root: Root = None,
+    dry_run: DryRun = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Take out exactly what an operator added."""
+    from scaffold.cli.outcome import carry_out
+    from scaffold.generate.remove import plan_remove
+    from scaffold.generate.site import find_root
+
+    found = find_root(root)
+    carry_out(found, lambda: plan_remove(found, name, force=force), dry_run=dry_run, output=output)
 
 
 def init(
@@ -21,4 +131,5 @@ def init(
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(init)
+    for command in (new, sync, remove, init):
+        app.command()(command)

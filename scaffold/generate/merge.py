@@ -143,11 +143,17 @@ def _regions(base: Sequence[str], ours: list[str], theirs: list[str]) -> Iterato
         at[:] = [at[side] + length + growth[side] for side in (0, 1)]
         return slice(start[0], at[0]), slice(start[1], at[1])
 
+    def clash(earlier: tuple[Hunk, int], later: tuple[Hunk, int]) -> bool:
+        """Neighbouring changes merge, unless they are insertions at one place, or would say something twice."""
+        if earlier[1] == later[1] or earlier[0].end != later[0].start:
+            return False
+        brought = [set((ours, theirs)[side][hunk.first : hunk.last]) for hunk, side in (earlier, later)]
+        return earlier[0].start == later[0].end or bool(brought[0] & brought[1])
+
     while hunks:
         group = [hunks.pop(0)]
         start, end = group[0][0][:2]
-        # Neighbouring changes merge, but two insertions at one place have no order.
-        while hunks and (hunks[0][0].start < end or hunks[0][0].end == start):
+        while hunks and (hunks[0][0].start < end or any(clash(each, hunks[0]) for each in group)):
             group.append(hunks.pop(0))
             end = max(end, group[-1][0].end)
         growth = [sum(h.last - h.first - h.end + h.start for h, by in group if by == side) for side in (0, 1)]

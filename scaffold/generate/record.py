@@ -68,7 +68,7 @@ class Record(NamedTuple):
     def encode(self) -> bytes:
         """JSON with one line for each file and block, so that a diff shows which of them were regenerated."""
         head = {"format": FORMAT, "about": _ABOUT, "origin": self.origin, "names": self.names, "spec": self.spec}
-        lists = {
+        lists: dict[str, list[tuple[str, ...]]] = {
             "files": [(path, str(mark)) for path, mark in sorted(self.files.items())],
             "blocks": [(*place, str(mark)) for place, mark in sorted(self.blocks.items())],
         }

@@ -151,8 +151,8 @@ class Site:
 
     def leftovers(self, folder: str) -> list[str]:
         """A note, if files that the tool did not make keep an emptied folder in the tree."""
-        paths = (path for path in Checkout(self.root).files(folder) if self.own_file(path) is not None)
-        found = list(paths)
+        planned = {change.path for change in self.draft.plan().changes}
+        found = [path for path in Checkout(self.root).files(folder) if path not in planned]
         more = f" and {len(found) - 3} more" if found[3:] else ""
         return [f"Left in place, since coc-scaffold did not make them: {', '.join(found[:3])}{more}."] if found else []
 

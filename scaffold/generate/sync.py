@@ -1,0 +1,109 @@
+"""`sync`: regenerates operators from their specs, and keeps what was edited by hand."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from scaffold.checkout import collisions
+from scaffold.errors import BadInput, Failed, Location, Problem
+from scaffold.generate.install import in_the_way
+from scaffold.generate.merge import MARKER
+from scaffold.generate.product import blank_record, produce
+from scaffold.generate.record import PROJECT, RECORD, SPEC, Record, whole_digest
+from scaffold.generate.rename import Renaming
+from scaffold.generate.site import Site
+from scaffold.generate.text import Text
+from scaffold.generate.update import SETTLE, Update
+from scaffold.plan import Plan
+from scaffold.spec.load import load_spec
+
+
+def plan_sync(root: Path, names: Sequence[str] = ()) -> Plan:
+    site = Site(root)
+    found = site.records(names)
+    records = [record for record in found if record.has_spec]
+    notes = [f"{each.name} has no spec to sync from ({each.origin})." for each in found if names and not each.has_spec]
+    if unsettled := _unsettled(site, records):
+        raise Failed(*unsettled)
+
+    update, claimed = Update(site), set[tuple[str, str]]()
+    problems: list[Problem] = []
+    for record in records:
+        try:
+            notes += _sync(update, record, claimed)
+        except BadInput as error:
+            problems += error.problems
+    if problems:
+        raise BadInput(*dict.fromkeys(problems))
+    update.finish()
+
+    if not records and not notes:
+        notes.append("There is no operator with a spec here. Add one with `coc-scaffold new`.")
+    elif records and not update.conflicts and not site.draft.plan().writes:
+        notes.append(
+            f"{records[0].name} is up to date." if len(records) == 1 else f"{len(records)} operators are up to date."
+        )
+    return site.draft.plan(notes, update.conflicts)
+
+
+def out_of_date(plan: Plan) -> Plan:
+    """A sync's plan without what only refreshes a record, as a new comment in the spec does."""
+    return plan._replace(changes=tuple(each for each in plan.writes if each.path.rpartition("/")[2] != RECORD))
+
+
+def _unsettled(site: Site, records: list[Record]) -> list[Problem]:
+    point_ids = {place.point for record in records for place in record.blocks}
+    paths = {point.path for point_id in point_ids if (point := site.points.get(point_id))}
+    paths.update(path for record in records for path in (*record.files, record.beside(SPEC)))
+    problems = []
+    for path in sorted(paths):
+        data = site.own_file(path) or b""
+        if (b"<<<<<<<" in data or b">>>>>>>" in data) and (marker := MARKER.search(data)):
+            where = Location(path, data.count(b"\n", 0, marker.start()) + 1)
+            problems.append(Problem("This file has unresolved merge markers.", SETTLE, where))
+    return problems
+
+
+def _sync(update: Update, old: Record, claimed: set[tuple[str, str]]) -> list[str]:
+    site, spec_path = update.site, old.beside(SPEC)
+    operator = load_spec(site.root / spec_path, spec_path).operator
+    new = blank_record(operator)
+    if new.origin != old.origin:
+        cause = "A standalone project and an operator of a checkout cannot become one another."
+        raise BadInput(Problem(cause, "Restore the pattern, and make the other with `new`.", Location(spec_path)))
+    if new.names != old.names:
+        _check_names(site, old, new, claimed)
+
+    files, blocks = produce(site, operator)
+    renaming = Renaming(old.names, new.names, (each.text for group in (files, blocks) for each in group))
+    staying = update.files(old, files, renaming)
+    update.blocks(old, blocks, renaming)
+
+    spec = site.draft.read(spec_path) or b""
+    new = site.describe(new._replace(files=old.files, blocks=old.blocks), files, blocks)
+    new = new._replace(files=new.files | staying, spec=old.spec and whole_digest(Text.of(spec).body))
+    if new != old:
+        site.draft.write(new.beside(RECORD), new.encode())
+    if new.beside(SPEC) == spec_path:
+        return []
+    if site.draft.read(new.beside(SPEC)) is not None:
+        raise BadInput(in_the_way(new.beside(SPEC)))
+    site.draft.write(new.beside(SPEC), spec)
+    site.draft.delete(old.beside(RECORD))
+    if site.own_file(spec_path) is not None:
+        site.draft.delete(spec_path)
+    return [f"Renamed {old.name} to {new.name}.", *site.leftovers(f"examples/{old.name}")]
+
+
+def _check_names(site: Site, old: Record, new: Record, claimed: set[tuple[str, str]]) -> None:
+    """`claimed` holds the names that other operators are taking in this same run."""
+    if new.origin == PROJECT:
+        return
+    problems = collisions(site.points, new.tree_names(), own=old.tree_names())
+    wanted = new.names.items() - old.names.items()
+    for _, name in sorted(wanted & claimed):
+        problems.append(Problem(f"Another spec asks for {name} too.", "Choose another.", Location(old.beside(SPEC))))
+    claimed |= wanted
+    if problems:
+        raise BadInput(*problems)
