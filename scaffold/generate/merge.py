@@ -36,7 +36,9 @@ class Merged(NamedTuple):
 
 def merge(base: Sequence[str], edited: str, generated: str, path: str, renamed: Mapping[str, str]) -> Merged:
     """`renamed` maps the base's words to those of `generated`."""
-    ours, theirs = split(edited, path), split(generated, path)
+    newline = "\r\n" if "\r\n" in generated else "\n"
+    # A first chunk needs a line break before it too, since it may not stay the first.
+    ours, theirs = split(newline + edited, path), split(newline + generated, path)
     # Compared under its old names, a chunk that was only renamed is no change, and cannot conflict.
     former = {new: old for old, new in renamed.items()}
     old_marks = _former_marks(theirs, former, path, set(base))
@@ -59,7 +61,6 @@ def merge(base: Sequence[str], edited: str, generated: str, path: str, renamed: 
             fresh[0] = fresh[0]._replace(gap=kept[0].gap)
         sides[0].extend(fresh if who == "theirs" else kept)
         sides[1].extend(fresh)
-    newline = "\r\n" if "\r\n" in generated else "\n"
     tail = edited[len(edited.rstrip()) :]
     return Merged(_joined(sides[0], newline) + tail, _joined(sides[1], newline) + tail)
 
@@ -175,4 +176,4 @@ def _joined(chunks: Iterable[Chunk], newline: str) -> str:
                 gap = newline
         parts += [gap, chunk.text]
         previous = chunk
-    return "".join(parts)
+    return "".join(parts).removeprefix(newline)
