@@ -1,7 +1,87 @@
 """The bench command."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
+
+from scaffold.cli.options import DryRun, Format, FormatOption, Root, print_json, progress
+from scaffold.cli.run import BackendName, BackendOption, Cores, Devices, RankCounts, Seed, Shapes, SpecFile
+
+
+def bench(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="An operator that has a spec.")],
+    dtype: Annotated[str | None, typer.Option(metavar="D", help="Default: the spec's first.")] = None,
+    shapes: Shapes = None,
+    start_line: Annotated[int, typer.Option(min=0, metavar="N", help="The first shape to run, from 0.")] = 0,
+    collect_rows: Annotated[int, typer.Option(min=1, metavar="N", help="Shapes in one run of msprof.")] = 10,
+    devices: Devices = None,
+    backend: BackendOption = BackendName.AUTO,
+    ranks: RankCounts = None,
+    timeout: Annotated[float, typer.Option(metavar="S", help="Seconds that one shape may take.")] = 1800,
+    folder: Annotated[
+        Path | None, typer.Option("--output", metavar="DIR", help="For the results. Default: out/bench/NAME.")
+    ] = None,
+    restart: Annotated[bool, typer.Option("--restart", help="Measure again what an earlier run measured.")] = False,
+    save: Annotated[bool, typer.Option("--save", help="Write each shape's best tiling into the spec.")] = False,
+    seed: Seed = 0,
+    cores: Cores = None,
+    spec: SpecFile = None,
+    root: Root = None,
+    dry_run: DryRun = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Find each shape's fastest tiling on NPUs. Without them, check every tiling on the simulator."""
+    from scaffold.bench.run import Bench, Options, as_table
+    from scaffold.bench.save import plan_save
+    from scaffold.cli.outcome import planned, report
+    from scaffold.errors import BadInput, Location, Problem
+    from scaffold.plan import apply, as_patch
+    from scaffold.verify.request import Request, parse_devices
+
+    if dry_run and not save:
+        raise BadInput(Problem("It previews what --save would change.", "Add --save.", Location("--dry-run")))
+    request = Request(
+        backend=backend.value,
+        devices=parse_devices(devices),
+        ranks=tuple(ranks or ()),
+        shapes=shapes,
+        timeout=timeout,
+        seed=seed,
+        cores=cores,
+        spec=spec,
+        root=root,
+        progress=progress,
+    )
+    job = Bench(name, request, Options(dtype, start_line, collect_rows, folder, restart, save))
+    outcome = job.run()
+    text = "\n".join([as_table(outcome.rows), *outcome.errors, *(f"wrote {file}" for file in outcome.files)])
+    if output is Format.TEXT:
+        (progress if dry_run else print)(f"{text}\n{outcome.closing}".lstrip("\n"))
+    plan = None
+    if save:
+        tree, file = job.subject.checkout.root, job.subject.operator.names.spec_file
+        plan = planned(tree, lambda: plan_save(tree, file, job.dtype, outcome.timed), None if dry_run else apply)
+        if output is Format.TEXT:
+            report(plan, output, applied=not dry_run, patch=as_patch(plan) if dry_run else None)
+    if output is Format.JSON:
+        venue = job.backend.venue
+        print_json(
+            {
+                "operator": job.subject.name,
+                "dtype": job.dtype.name,
+                "backend": venue.backend,
+                "simulated": venue.simulated,
+                "timed": bool(outcome.timed),
+                "rows": outcome.rows,
+                "errors": outcome.errors,
+                "files": list(map(str, outcome.files)),
+                "summary": outcome.closing,
+                "patch": as_patch(plan).decode(errors="replace") if plan else None,
+            }
+        )
+    raise typer.Exit(outcome.exit_code)
 
 
 def register(app: typer.Typer) -> None:
-    pass
+    app.command()(bench)

@@ -1,7 +1,126 @@
 """Commands that build and run: verify, demo, doctor."""
 
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
 import typer
+
+from scaffold.cli.options import Format, FormatOption, ReviewFormat, ReviewFormatOption, Root, print_json, progress
+
+
+class BackendName(str, Enum):
+    AUTO = "auto"
+    SIM = "sim"
+    NPU = "npu"
+
+
+BackendOption = Annotated[BackendName, typer.Option(help="Where to run. auto: on NPUs if there are any.")]
+Devices = Annotated[str | None, typer.Option(metavar="0,1", help="The devices to use, in the order of the ranks.")]
+RankCounts = Annotated[
+    list[int] | None, typer.Option("--ranks", metavar="N", help="A number of ranks; repeat it for several.")
+]
+Shapes = Annotated[Path | None, typer.Option(metavar="CSV", help="Shapes to run, under the headings M,K,N.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Chooses the inputs and the simulator's schedule.")]
+Cores = Annotated[int | None, typer.Option(metavar="N", help="Simulated cube cores: 20, 24, 28 or 32.")]
+SpecFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A spec that says what a hand-written one does.")]
+
+
+def verify(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: every operator that has a spec.")
+    ] = None,
+    backend: BackendOption = BackendName.AUTO,
+    devices: Devices = None,
+    ranks: RankCounts = None,
+    shapes: Shapes = None,
+    timeout: Annotated[float, typer.Option(metavar="S", help="Seconds that one case may take.")] = 300,
+    seed: Seed = 0,
+    case: Annotated[str | None, typer.Option(metavar="ID", help="Run just this case, named as in a report.")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Run a few cases, on one rank count.")] = False,
+    fail_fast: Annotated[bool, typer.Option("--fail-fast", help="Leave an operator at its first failure.")] = False,
+    cores: Cores = None,
+    no_checks: Annotated[
+        bool, typer.Option("--no-checks", help="Simulate without looking for races and uninitialised data.")
+    ] = False,
+    trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a Perfetto trace of one case.")] = None,
+    spec: SpecFile = None,
+    root: Root = None,
+    output: ReviewFormatOption = ReviewFormat.TEXT,
+) -> None:
+    """Check an operator's wiring, build it, run it and compare with NumPy."""
+    from scaffold.verify.report import FORMATS
+    from scaffold.verify.request import Request, parse_devices
+    from scaffold.verify.run import verify_anywhere
+
+    request = Request(
+        backend=backend.value,
+        devices=parse_devices(devices),
+        ranks=tuple(ranks or ()),
+        shapes=shapes,
+        timeout=timeout,
+        seed=seed,
+        cores=cores,
+        checks=not no_checks,
+        trace=trace,
+        case=case,
+        quick=quick,
+        fail_fast=fail_fast,
+        spec=spec,
+        root=root,
+        progress=progress,
+    )
+    report = verify_anywhere(names or (), request, review=output is ReviewFormat.MARKDOWN)
+    print(FORMATS[output.value](report))
+    raise typer.Exit(report.exit_code)
+
+
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Where to keep the sandbox. Default: a new temporary folder.")
+    ] = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Make a sandbox, add an operator to it and verify that on the simulator."""
+    import shlex
+    import tempfile
+
+    from scaffold.cli.outcome import planned
+    from scaffold.generate.init import plan_init
+    from scaffold.generate.new import plan_new
+    from scaffold.plan import apply
+    from scaffold.sim.compiler import find_compiler
+    from scaffold.spec.load import spec_from_flags
+
+    find_compiler()
+    root = folder or Path(tempfile.mkdtemp(prefix="coc-scaffold-demo-"))
+    progress(f"$ coc-scaffold init {shlex.quote(str(root))} && cd {shlex.quote(str(root))}")
+    planned(root, lambda: plan_init(root), then=apply)
+    progress("$ coc-scaffold new myop --abbr myop")
+    spec = spec_from_flags({"name": "myop", "abbr": "myop"})
+    plan = planned(root, lambda: plan_new(root, spec), then=apply)
+    for change in plan.changes:
+        progress(f"{plan.status(change):>9}  {change.path}")
+    progress("$ coc-scaffold verify myop --backend sim --quick")
+    verify(["myop"], BackendName.SIM, quick=True, root=root, output=ReviewFormat(output.value))
+
+
+def doctor(root: Root = None, output: FormatOption = Format.TEXT) -> None:
+    """Say what is installed, and where `verify` will run."""
+    from scaffold.errors import Exit
+    from scaffold.verify.doctor import diagnose
+
+    diagnosis = diagnose(root)
+    if output is Format.JSON:
+        print_json({"backend": diagnosis.backend, "items": [item._asdict() for item in diagnosis.items]})
+    else:
+        width = max(len(item.name) for item in diagnosis.items)
+        for item in diagnosis.items:
+            print(f"{item.group:<9} {item.name:<{width}}  {'found' if item.found else 'missing':<8} {item.detail}")
+        print(diagnosis.conclusion)
+    raise typer.Exit(Exit.OK if diagnosis.backend else Exit.CANNOT_RUN)
 
 
 def register(app: typer.Typer) -> None:
-    pass
+    for command in (verify, demo, doctor):
+        app.command()(command)

@@ -24,6 +24,7 @@ _HEADINGS = {
 _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 # "1.000" and "1,000" are a thousand in one country and one in another, so a zero fraction has at most two digits.
 _WHOLE = re.compile(r"\+?([0-9]{1,20})(?:[.,]0{1,2})?")
+_COMMENT = re.compile(r"#(?![A-Z]+[/!?])")  # Not a spreadsheet's #REF! or #N/A.
 _HEADER_CURE = "Start the table with the line `M,K,N` or `M,K,N,Transpose A,Transpose B`."
 
 
@@ -46,7 +47,7 @@ def read_shapes(path: Path) -> tuple[ShapeRow, ...]:
     try:
         for record in reader:
             cells = [cell.strip() for cell in record]
-            if not any(cells) or cells[0].startswith("#"):
+            if not any(cells) or _COMMENT.match(cells[0]):
                 continue
             try:
                 rows.append(_read_row(cells, headings, Location(str(path), header + 1 + reader.line_num)))

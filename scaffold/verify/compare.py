@@ -31,7 +31,7 @@ def compare(
     limit = f"within {float(bound[row, column]):.3g}" if bound[row, column] else "exactly"
     lines = [
         f"{name}: {np.count_nonzero(wrong):,} of {wrong.size:,} values are wrong, "
-        f"in rows {_spans(wrong.any(axis=1))} and columns {_spans(wrong.any(axis=0))}.",
+        f"in rows {_spans(wrong, axis=0)} and columns {_spans(wrong, axis=1)}.",
         f"The first, [{row}, {column}], is {float(got[row, column]):.6g} "
         f"and should be {float(want[row, column]):.6g} {limit}.",
     ]
@@ -40,9 +40,9 @@ def compare(
     return Fault("mismatch", "\n".join(lines), rank)
 
 
-def _spans(marked: NDArray[Any]) -> str:
-    """The marked indices as inclusive ranges: "0-127, 256"."""
-    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
+def _spans(wrong: NDArray[Any], axis: int) -> str:
+    """The rows or columns with a wrong value, as inclusive ranges: "0-127, 256"."""
+    edges = np.flatnonzero(np.diff(wrong.any(axis=1 - axis), prepend=False, append=False))
     spans = list(zip(edges[::2], edges[1::2] - 1, strict=True))
     text = ", ".join(f"{first}-{last}" if last > first else str(first) for first, last in spans[:_SPANS_SHOWN])
     return text if len(spans) <= _SPANS_SHOWN else f"{text}, ... up to {spans[-1][1]}"

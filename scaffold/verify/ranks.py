@@ -26,9 +26,13 @@ _WATCHDOG = 'while read -r id; do groups="$groups -$id"; done; kill -s KILL -- $
 
 
 class RanksFailed(Exception):
-    def __init__(self, faults: Sequence[Fault]) -> None:
+    def __init__(self, faults: Sequence[Fault], statuses: Sequence[int | None]) -> None:
         super().__init__("\n".join(fault.message for fault in faults))
         self.faults = tuple(faults)
+        self._statuses = statuses
+
+    def exited_with(self, status: int) -> set[int]:
+        return {rank for rank, each in enumerate(self._statuses) if each == status}
 
 
 def free_address() -> str:
@@ -39,10 +43,14 @@ def free_address() -> str:
 
 
 class Ranks:
-    """Runs in `folder`, where each rank's output goes to rank<N>.log. Use it in a `with` statement."""
+    """Runs in `folder`, where each rank's output goes to rank<N>.log. Use it in a `with` statement.
 
-    def __init__(self, count: int, command: Command, folder: Path, env: Mapping[str, str]) -> None:
-        self._folder = folder
+    When one rank dies, the others have `grace` seconds to end by themselves.
+    """
+
+    def __init__(self, count: int, command: Command, folder: Path, env: Mapping[str, str], grace: float = 0) -> None:
+        self.folder = folder
+        self._grace = grace
         self._processes: list[subprocess.Popen[bytes]] = []
         self._replies: list[int] = []
         self._watchdog = subprocess.Popen(
@@ -114,7 +122,7 @@ class Ranks:
             with self._log(rank).open("wb") as log:
                 process = subprocess.Popen(
                     words,
-                    cwd=self._folder,
+                    cwd=self.folder,
                     env=env,
                     stdin=subprocess.PIPE,
                     stdout=log,
@@ -135,15 +143,24 @@ class Ranks:
         deadline = time.monotonic() + timeout
         while True:
             statuses = [process.poll() for process in self._processes]
-            dead = [rank for rank, status in enumerate(statuses) if status or (status == 0 and not may_end)]
-            if dead:
-                raise RanksFailed([self._fault("crash", rank, _describe_exit(statuses[rank] or 0)) for rank in dead])
+            if any(statuses) or (0 in statuses and not may_end):
+                raise self._crash()
             if not (late := awaited()):
                 return
             if time.monotonic() > deadline:
                 message = f"Still running after {timeout:g} s, so all ranks were ended. --timeout allows more."
-                raise RanksFailed([self._fault("timeout", rank, message) for rank in late])
+                raise RanksFailed([self._fault("timeout", rank, message) for rank in late], statuses)
             yield
+
+    def _crash(self) -> RanksFailed:
+        for process in self._processes:
+            _close_input(process)  # A rank that is waiting for a request has nothing more to say.
+        deadline = time.monotonic() + self._grace
+        while None in (statuses := [process.poll() for process in self._processes]) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        ended = {rank: status for rank, status in enumerate(statuses) if status is not None}
+        dead = {rank: status for rank, status in ended.items() if status} or ended
+        return RanksFailed([self._fault("crash", rank, _describe_exit(each)) for rank, each in dead.items()], statuses)
 
     def _fault(self, kind: str, rank: int, message: str) -> Fault:
         with self._log(rank).open("rb") as log:
@@ -152,7 +169,7 @@ class Ranks:
         return Fault(kind, "\n".join([message, *(f"| {line}" for line in tail)]), rank)
 
     def _log(self, rank: int) -> Path:
-        return self._folder / f"rank{rank}.log"
+        return self.folder / f"rank{rank}.log"
 
 
 def _send(process: subprocess.Popen[bytes], line: str) -> None:

@@ -24,7 +24,7 @@ _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]
 def as_text(report: Report) -> str:
     lines: list[str] = []
     for operator in report.operators:
-        lines += _troubles(operator)
+        lines += troubles(operator)
         lines += [f"note: {note}" for note in operator.notes]
         lines.append(f"{operator.name}: {tally(operator)}")
     return "\n".join([*lines, closing_line(report)])
@@ -36,9 +36,9 @@ def as_markdown(report: Report) -> str:
         blocks += [f"## `{operator.name}`: {_WORDS[operator.verdict]}", operator.review.strip()]
         blocks += ["### What ran", f"{tally(operator)}, on {report.venue.description}, with seed {report.seed}."]
         blocks += [f"- {_escape(note)}" for note in operator.notes]
-        if troubles := "\n".join(_troubles(operator)).rstrip():
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", troubles))])
-            blocks.append(f"{fence}text\n{troubles}\n{fence}")
+        if told := "\n".join(troubles(operator)).rstrip():
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", told))])
+            blocks.append(f"{fence}text\n{told}\n{fence}")
         rows = [f"| `{case.id}` | {_WORDS[case.verdict]} |" for case in operator.cases]
         table = "\n".join(["| Case | Result |", "|---|---|", *rows])
         blocks.append(f"<details><summary>Cases</summary>\n\n{table}\n\n</details>")
@@ -146,7 +146,7 @@ def _fault_json(fault: Fault) -> dict[str, object]:
     return {"kind": fault.kind, "rank": fault.rank, "message": fault.message, "sites": sites}
 
 
-def _troubles(operator: OperatorResult) -> Iterator[str]:
+def troubles(operator: OperatorResult) -> Iterator[str]:
     """One slip tends to fail every case, so only the first few are told in full."""
     if operator.faults:
         yield from (f"FAILED {operator.name}", *(textwrap.indent(line, "  ") for line in _fault_lines(operator.faults)))

@@ -2,10 +2,27 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+from scaffold.errors import BadInput, Location, Problem
+from scaffold.model.arch import CORE_COUNTS, MAX_RANKS
+
+_MAX_SEED = 2**32 - 1
+
+
+def parse_devices(text: str | None) -> tuple[int, ...]:
+    if text is None:
+        return ()
+    words = re.split("[,，]", text)
+    devices = tuple(int(word) for word in words if re.fullmatch(r"\s*[0-9]{1,4}\s*", word))
+    if len(set(devices)) < len(words) or len(devices) > MAX_RANKS:
+        cure = f"Give 1 to {MAX_RANKS} different numbers, such as 0,1."
+        raise BadInput(Problem(f"{text!r} is not a list of devices.", cure, Location("--devices")))
+    return devices
 
 
 def _silent(message: str) -> None:
@@ -27,10 +44,31 @@ class Request:
     trace: Path | None = None
     case: str | None = None
     quick: bool = False
+    fail_fast: bool = False
     spec: Path | None = None
     root: Path | None = None
     """As the user gave it, for the rerun command."""
     progress: Callable[[str], None] = _silent
+
+    def __post_init__(self) -> None:
+        trace = self.trace
+        rules = {
+            "--ranks": (all(1 <= count <= MAX_RANKS for count in self.ranks), f"a number from 1 to {MAX_RANKS}"),
+            "--timeout": (self.timeout > 0, "a positive number of seconds"),
+            "--seed": (0 <= self.seed <= _MAX_SEED, f"a number from 0 to {_MAX_SEED}"),
+            "--cores": (self.cores in (None, *CORE_COUNTS), f"one of {', '.join(map(str, CORE_COUNTS))}"),
+            "--trace": (not trace or (trace.parent.is_dir() and not trace.is_dir()), "a file in a folder that exists"),
+        }
+        problems = [
+            Problem("This value cannot be used.", f"Give {wanted}.", Location(flag))
+            for flag, (valid, wanted) in rules.items()
+            if not valid
+        ]
+        if self.case and (self.ranks or self.shapes or self.quick):
+            cure = "Leave out --ranks, --shapes and --quick."
+            problems.append(Problem("A case has its own shape and ranks.", cure, Location("--case")))
+        if problems:
+            raise BadInput(*problems)
 
     def rerun(self, name: str, backend: str, case: str) -> str:
         """The command that runs just one case of this request again."""

@@ -1,7 +1,7 @@
 // One rank of `coc-scaffold verify`. It reaches an operator as the dynamic-tiling harness does, through the checkout's
 // own registries, and serves one request per line of standard input:
 //
-//   run DTYPE <problem> <tiling> POISON_BYTES DATA_DIR OUTPUT_COUNT (SLOT BYTES)...
+//   run DTYPE <problem> <tiling> ZEROED POISON_BYTES DATA_DIR OUTPUT_COUNT (SLOT BYTES)...
 //   search <problem>
 //
 // Each gets one line on REPLY_FD, because operators print to standard output: "ok ...", "refused" or "unwired ...".
@@ -52,6 +52,7 @@ struct Case
 {
     int dataType = 0;
     CocTilingParams tiling;
+    bool zeroed = true;  // Whether the symmetric buffer starts cleared, as the harness has it.
     size_t poisonBytes = 0;
     std::string dataDir;
     std::vector<Output> outputs;
@@ -87,7 +88,7 @@ Case ReadCase(std::istream &in, const Rank &rank)
     CocTilingParams &t = test.tiling;
     in >> t.m0 >> t.n0 >> t.k0 >> t.commInterval >> t.commTileM >> t.commBlockM >> t.commNpuSplit >> t.commDataSplit;
     size_t outputCount = 0;
-    in >> test.poisonBytes >> test.dataDir >> outputCount;
+    in >> test.zeroed >> test.poisonBytes >> test.dataDir >> outputCount;
     test.outputs.resize(outputCount);
     for (Output &output : test.outputs)
     {
@@ -159,7 +160,8 @@ std::string Run(CatccosOperator &op, const Rank &rank, Case test)
     {
         REQUIRE_ZERO(aclrtMalloc(reinterpret_cast<void **>(&workspace), bytes, ACL_MEM_MALLOC_HUGE_FIRST));
     }
-    auto *symmetric = static_cast<uint8_t *>(aclshmem_calloc(1, SHMEM_BUFF_BYTES));
+    void *heap = test.zeroed ? aclshmem_calloc(1, SHMEM_BUFF_BYTES) : shmem_malloc(SHMEM_BUFF_BYTES);
+    auto *symmetric = static_cast<uint8_t *>(heap);
     Require(symmetric != nullptr, "Allocating the symmetric buffer");
     Poison(symmetric, test.poisonBytes);
     aclshmem_barrier_all();  // No peer may write here before the poison is down.

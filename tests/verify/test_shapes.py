@@ -53,6 +53,7 @@ def test_the_short_header_means_no_transposes(tmp_path):
         ("M,K,N\n1,2,3\n1,0,3\n", 3, "K is '0'"),
         ("M,K,N\n1,2,4294967296\n", 2, "N is '4294967296'"),
         ("M,K,N,Transpose A\n1,2,3,2\n", 2, "Transpose A is '2'"),
+        ("M,K,N\n#REF!,2,3\n4,5,6\n", 2, "M is '#REF!'"),
         (b"PK\3\4\0\0", None, "not a text file"),
         pytest.param("M,K,N\n" + "1,2,3\n" * (MAX_BYTES // 6), None, "larger than", id="too large"),
     ],

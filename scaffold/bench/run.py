@@ -1,0 +1,169 @@
+"""`bench`: times the tiling search on NPUs, or else proves it on the simulator."""
+
+from __future__ import annotations
+
+import csv
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scaffold.bench.msprof import SHAPE_COLUMNS, TILING_COLUMNS
+from scaffold.bench.plot import as_svg
+from scaffold.bench.profile import Profiler, ShapeResult, shape_name
+from scaffold.bench.sweep import sweep
+from scaffold.bench.workloads import choose_dtype, from_line
+from scaffold.checkout import Checkout
+from scaffold.errors import BadInput, CannotRun, Exit, Location, Problem
+from scaffold.model.dtypes import DType
+from scaffold.model.sizes import Workload
+from scaffold.spec.shapes import ShapeRow, read_shapes
+from scaffold.verify import report as verify_report
+from scaffold.verify.backends import choose_backend
+from scaffold.verify.backends.npu import find_profiler
+from scaffold.verify.cases import Planner
+from scaffold.verify.request import Request
+from scaffold.verify.results import Report
+from scaffold.verify.run import rank_counts
+from scaffold.verify.subject import find_subjects
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Options:
+    dtype: str | None = None
+    start_line: int = 0
+    collect_rows: int = 10
+    folder: Path | None = None
+    restart: bool = False
+    save: bool = False
+
+
+class Outcome(NamedTuple):
+    rows: list[Row]
+    """Each shape's best tiling, or in a sweep every tiling."""
+    errors: list[str]
+    closing: str
+    files: list[Path]
+    exit_code: Exit
+    timed: tuple[ShapeResult, ...] = ()
+
+
+class Bench:
+    def __init__(self, name: str, request: Request, options: Options) -> None:
+        (self.subject,) = find_subjects(Checkout.find(request.root), [name], request.spec)
+        self.dtype: DType = choose_dtype(self.subject.operator, options.dtype)
+        self.backend = choose_backend(request)
+        self._request, self._options = request, options
+        self._planner = Planner(self.subject.operator, self.backend.cores(self.subject.operator.arch))
+        self._folder = options.folder or self.subject.checkout.root / "out" / "bench" / self.subject.name
+
+    def run(self) -> Outcome:
+        venue, profiler = self.backend.venue, find_profiler()
+        if venue.backend == "sim" or (venue.simulated and not profiler and self._request.backend == "auto"):
+            if self._options.save:
+                cause = "The simulator measures no time, so there are no winners to save."
+                raise BadInput(Problem(cause, "Run it on NPUs.", Location("--save")))
+            return self._sweep()
+        if not profiler:
+            raise CannotRun(Problem("msprof is not on PATH.", "Source the toolkit's set_env.sh, or add --backend sim."))
+        if self._options.save and (self._request.spec or not self.subject.generated):
+            cause = "Only a generated operator takes its tilings from its spec."
+            raise BadInput(Problem(cause, "Leave it out, and copy the winners from the table.", Location("--save")))
+        return self._profile(profiler)
+
+    def _sweep(self) -> Outcome:
+        started, operator = time.monotonic(), self.subject.operator
+        counts = self._rank_counts(default=len(self._request.devices) or operator.test_ranks[0])
+        if self._request.shapes:
+            workloads, notes = self._workloads(read_shapes(self._request.shapes), counts)
+        else:
+            workloads, notes = [self._planner.for_sweep(count) for count in counts], []
+        self._make_folder()
+        cases, result = sweep(self.subject, self.backend, self.dtype, workloads)
+        rows = []
+        for case, each in zip(cases, result.cases, strict=True):
+            assert case.tiling
+            counters: Row = dict(each.counters)
+            sent = sum(link["bytes"] for link in counters["links"]) if counters else None
+            figures = {"Bytes": sent, "Barriers": counters.get("barriers"), "MMADs": counters.get("mmads")}
+            tiling = _tiling_cells(case.tiling.tile.m, case.tiling.comm)
+            rows.append({**_shape_cells(case.workload), **tiling, **figures, "Result": each.verdict.value})
+        result = replace(result, notes=(*notes, *result.notes))
+        report = Report(self.backend.venue, self._request.seed, (result,), time.monotonic() - started)
+        closing = "\n".join([*(f"note: {note}" for note in result.notes), verify_report.tally(result)])
+        closing += f". No time was measured.\n{verify_report.closing_line(report)}"
+        errors = list(filter(None, ["\n".join(verify_report.troubles(result)).rstrip()]))
+        return Outcome(rows, errors, closing, [self._write_csv("sweep", rows)], report.exit_code)
+
+    def _profile(self, profiler: str) -> Outcome:
+        subject, options, venue = self.subject, self._options, self.backend.venue
+        operator, checkout = subject.operator, subject.checkout
+        if self._request.shapes or not operator.test_shapes:
+            rows = read_shapes(self._request.shapes or checkout.root / checkout.harness / "scripts/test_shapes.csv")
+        else:
+            rows = subject.spec_shapes()
+        workloads, notes = self._workloads(rows, self._rank_counts(default=len(self.backend.devices)))
+        self._make_folder()
+        measuring = Profiler(subject, self.backend, self.dtype, profiler, self._folder)
+        results = measuring.measure(workloads, options.collect_rows, restart=options.restart)
+
+        def table(timings: slice) -> list[Row]:
+            return [
+                {**_shape_cells(result.workload), **_tiling_cells(m0, comm), "Time(us)": round(microseconds, 3)}
+                for result in results
+                for microseconds, m0, comm in result.timings[timings]
+            ]
+
+        best = table(slice(1))
+        where = f"Timed by {profiler} on {venue.description}."
+        where += " These are not the times of an NPU." if venue.simulated else ""
+        plot = self._folder / f"best_{self.dtype.name}.svg"
+        plot.write_text(as_svg(f"{subject.name}, {self.dtype.name}", where, results), encoding="utf-8")
+        files = [self._write_csv("best", best), self._write_csv("all", table(slice(None))), plot]
+        errors = [f"FAILED {shape_name(result.workload)}: {result.error}" for result in results if result.error]
+        closing = f"{len(best)} of {len(results)} shapes timed. {where} Results were not compared: `verify` does that."
+        closing = "\n".join([*(f"note: {note}" for note in notes), closing])
+        return Outcome(best, errors, closing, files, Exit.FAILED if errors else Exit.OK, tuple(results))
+
+    def _rank_counts(self, default: int) -> list[int]:
+        return rank_counts(self.subject, self.backend)[0] if self._request.ranks else [default]
+
+    def _workloads(self, rows: Sequence[ShapeRow], counts: Sequence[int]) -> tuple[list[Workload], list[str]]:
+        """A row that cannot run is reported, and does not hold up the others."""
+        cases, notes = self._planner.for_rows(from_line(rows, self._options.start_line), counts, strict=False)
+        if not cases:
+            raise BadInput(*(Problem(note, "Change the shape, or the number of ranks.") for note in notes))
+        return list(dict.fromkeys(case.workload for case in cases)), notes
+
+    def _make_folder(self) -> None:
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            cause = f"The folder for the results cannot be made: {error.strerror}."
+            raise BadInput(Problem(cause, "Name another with --output.", Location(str(self._folder)))) from error
+
+    def _write_csv(self, stem: str, rows: Sequence[Row]) -> Path:
+        path = self._folder / f"{stem}_{self.dtype.name}.csv"
+        with path.open("w", newline="") as stream:
+            lines = [*map(list, rows[:1]), *(list(row.values()) for row in rows)]
+            csv.writer(stream, lineterminator="\n").writerows(lines)
+        return path
+
+
+def _shape_cells(w: Workload) -> Row:
+    return {"Ranks": w.ranks, **dict(zip(SHAPE_COLUMNS, (w.m, w.k, w.n, int(w.trans_a), int(w.trans_b)), strict=True))}
+
+
+def _tiling_cells(m0: int, comm: Iterable[int]) -> Row:
+    return dict(zip(TILING_COLUMNS, (m0, *comm), strict=True))
+
+
+def as_table(rows: Sequence[Row]) -> str:
+    """With short headings, to fit a terminal."""
+    headings = [heading.removeprefix("comm").replace("Transpose ", "T") for row in rows[:1] for heading in row]
+    lines = [headings, *(["-" if cell is None else str(cell) for cell in row.values()] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)

@@ -1,0 +1,59 @@
+"""What a backend must do."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scaffold.checkout import Checkout
+from scaffold.model.arch import CORE_COUNTS, Arch
+from scaffold.model.names import Names
+from scaffold.sim.build import Built
+from scaffold.sim.settings import Settings
+from scaffold.verify.request import Request
+from scaffold.verify.results import Venue
+
+SIMULATION_CAVEAT = (
+    "That does not prove that bisheng accepts the code, how fast it is, or how an NPU rounds and caches."
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    """One of an operator's two programs: its example, or the harness cut down to it."""
+
+    checkout: Checkout
+    names: Names
+    arch: Arch
+    harness: Mapping[str, bytes] = field(default_factory=dict)
+    """The files that stand in for the harness's own, by their paths in the checkout. Empty for the example."""
+
+
+class Backend(ABC):
+    venue: Venue
+    devices: tuple[int, ...]
+    """Rank r runs on the r-th."""
+    keeps_logs = False
+    """Also those of cases that passed."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+
+    @abstractmethod
+    def build(self, target: Target) -> Built:
+        """Raises Failed with the compiler's words, or CannotRun."""
+
+    def cores(self, arch: Arch) -> int:
+        """The most cube cores that a kernel may find here: cases are sized to keep that many busy."""
+        return (self.request.cores or arch.cores) if self.venue.simulated else max(CORE_COUNTS)
+
+    def environment(self, folder: Path, *, trace: bool = False) -> dict[str, str]:
+        """For the ranks of one run. Simulated ones leave their findings in `folder`."""
+        if not self.venue.simulated:
+            return dict(os.environ)
+        request = self.request
+        settings = Settings(request.seed, request.cores, request.checks, trace)
+        return {**os.environ, **settings.environment(folder)}

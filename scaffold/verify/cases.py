@@ -1,0 +1,194 @@
+"""Which cases an operator gets. Everything about shapes and limits comes from the model."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count, product
+from math import gcd
+from typing import NamedTuple
+
+from scaffold.errors import BadInput, Location, Problem
+from scaffold.model import limits
+from scaffold.model.dtypes import DType
+from scaffold.model.operator import TRANSPOSES, Operator
+from scaffold.model.sizes import Comm, Tile, Tiling, Workload
+from scaffold.spec.shapes import ShapeRow
+
+HARNESS_COMM = Comm(interval=10, tile_m=64, block_m=64, data_split=16, npu_split=1)
+"""What the harness's accuracy mode passes, whatever the example uses."""
+TRANSPOSE_NAMES = {flags: name for name, flags in TRANSPOSES.items()}
+
+_NUMBER = "([0-9]{1,10})"
+_ID = re.compile(
+    rf"r{_NUMBER}-(\w+)-([nt][nt])-m{_NUMBER}n{_NUMBER}k{_NUMBER}-(exact|real)-"
+    rf"(?:example|tile{_NUMBER}-i{_NUMBER}t{_NUMBER}b{_NUMBER}d{_NUMBER}p{_NUMBER})"
+)
+
+
+class Case(NamedTuple):
+    workload: Workload
+    dtype: DType
+    exact: bool
+    """Small integers for inputs, in place of real values."""
+    tiling: Tiling | None = None
+    """None for a run of the example's main.cpp, which has its own."""
+
+    @property
+    def transposes(self) -> tuple[bool, bool]:
+        return self.workload.trans_a, self.workload.trans_b
+
+    @property
+    def problem(self) -> str:
+        w = self.workload
+        return f"r{w.ranks}-{self.dtype.name}-{TRANSPOSE_NAMES[self.transposes]}-m{w.m}n{w.n}k{w.k}"
+
+    @property
+    def id(self) -> str:
+        """It says everything, so that any case can be run again without the options that led to it."""
+        data = "exact" if self.exact else "real"
+        how = "tile{}-i{}t{}b{}d{}p{}".format(self.tiling.tile.m, *self.tiling.comm) if self.tiling else "example"
+        return f"{self.problem}-{data}-{how}"
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        return {
+            "program": "harness" if self.tiling else "example",
+            **self.workload._asdict(),
+            "dtype": self.dtype.name,
+            "exact": self.exact,
+            "tile": self.tiling and self.tiling.tile._asdict(),
+            "comm": self.tiling and self.tiling.comm._asdict(),
+        }
+
+
+class Planner(NamedTuple):
+    operator: Operator
+    cores: int
+
+    def objections(self, case: Case) -> list[str]:
+        """Why the pattern cannot run this case. Empty if it can."""
+        tiling = case.tiling or self.operator.tiling()
+        return [each.message for each in limits.broken(self.operator, case.workload, tiling, self.cores)]
+
+    def objections_to_ranks(self, ranks: int) -> list[str]:
+        return self.objections(Case(self._near(1, 1, 1, ranks), self.operator.dtypes[0], True))
+
+    def default(self, rank_counts: Sequence[int]) -> list[Case]:
+        op = self.operator
+        cases = []
+        # Every compiled configuration runs once. Rank counts take turns, so that more of them cost little.
+        for turn, (dtype, tile, transposes) in enumerate(product(op.dtypes, op.tiles, op.transposes)):
+            ranks = rank_counts[(turn + turn // len(op.transposes)) % len(rank_counts)]
+            cases.append(Case(self.ragged(ranks, tile, transposes), dtype, True, op.tiling(tile)))
+        for turn, ranks in enumerate(rank_counts):
+            cases += self._for_ranks(ranks, turn)
+        return self._possible(cases)
+
+    def quick(self, rank_counts: Sequence[int]) -> list[Case]:
+        """The example has the first dtype and the harness gets the last, so that only one impl file is compiled."""
+        op, dtype = self.operator, self.operator.dtypes[-1]
+        cases = [Case(self.ragged(rank_counts[0], op.tiles[0]), op.dtypes[0], True)]
+        for ranks in rank_counts:
+            cases.append(self.deep(ranks, dtype, self._tiling(op.tiles[0], interval=1)))
+            cases.append(
+                Case(self.ragged(ranks, op.tiles[-1], op.transposes[-1]), dtype, False, op.tiling(op.tiles[-1]))
+            )
+        return self._possible(cases)
+
+    def for_rows(
+        self, rows: Sequence[ShapeRow], rank_counts: Sequence[int], *, strict: bool = True
+    ) -> tuple[list[Case], list[str]]:
+        """The cases, and a note on each row and rank count that cannot run. With `strict`, every row must run."""
+        op = self.operator
+        cases, notes, problems = [], [], []
+        for row in rows:
+            transposes = (row.trans_a, row.trans_b)
+            if transposes not in op.transposes:
+                cause = f"{op.names.snake} has no {TRANSPOSE_NAMES[transposes]} layout."
+                problems.append(Problem(cause, "Drop the row, or add that to the spec's transposes.", row.where))
+                notes.append(f"{row.where}: Not run: {cause}")
+                continue
+            refusals = []
+            for ranks in rank_counts:
+                workload = op.workload(row.m, row.n, row.k, ranks, transposes)
+                if objections := self.objections(Case(workload, op.dtypes[0], True)):
+                    refusals.append(f"Not run on {ranks} ranks: {'; '.join(objections)}.")
+                    continue
+                cases += [Case(workload, dtype, True, op.tiling()) for dtype in op.dtypes]
+                cases.append(
+                    Case(workload, op.dtypes[0], False, None if transposes == op.transposes[0] else op.tiling())
+                )
+            if len(refusals) == len(rank_counts):
+                problems.append(Problem(" ".join(refusals), "Change the row, or the rank counts.", row.where))
+            notes += [f"{row.where}: {refusal}" for refusal in refusals]
+        if strict and problems:
+            raise BadInput(*problems)
+        return list(dict.fromkeys(cases)), notes
+
+    def for_sweep(self, ranks: int) -> Workload:
+        op = self.operator
+        return self.deep(ranks, op.dtypes[0], self._tiling(op.tiles[0], interval=1)).workload
+
+    def parse(self, text: str) -> Case:
+        op = self.operator
+
+        def wrong(cause: str) -> BadInput:
+            return BadInput(Problem(cause, "Copy a case from a report on this operator.", Location("--case")))
+
+        if not (match := _ID.fullmatch(text)):
+            raise wrong(f"{text!r} is not the name of a case.")
+        ranks, dtype_name, layout, m, n, k, data, tile_m, *comm = match.groups()
+        dtype = next((each for each in op.dtypes if each.name == dtype_name), None)
+        tile = next((each for each in op.tiles if tile_m is None or each.m == int(tile_m)), None)
+        if dtype is None or tile is None or TRANSPOSES[layout] not in op.transposes:
+            raise wrong(f"{op.names.snake} does not have this dtype, tile or transpose.")
+        workload = op.workload(int(m), int(n), int(k), int(ranks), TRANSPOSES[layout])
+        case = Case(workload, dtype, data == "exact", Tiling(tile, Comm(*map(int, comm))) if tile_m else None)
+        if case.tiling is None and (dtype, case.transposes) != (op.dtypes[0], op.transposes[0]):
+            raise wrong("The example has only the first dtype and the first transposes.")
+        if objections := self.objections(case):
+            raise wrong(f"In this case {'; '.join(objections)}.")
+        return case
+
+    def ragged(self, ranks: int, tile: Tile, transposes: tuple[bool, bool] | None = None) -> Workload:
+        """Whole tiles and an odd remainder along every side."""
+        return self._near(2 * tile.m + 37, tile.n + 43, tile.k + tile.l0_k + 7, ranks, transposes)
+
+    def deep(self, ranks: int, dtype: DType, tiling: Tiling, transposes: tuple[bool, bool] | None = None) -> Case:
+        """The fewest rows with which every workspace stage is used again."""
+        op, tile = self.operator, tiling.tile
+        # `rounds` is for the worst routing of tokens, and a random one spreads them over the ranks.
+        rounds = 2 * limits.STAGES * (min(ranks, 3) if op.pattern.grouped else 1)
+        workloads = (self._near(m, tile.n + 43, 23, ranks, transposes) for m in count(37, tile.m))
+        workload = next(each for each in workloads if limits.rounds(op, each, tiling, self.cores) >= rounds)
+        return Case(workload, dtype, True, tiling)
+
+    def _for_ranks(self, ranks: int, turn: int) -> Iterator[Case]:
+        op = self.operator
+        dtype, other_dtype = (op.dtypes[(turn + step) % len(op.dtypes)] for step in (0, 1))
+        tile, other_tile = (op.tiles[(turn + step) % len(op.tiles)] for step in (0, 1))
+        yield Case(self.ragged(ranks, op.tiles[0]), op.dtypes[0], True)
+        yield self.deep(ranks, dtype, self._tiling(tile, interval=1))
+        # Pieces that do not divide a block, and peers shared out among the cores.
+        npu_split = max(split for split in range(1, 5) if ranks % split == 0)
+        block_m = gcd(32, other_tile.m)
+        odd = self._tiling(other_tile, interval=2, tile_m=24, block_m=block_m, data_split=5, npu_split=npu_split)
+        yield self.deep(ranks, other_dtype, odd, op.transposes[-1 - turn % len(op.transposes)])
+        yield Case(self._near(1, 1, 1, ranks), dtype, True, op.tiling(tile))
+        aligned = self._near(ranks * tile.m, 2 * tile.n, 3 * tile.k, ranks)
+        for each in op.dtypes:
+            as_harness = Case(aligned, each, False, Tiling(op.tiles[0], HARNESS_COMM))
+            yield as_harness._replace(tiling=op.tiling()) if self.objections(as_harness) else as_harness
+
+    def _tiling(self, tile: Tile, **changes: int) -> Tiling:
+        return Tiling(tile, self.operator.comm._replace(**changes))
+
+    def _near(self, m: int, n: int, k: int, ranks: int, transposes: tuple[bool, bool] | None = None) -> Workload:
+        """With as few more rows as the pattern needs."""
+        op = self.operator
+        workloads = [op.workload(rows, n, k, ranks, transposes) for rows in range(m, m + ranks)]
+        return min(workloads, key=lambda each: len(limits.broken(op, each, op.tiling(), self.cores)))
+
+    def _possible(self, cases: list[Case]) -> list[Case]:
+        return [case for case in dict.fromkeys(cases) if not self.objections(case)]

@@ -1,0 +1,143 @@
+"""One case's input files, and the comparison of what came back with the reference."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import runpy
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scaffold.errors import BadInput, Location, Problem
+from scaffold.model import golden
+from scaffold.model.operator import Operator
+from scaffold.model.tensors import Tensor
+from scaffold.model.tolerance import is_exact, tolerance
+from scaffold.verify.cases import Case
+from scaffold.verify.compare import compare
+from scaffold.verify.results import Fault
+
+Twin = Callable[[NDArray[Any]], NDArray[Any]]
+LAUNCHES = 2
+"""How often the driver launches each case."""
+_GIB = 1 << 30
+
+
+def load_twin(root: Path, operator: Operator) -> Twin | None:
+    """The user's NumPy version of the custom step, if there is one."""
+    if not any(step.editable for step in operator.steps):
+        return None
+    path = f"{operator.names.example_dir}/scripts/custom_step.py"
+    cure = "It must define custom(x), which maps a float32 array to one of the same shape."
+    try:
+        twin: Twin = runpy.run_path(str(root / path))["custom"]
+        shape = twin(np.ones((2, 3), np.float32)).shape
+    except Exception as error:  # It is the user's program, and may raise anything.
+        raise BadInput(Problem(f"The custom step's twin does not work: {error!r}.", cure, Location(path))) from error
+    if shape != (2, 3):
+        raise BadInput(Problem("The custom step's twin changes the shape.", cure, Location(path)))
+    return twin
+
+
+def refuse_if_too_large(operator: Operator, cases: list[Case]) -> None:
+    available = _available_memory()
+    for case in cases:
+        # Each value is in the device, on its rank's host, in the simulator's records, and here as stored and float32.
+        needed = case.workload.ranks * sum(
+            math.prod(tensor.dims(case.workload)) * (4 * operator.dtype_of(tensor, case.dtype).size + 8)
+            for tensor in operator.tensors
+        )
+        if needed > available:
+            cause = f"{case.id} needs about {needed / _GIB:,.1f} GiB of memory, and {available / _GIB:,.1f} are free."
+            raise BadInput(Problem(cause, "Use a smaller shape or fewer ranks."))
+
+
+def _available_memory() -> int:
+    bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    with contextlib.suppress(OSError, IndexError, ValueError):
+        bounds.append(int(Path("/proc/meminfo").read_text().split("MemAvailable:")[1].split()[0]) * 1024)
+    for container_limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with contextlib.suppress(OSError, ValueError):
+            bounds.append(int(Path(container_limit).read_text()))
+    return min(bounds)
+
+
+class CaseData:
+    """Writes the inputs into `folder`. It serves every case that differs from this one only in its tiling."""
+
+    def __init__(self, operator: Operator, case: Case, seed: int, twin: Twin | None, folder: Path) -> None:
+        self.case = case._replace(tiling=None)
+        self._operator = operator
+        self._folder = folder
+        inputs = golden.make_inputs(operator, case.workload, case.dtype, seed, case.exact)
+        for rank, arrays in enumerate(inputs):
+            for tensor in operator.inputs:
+                golden.to_stored(tensor, arrays[tensor.name], case.workload).tofile(folder / tensor.file(rank))
+        self._expected = golden.expected(operator, inputs, twin)
+
+    def slots(self) -> Iterator[tuple[int, Tensor]]:
+        """The outputs by their places in KernelParams: 0 is ptrC, and the custom pointers follow."""
+        return ((slot, tensor) for slot, tensor in enumerate(self._operator.tensors[2:]) if tensor.is_output)
+
+    def size(self, tensor: Tensor) -> int:
+        return math.prod(tensor.dims(self.case.workload)) * self._dtype(tensor).itemsize
+
+    def check_driver(self) -> list[Fault]:
+        """The faults of the first launch that has any."""
+        for launch in range(LAUNCHES):
+            faults = []
+            for slot, tensor in self.slots():
+                title = tensor.name.upper() + (" after a second launch on the same buffers" if launch else "")
+                for rank in range(self.case.workload.ranks):
+                    path = self._folder / f"launch{launch}_rank{rank}_slot{slot}.bin"
+                    faults.append(self._check_file(title, tensor, rank, path))
+            if found := [fault for fault in faults if fault]:
+                return found
+        return []
+
+    def check_example(self, *, shared_files: bool) -> list[Fault]:
+        """`shared_files` allows the habit of hand-written examples: one file for all ranks."""
+        faults = []
+        for tensor in self._operator.outputs:
+            title = tensor.name.upper()
+            shared = self._folder / tensor.file_pattern.replace("_{rank}", "")
+            if shared_files and shared.is_file():
+                faults += self._check_shared(title, tensor, shared)
+            else:
+                ranks = range(self.case.workload.ranks)
+                faults += [self._check_file(title, tensor, rank, self._folder / tensor.file(rank)) for rank in ranks]
+        return [fault for fault in faults if fault]
+
+    def _check_shared(self, title: str, tensor: Tensor, path: Path) -> list[Fault | None]:
+        ranks = range(self.case.workload.ranks)
+        if path.stat().st_size == len(ranks) * self.size(tensor):
+            parts = np.split(np.fromfile(path, self._dtype(tensor)), len(ranks))
+            return [self._compare(title, tensor, rank, parts[rank]) for rank in ranks]
+        # Whichever rank wrote last has left its own output.
+        faults = [self._check_file(title, tensor, rank, path) for rank in ranks]
+        return faults[:1] if all(faults) else []
+
+    def _check_file(self, title: str, tensor: Tensor, rank: int, path: Path) -> Fault | None:
+        if not path.is_file():
+            return Fault("output", f"{title}: the program did not write {path.name}.", rank)
+        if (size := path.stat().st_size) != self.size(tensor):
+            return Fault("output", f"{title}: {path.name} has {size} bytes, and should have {self.size(tensor)}.", rank)
+        return self._compare(title, tensor, rank, np.fromfile(path, self._dtype(tensor)))
+
+    def _compare(self, title: str, tensor: Tensor, rank: int, flat: NDArray[Any]) -> Fault | None:
+        operator, case = self._operator, self.case
+        want = self._expected[rank][tensor.name]
+        got = golden.from_stored(tensor, flat, case.workload)[: len(want)]
+        is_copy = tensor != operator.outputs[0]
+        if is_copy or (case.exact and is_exact(operator)):
+            return compare(title, rank, got, want.astype(got.dtype))
+        allowed = tolerance(operator, case.dtype, case.workload.ranks) * np.maximum(1, np.abs(want))
+        return compare(title, rank, got, want, allowed)
+
+    def _dtype(self, tensor: Tensor) -> np.dtype[Any]:
+        return self._operator.dtype_of(tensor, self.case.dtype).numpy

@@ -1,0 +1,85 @@
+"""Takes a list of cases through their builds and runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from scaffold.errors import Failed
+from scaffold.verify.backends import Backend, Target
+from scaffold.verify.cases import Case
+from scaffold.verify.results import CaseResult, Fault, OperatorResult, Verdict
+from scaffold.verify.runner import Runner
+from scaffold.verify.subject import Subject
+
+_PROGRESS_LINES = 64
+"""A longer list of cases shows only some of those that pass."""
+
+
+class Execution:
+    """Builds what the cases need, each program only when its turn comes, and runs them."""
+
+    def __init__(self, subject: Subject, backend: Backend) -> None:
+        self._subject, self._backend, self._request = subject, backend, backend.request
+        self._compiled = 0
+
+    def run(self, cases: Sequence[Case], *, skip: bool = False) -> OperatorResult:
+        done: dict[str, CaseResult] = {}
+        faults, notes = [], []
+        with Runner(self._backend, self._subject) as runner:
+            try:
+                for result in () if skip else self._results(runner, cases):
+                    done[result.id] = result
+                    self._show(result, len(done), len(cases))
+                    if self._ends_the_run(result):
+                        break
+            except Failed as error:
+                faults = [Fault("build", str(problem)) for problem in error.problems]
+        through_harness = [done[case.id].verdict for case in cases if case.tiling and case.id in done]
+        if len(through_harness) > 1 and set(through_harness) == {Verdict.REFUSED}:
+            faults.append(Fault("wiring", "CheckCocTilingParams refuses every case, so the harness can run none."))
+        if self._request.trace and (traced := self._traced(cases)).id in done:
+            notes.append(f"{self._request.trace} is the trace of {traced.id}. Its clock is logical, and not time.")
+        notes += [f"warning: {warning}" for warning in runner.warnings]
+        results = [*done.values()]
+        results += [CaseResult(case.id, Verdict.NOT_RUN, case.parameters) for case in cases if case.id not in done]
+        return OperatorResult(self._subject.name, tuple(results), tuple(faults), tuple(notes), self._compiled)
+
+    def _results(self, runner: Runner, cases: Sequence[Case]) -> Iterator[CaseResult]:
+        """The example comes first: it has one kernel to compile, so it gives the earliest verdict."""
+        traced = self._traced(cases) if self._request.trace else None
+        if examples := [case for case in cases if not case.tiling]:
+            program = self._build(self._subject.example())
+            yield from (runner.run_example(program, case, trace=case == traced) for case in examples)
+        batches: dict[tuple[int, bool], list[Case]] = {}
+        for case in cases:
+            if case.tiling:
+                batches.setdefault((case.workload.ranks, case == traced), []).append(case)
+        if batches:
+            driver = self._build(self._subject.harness({case.dtype for case in cases if case.tiling}))
+            for (_, trace), batch in sorted(batches.items()):
+                yield from runner.run_harness(driver, batch, trace=trace)
+
+    def _traced(self, cases: Sequence[Case]) -> Case:
+        """The one with the most rounds to overlap, on the fewest ranks."""
+        return min(cases, key=lambda case: (case.workload.ranks, case.tiling.comm.interval if case.tiling else 1 << 30))
+
+    def _build(self, target: Target) -> Path:
+        self._request.progress(f"{self._subject.name}: building the {'harness' if target.harness else 'example'}")
+        built = self._backend.build(target)
+        self._compiled += built.compiled
+        return built.executable
+
+    def _ends_the_run(self, result: CaseResult) -> bool:
+        """After a hang or a gap in the simulator, the other cases would only take as long to say the same."""
+        hung = any(fault.kind == "timeout" for fault in result.faults)
+        return hung or result.verdict is Verdict.NOT_RUN or (self._request.fail_fast and bool(result.faults))
+
+    def _show(self, result: CaseResult, number: int, total: int) -> None:
+        if not result.faults and number % (1 + total // _PROGRESS_LINES) and number < total:
+            return
+        line = f"[{number:>{len(str(total))}}/{total}] {result.id}: {result.verdict.value.replace('_', ' ')}"
+        for fault in result.faults[:1]:
+            summary = fault.message.partition("\n")[0]
+            line += f": {fault.kind}: {summary}" + "".join(f" ({site})" for site in fault.sites[:1])
+        self._request.progress(line)

@@ -1,0 +1,103 @@
+"""`verify`: wiring, cases, builds and runs, in that order."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scaffold.check import check_operator
+from scaffold.checkout import Checkout
+from scaffold.errors import BadInput, CannotRun, Location, Problem
+from scaffold.spec.shapes import read_shapes
+from scaffold.verify import pto
+from scaffold.verify.backends import Backend, choose_backend
+from scaffold.verify.cases import Case, Planner
+from scaffold.verify.data import refuse_if_too_large
+from scaffold.verify.execution import Execution
+from scaffold.verify.request import Request
+from scaffold.verify.results import Fault, Report
+from scaffold.verify.subject import Subject, find_subjects
+
+
+def verify_anywhere(names: Sequence[str], request: Request, *, review: bool = False) -> Report:
+    """In a CATCCOS checkout or a PTO project. `review` adds what the Markdown report shows."""
+    if project := pto.find_project(request.root):
+        return pto.verify_project(project, names, request)
+    started = time.monotonic()
+    subjects = find_subjects(Checkout.find(request.root), names, request.spec)
+    for flag, given in (("--case", request.case), ("--trace", request.trace)):
+        if given and len(subjects) > 1:
+            raise BadInput(Problem("This is for one operator, and there are several.", "Name one.", Location(flag)))
+    backend = choose_backend(request)
+    # All input is judged before anything is built.
+    plans = [(subject, *plan_cases(subject, backend)) for subject in subjects]
+    results = []
+    for subject, cases, notes in plans:
+        wiring = check_operator(subject.checkout, subject.operator.names)
+        faults = [
+            Fault("wiring", f"{each.message} {each.cure} [{each.rule}]", sites=(Location(each.file, each.line),))
+            for each in wiring
+            if each.severity == "error"
+        ]
+        notes += [str(each) for each in wiring if each.severity == "warning"]
+        request.progress(f"{subject.name}: wiring {'FAILED' if faults else 'passed'}; {len(cases)} cases to run")
+        result = Execution(subject, backend).run(cases, skip=bool(faults) and request.fail_fast)
+        result = replace(result, faults=(*faults, *result.faults), notes=(*notes, *result.notes))
+        results.append(replace(result, review=subject.review()) if review else result)
+    return Report(backend.venue, request.seed, tuple(results), time.monotonic() - started)
+
+
+def require_devices(backend: Backend, ranks: int) -> None:
+    if ranks > len(backend.devices):
+        cause = f"{ranks} ranks need as many devices, and there are {len(backend.devices)}."
+        if backend.request.devices:
+            raise BadInput(Problem(cause, "List more, or ask for fewer ranks.", Location("--devices")))
+        raise CannotRun(Problem(cause, "Ask for fewer ranks, or add --backend sim."))
+
+
+def rank_counts(subject: Subject, backend: Backend) -> tuple[list[int], list[str]]:
+    """Those asked for, or else the spec's that the devices allow; and a note on any left out."""
+    request, available = backend.request, len(backend.devices)
+    if request.ranks:
+        require_devices(backend, max(request.ranks))
+        return list(dict.fromkeys(request.ranks)), []
+    wanted = subject.operator.test_ranks
+    counts = [count for count in wanted if count <= available]
+    if request.devices or not counts:
+        counts.append(available)
+    if request.quick:
+        return counts[-1:] if request.devices else counts[:1], []
+    left_out = ", ".join(str(count) for count in wanted if count > available)
+    notes = [f"Not run on {left_out} ranks, since there are {available} devices."] if left_out else []
+    return list(dict.fromkeys(counts)), notes
+
+
+def plan_cases(subject: Subject, backend: Backend) -> tuple[list[Case], list[str]]:
+    request, operator = backend.request, subject.operator
+    planner = Planner(operator, backend.cores(operator.arch))
+    counts, notes = rank_counts(subject, backend)
+    if request.case:
+        cases, notes = [planner.parse(request.case)], []
+        require_devices(backend, cases[0].workload.ranks)
+    elif request.shapes:
+        cases, left_out = planner.for_rows(read_shapes(request.shapes), counts)
+        notes += left_out
+    elif request.quick:
+        cases = planner.quick(counts)
+        notes.append("--quick left out most combinations of dtype, tile and transpose.")
+    else:
+        cases, left_out = planner.for_rows(subject.spec_shapes(), counts, strict=False)
+        cases = list(dict.fromkeys([*planner.default(counts), *cases]))
+        notes += left_out
+    for count in () if request.case else counts:
+        if all(case.workload.ranks != count for case in cases):
+            objections = "; ".join(planner.objections_to_ranks(count)) or "no shape suits them"
+            if request.ranks or not cases:
+                raise BadInput(Problem(f"{subject.name} cannot run on {count} ranks: {objections}.", "Choose others."))
+            notes.append(f"Not run on {count} ranks: {objections}.")
+    if not subject.example_takes_data_dir:
+        cases = [case for case in cases if case.tiling]
+        notes.append("The example's main.cpp was not run: it takes no data folder after M N K.")
+    refuse_if_too_large(operator, cases)
+    return cases, notes

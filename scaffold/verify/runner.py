@@ -1,0 +1,208 @@
+"""Runs cases on a backend's ranks and judges each."""
+
+from __future__ import annotations
+
+import contextlib
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from scaffold.errors import Failed, Location, Problem
+from scaffold.model import limits
+from scaffold.model.arch import SYMMETRIC_BYTES
+from scaffold.model.sizes import Comm, Tile, Tiling, Workload
+from scaffold.resources import cache_dir
+from scaffold.sim import report as sim
+from scaffold.sim.settings import EXIT_PEER
+from scaffold.verify.backends import Backend
+from scaffold.verify.cases import Case
+from scaffold.verify.data import LAUNCHES, CaseData, load_twin
+from scaffold.verify.ranks import Command, Ranks, RanksFailed, free_address
+from scaffold.verify.results import CaseResult, Fault, Verdict
+from scaffold.verify.subject import Subject
+
+_CASES_PER_START = 48
+"""The simulator's report grows with every launch, and is read after every case."""
+_KEEP_LOGS_SECONDS = 7 * 24 * 3600
+_SIMULATOR_GRACE_SECONDS = 5
+"""Simulated ranks stop by themselves when one fails, once each has said where it was."""
+_DATA = "../data"
+"""From a rank's working directory. Being relative, it has no spaces."""
+
+
+class Runner:
+    """Use it in a `with` statement. It keeps the logs of failed runs, and all logs of the NPU backend."""
+
+    def __init__(self, backend: Backend, subject: Subject) -> None:
+        self.warnings: dict[str, None] = {}
+        """What the simulator frowned on in a hand-written operator, in order."""
+        self._backend, self._request, self._subject = backend, backend.request, subject
+        self._twin = load_twin(subject.checkout.root, subject.operator)
+        self._data: CaseData | None = None
+        self.folder = _new_run_folder(subject.name)
+
+    def __enter__(self) -> Runner:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self.folder / "data", ignore_errors=True)
+        with contextlib.suppress(OSError):
+            self.folder.rmdir()
+
+    def run_example(self, program: Path, case: Case, *, trace: bool = False) -> CaseResult:
+        started, data, w = time.monotonic(), self._prepare(case), case.workload
+        address, devices = free_address(), ",".join(map(str, self._backend.devices[: w.ranks]))
+
+        def command(rank: int, _: int) -> list[object]:
+            return [program, w.ranks, rank, address, w.m, w.n, w.k, _DATA, devices]
+
+        with self._ranks(w.ranks, command, trace=trace) as ranks:
+            try:
+                ranks.finish(self._request.timeout)
+                faults = data.check_example(shared_files=not self._subject.generated)
+                return self._judge(case, started, ranks, 0, faults, trace=trace)
+            except RanksFailed as failure:
+                return self._judge(case, started, ranks, 0, failure, trace=trace)
+
+    def run_harness(self, driver: Path, cases: Sequence[Case], *, trace: bool = False) -> Iterator[CaseResult]:
+        """The cases share a rank count. One set of ranks serves them until a case does not pass."""
+        done = 0
+        while done < len(cases):
+            batch = cases[done : done + _CASES_PER_START]
+            with self._drivers(driver, batch[0].workload.ranks, trace=trace) as ranks:
+                launch = 0
+                for number, case in enumerate(batch, 1):
+                    result = self._serve(ranks, case, launch, last=number == len(batch), trace=trace)
+                    done += 1
+                    yield result
+                    if result.faults:
+                        break
+                    launch += LAUNCHES * (result.verdict is Verdict.PASSED)
+
+    def search_space(self, driver: Path, workload: Workload) -> list[Tiling]:
+        """The tilings that the harness's search would try: those that the operator's own check accepts."""
+        with self._drivers(driver, workload.ranks) as ranks:
+            try:
+                status, _, rest = ranks.ask(f"search {_problem(workload)}", self._request.timeout)[0].partition(" ")
+                ranks.finish(self._request.timeout)
+            except RanksFailed as failure:
+                status, rest = "failed", str(failure)
+            if status != "ok":
+                raise Failed(Problem(f"The tiling search did not start. {rest}", "Run `coc-scaffold verify` first."))
+        tiles = {tile.m: tile for tile in self._subject.operator.tiles}
+        fields = (map(int, tiling.split(",")) for tiling in rest.split())
+        return [
+            Tiling(tiles.get(m0, Tile(m0, n0, k0, k0)), Comm(interval, tile_m, block_m, data_split, npu_split))
+            for m0, n0, k0, interval, tile_m, block_m, npu_split, data_split in fields
+        ]
+
+    def _serve(self, ranks: Ranks, case: Case, launch: int, *, last: bool, trace: bool) -> CaseResult:
+        started, data = time.monotonic(), self._prepare(case)
+        try:
+            replies = set(ranks.ask(self._run_request(case, data), self._request.timeout))
+            if last:
+                ranks.finish(self._request.timeout)
+        except RanksFailed as failure:
+            return self._judge(case, started, ranks, launch, failure, trace=trace)
+        if replies == {"refused"}:
+            return CaseResult(case.id, Verdict.REFUSED, case.parameters)
+        faults = [Fault("wiring", reply.removeprefix("unwired ")) for reply in sorted(replies - {"ok"})]
+        return self._judge(case, started, ranks, launch, faults or data.check_driver(), trace=trace)
+
+    def _run_request(self, case: Case, data: CaseData) -> str:
+        assert case.tiling
+        operator, (tile, comm) = self._subject.operator, case.tiling
+        # A hand-written operator may count on the harness's zeros. Ours must not, and the simulator's checks know
+        # better than poison does what was never written.
+        tracked = self._subject.generated and self._backend.venue.simulated and self._request.checks
+        poison = 0
+        if self._subject.generated and not tracked:
+            symmetric = limits.buffers(operator, case.workload, case.tiling, self._backend.cores(operator.arch))[-1]
+            poison = min(symmetric.needed, SYMMETRIC_BYTES)
+        outputs = [f"{slot} {data.size(tensor)}" for slot, tensor in data.slots()]
+        tiling = (tile.m, tile.n, tile.k, comm.interval, comm.tile_m, comm.block_m, comm.npu_split, comm.data_split)
+        words = (case.dtype.code, _problem(case.workload), *tiling, int(not tracked), poison, _DATA, len(outputs))
+        return " ".join(map(str, ("run", *words, *outputs)))
+
+    def _prepare(self, case: Case) -> CaseData:
+        folder = self.folder / "data"
+        if self._data and self._data.case == case._replace(tiling=None) and case.tiling:
+            for output in folder.glob("launch*"):
+                output.unlink()
+            return self._data
+        self._data = None  # Its arrays go before the next ones are made.
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        self._data = CaseData(self._subject.operator, case, self._request.seed, self._twin, folder)
+        return self._data
+
+    def _drivers(self, driver: Path, count: int, *, trace: bool = False) -> contextlib.AbstractContextManager[Ranks]:
+        address, abbr, devices = free_address(), self._subject.operator.names.abbr, self._backend.devices
+        return self._ranks(count, lambda rank, fd: [driver, abbr, count, rank, address, devices[rank], fd], trace=trace)
+
+    @contextlib.contextmanager
+    def _ranks(self, count: int, command: Command, *, trace: bool) -> Iterator[Ranks]:
+        folder = Path(tempfile.mkdtemp(prefix=f"r{count}-", dir=self.folder))
+        grace = _SIMULATOR_GRACE_SECONDS if self._backend.venue.simulated else 0
+        self._keep_logs = self._backend.keeps_logs
+        try:
+            with Ranks(count, command, folder, self._backend.environment(folder, trace=trace), grace) as ranks:
+                yield ranks
+        finally:
+            if not self._keep_logs:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _judge(
+        self, case: Case, started: float, ranks: Ranks, launch: int, outcome: list[Fault] | RanksFailed, *, trace: bool
+    ) -> CaseResult:
+        """`launch` is the first of this case among all that these ranks have made."""
+        observed = sim.read_report(ranks.folder)
+        findings = [each for each in observed.findings if each.severity == "error" or self._subject.generated]
+        self.warnings.update({_describe(each): None for each in observed.findings if each not in findings})
+        faults = [_fault(finding) for finding in findings]
+        if not isinstance(outcome, RanksFailed):
+            faults += outcome
+        elif not observed.errors:  # Otherwise the simulator has said why the ranks ended.
+            bystanders = outcome.exited_with(EXIT_PEER) if self._backend.venue.simulated else set()
+            faults += [fault for fault in outcome.faults if fault.rank not in bystanders] or outcome.faults
+        if trace and self._request.trace:
+            sim.write_trace(ranks.folder, self._request.trace, launch)
+        verdict = Verdict.NOT_RUN if observed.gaps else Verdict.FAILED if faults else Verdict.PASSED
+        self._keep_logs |= bool(faults)
+        return CaseResult(
+            case.id,
+            verdict,
+            case.parameters,
+            tuple(faults),
+            seconds=time.monotonic() - started,
+            counters=observed.launches[launch].as_json() if launch < len(observed.launches) else {},
+            rerun=self._request.rerun(self._subject.name, self._backend.venue.backend, case.id),
+            logs=ranks.folder if self._keep_logs else None,
+        )
+
+
+def _problem(w: Workload) -> str:
+    return f"{w.m} {w.n} {w.k} {w.trans_a:d} {w.trans_b:d} {w.experts}"
+
+
+def _describe(finding: sim.Finding) -> str:
+    places = dict.fromkeys(str(side.where) for side in finding.sides if side.where)
+    return f"{finding.kind}: {finding.message}" + (f" ({', '.join(places)})" if places else "")
+
+
+def _fault(finding: sim.Finding) -> Fault:
+    sites = dict.fromkeys(Location(*side.where) for side in finding.sides if side.where)
+    message = "\n".join([finding.message, *map(str, finding.sides)])
+    return Fault(finding.kind, message, finding.sides[0].rank if finding.sides else None, tuple(sites))
+
+
+def _new_run_folder(name: str) -> Path:
+    runs = cache_dir() / "runs"
+    runs.mkdir(parents=True, exist_ok=True)
+    for old in runs.iterdir():
+        with contextlib.suppress(OSError):  # Another run may be clearing up too.
+            if old.stat().st_mtime < time.time() - _KEEP_LOGS_SECONDS:
+                shutil.rmtree(old)
+    return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=runs))

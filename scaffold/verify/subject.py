@@ -1,0 +1,124 @@
+"""An operator in a checkout, and its two programs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from scaffold.check.review import operator_section
+from scaffold.checkout import Checkout, TouchPoints, isolate
+from scaffold.errors import BadInput, CannotRun, Location, Problem
+from scaffold.generate.edits import hand_edits
+from scaffold.generate.record import RECORD
+from scaffold.generate.site import Site
+from scaffold.model.dtypes import DType
+from scaffold.model.operator import Operator
+from scaffold.resources import templates_dir
+from scaffold.spec.load import load_spec
+from scaffold.spec.shapes import ShapeRow
+from scaffold.verify.backends import Target
+
+
+@dataclass(frozen=True)
+class Subject:
+    checkout: Checkout
+    operator: Operator
+    generated: bool
+    """False for a hand-written operator, which is allowed upstream's habits."""
+
+    @property
+    def name(self) -> str:
+        return self.operator.names.snake
+
+    @property
+    def example_takes_data_dir(self) -> bool:
+        """Some hand-written examples take other arguments after M N K, and read their data from a fixed place."""
+        main = self.checkout.read(f"{self.operator.names.example_dir}/main.cpp")
+        after_k = re.search(rb"\bK_INDEX\s*,\s*(\w+)", main)
+        return self.generated or after_k is None or b"DATA" in after_k[1]
+
+    def spec_shapes(self) -> tuple[ShapeRow, ...]:
+        operator, where = self.operator, Location(self.operator.names.spec_file)
+        return tuple(ShapeRow(*shape, *operator.transposes[0], where) for shape in operator.test_shapes)
+
+    def review(self) -> str:
+        """Markdown for a pull request."""
+        edits = hand_edits(self.checkout.root, self.name)
+        return operator_section(self.checkout, self.operator.names, edits)
+
+    def example(self) -> Target:
+        return Target(self.checkout, self.operator.names, self.operator.arch)
+
+    def harness(self, dtypes: Collection[DType], *, driver: bool = True) -> Target:
+        """The harness with only this operator in these dtypes, and by default with our driver for its main.cpp."""
+        files = isolate(TouchPoints(self.checkout), [self.operator.names])
+        wanted = "|".join(dtype.enum for dtype in dtypes).encode()
+        files[self.checkout.launch_map] = re.sub(
+            rb"(?m)^[ \t]*REGISTER_KERNEL_FUNC\s*\(\s*\w+\s*,[^,)]+,\s*(?!(?:%b)\b)\w+\s*\)" % wanted,
+            lambda other: b"\n" * other[0].count(b"\n"),
+            files[self.checkout.launch_map],
+        )
+        for path in self.checkout.impl_files:
+            if not re.search(rb"\bLaunch\w+(?:%b)\s*\(" % wanted, files.get(path, b"")):
+                files[path] = b""
+        if driver:
+            files[self.checkout.harness_main] = (templates_dir() / "verify" / "driver.cpp").read_bytes()
+        return Target(self.checkout, self.operator.names, self.operator.arch, files)
+
+
+def missing_catlass(checkout: Checkout) -> Problem | None:
+    if checkout.has(f"{checkout.catlass}/include/catlass"):
+        return None
+    cure = f"Run: git submodule update --init {checkout.catlass}"
+    return Problem("The CATLASS submodule is not checked out.", cure, Location(checkout.catlass))
+
+
+def find_subjects(checkout: Checkout, names: Sequence[str], spec: Path | None = None) -> list[Subject]:
+    """The named operators, or with no name every one that has a spec."""
+    if problem := missing_catlass(checkout):
+        raise CannotRun(problem)
+    names = [Path(name).name for name in names]  # Shells complete it to examples/NAME/.
+    if spec:
+        subject = _load(checkout, spec, str(spec))
+        if set(names) - {subject.name}:
+            cause = f"The spec is for {subject.name}, not for {', '.join(names)}."
+            raise BadInput(Problem(cause, "Name that one operator.", Location(str(spec))))
+        return [subject]
+    described = [name for name in checkout.example_folders if checkout.has(f"examples/{name}/operator.yaml")]
+    if not names and not described:
+        cure = "Add one with `coc-scaffold new NAME --abbr A`, or name a hand-written one and give it --spec FILE."
+        raise BadInput(Problem("No operator in this checkout has a spec.", cure))
+    if problems := [_not_described(checkout, name, described) for name in names if name not in described]:
+        raise BadInput(*problems)
+    subjects = []
+    for name in dict.fromkeys(names or described):
+        file = f"examples/{name}/operator.yaml"
+        subjects.append(_load(checkout, checkout.root / file, file))
+        if subjects[-1].name != name:
+            cause = f"The spec says `name: {subjects[-1].name}`, which is not its folder's name."
+            raise BadInput(Problem(cause, "Run `coc-scaffold sync` to finish a rename.", Location(file)))
+    return subjects
+
+
+def _load(checkout: Checkout, path: Path, shown_as: str) -> Subject:
+    spec = load_spec(path, shown_as)
+    operator = spec.operator
+    if not isinstance(operator, Operator):
+        cause = "This spec is for a standalone project, not for an operator of a CATCCOS checkout."
+        raise BadInput(Problem(cause, "Run the command inside that project.", spec.where("pattern")))
+    folder = operator.names.example_dir
+    if not checkout.has(f"{folder}/main.cpp"):
+        cure = "Generate the operator with `coc-scaffold new --spec`, or correct the name."
+        raise BadInput(Problem(f"There is no {folder}/main.cpp.", cure, spec.where("name")))
+    record = Site(checkout.root).record_at(f"{folder}/{RECORD}")
+    return Subject(checkout, operator, generated=record is not None and record.has_spec)
+
+
+def _not_described(checkout: Checkout, name: str, described: list[str]) -> Problem:
+    if name in checkout.example_folders:
+        cure = f"Put its name, abbr and pattern in examples/{name}/operator.yaml, or in a file for --spec."
+        return Problem(f"{name} has no spec to say what it should compute.", cure)
+    cure = f"These have a spec: {', '.join(described)}." if described else "Add it with `coc-scaffold new`."
+    return Problem(f"There is no operator called {name!r} under examples/.", cure)
