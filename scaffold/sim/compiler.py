@@ -8,15 +8,24 @@ import platform
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from scaffold.errors import CannotRun, Problem
 
 OLDEST_CLANG = 15
 """The first with _Float16 on x86-64."""
 _MACHINES = ("x86_64", "aarch64")
+_MAX_JOBS = 8
+_jobs = threading.Semaphore(min(os.cpu_count() or 1, _MAX_JOBS))
+_T = TypeVar("_T")
+
+
+class CompilerFailed(Exception):
+    """Its message is the compiler's output."""
 
 
 class Compiler(NamedTuple):
@@ -26,6 +35,27 @@ class Compiler(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.version} ({self.command[0]})"
+
+    def run(self, arguments: Sequence[str], folder: Path) -> None:
+        """Runs in `folder`, once a processor is free. Raises CompilerFailed."""
+        with _jobs:
+            result = subprocess.run(
+                [*self.command, *arguments],
+                cwd=folder,
+                # A CANN environment puts its own headers on these paths.
+                env={**os.environ, "PWD": str(folder), "CPATH": "", "CPLUS_INCLUDE_PATH": ""},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+            )
+        if result.returncode:
+            raise CompilerFailed(result.stderr.strip() or f"{self.command[0]} ended with code {result.returncode}.")
+
+
+def in_parallel(jobs: Iterable[Callable[[], _T]]) -> list[_T]:
+    with ThreadPoolExecutor(_MAX_JOBS) as pool:
+        return list(pool.map(lambda job: job(), jobs))
 
 
 def find_compiler(oldest: int = OLDEST_CLANG) -> Compiler:

@@ -23,7 +23,7 @@
 #define __mix__(cube, vector)
 #define __forceinline__ inline
 #define __BLOCK_LOCAL__
-#define GM_ADDR uint8_t *
+#define GM_ADDR uint8_t*
 
 // CATLASS spells these with an attribute syntax that only bisheng reads, so its header is kept out by its own guard.
 #define CATLASS_DETAIL_MACROS_HPP
@@ -99,7 +99,9 @@ constexpr int32_t g_coreType = AscendC::AIC;
 #define ASCEND_IS_NOT_AIV constexpr(g_coreType != AscendC::AIV)
 
 // Plain overloads: as templates they would be ambiguous with tla::min and tla::max.
-#define COC_SIM_MIN_MAX(A, B)                                                \
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#define COC_SIM_MIN_MAX(A, B)                                                  \
     constexpr std::common_type_t<A, B> min(A a, B b) { return b < a ? b : a; } \
     constexpr std::common_type_t<A, B> max(A a, B b) { return a < b ? b : a; }
 #define COC_SIM_MIN_MAX_WITH(A) \
@@ -111,3 +113,4 @@ COC_SIM_MIN_MAX_WITH(uint64_t)
 COC_SIM_MIN_MAX(float, float)
 #undef COC_SIM_MIN_MAX_WITH
 #undef COC_SIM_MIN_MAX
+#pragma GCC diagnostic pop

@@ -22,6 +22,7 @@ void DrainPipe(pipe_t pipe);
 void SetCrossCoreFlag(int mode, pipe_t pipe, int id);
 void WaitCrossCoreFlag(int mode, pipe_t pipe, int id);
 void SyncCores(bool vectorOnly);
+void SyncRanks(bool vectorOnly);
 
 constexpr uint8_t Route(pipe_t from, pipe_t to) { return from << 4 | to; }
 

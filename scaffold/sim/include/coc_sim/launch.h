@@ -1,0 +1,79 @@
+// Kernel launches. The toolchain rewrites `kernel<<<blocks, l2, stream>>>(arguments)` into
+// `Launcher([](auto &...a) { kernel(a...); }, blocks, l2, stream)(arguments)`.
+//
+// Both compilations of a source instantiate the same Entry for a launch, so the name of its type pairs the cube
+// cores' code with the vector cores'.
+#pragma once
+
+#include <typeinfo>
+
+#include "coc_sim/core.h"
+
+enum KernelMetaType
+{
+    KERNEL_TYPE_AIV_ONLY,
+    KERNEL_TYPE_AIC_ONLY,
+    KERNEL_TYPE_MIX_AIV_1_0,
+    KERNEL_TYPE_MIX_AIC_1_0,
+    KERNEL_TYPE_MIX_AIC_1_1,
+    KERNEL_TYPE_MIX_AIC_1_2
+};
+
+#pragma GCC visibility push(default)
+namespace coc::sim
+{
+
+using KernelEntry = void (*)(const void *call);
+
+bool RegisterKernel(const char *name, KernelEntry entry, Arch arch, bool forVectorCores);
+void RunKernel(KernelEntry entry, const void *call, uint32_t blocks, KernelMetaType type);
+/// Starts the launch again on the right cores, if it is not on them.
+void DeclareKernelType(KernelMetaType type);
+
+}  // namespace coc::sim
+#pragma GCC visibility pop
+
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::coc::sim::DeclareKernelType(type)
+
+#ifdef __NPU_ARCH__
+#ifndef COC_SIM_KERNEL_TYPE
+#define COC_SIM_KERNEL_TYPE KERNEL_TYPE_MIX_AIC_1_2
+#endif
+
+namespace coc::sim
+{
+
+template <class Call>
+struct Entry
+{
+    static void Run(const void *call) { (*static_cast<const Call *>(call))(); }
+
+    static inline const bool registered = RegisterKernel(
+        typeid(Call).name(), Run, __NPU_ARCH__ == 3510 ? Arch::ASCEND950 : Arch::ATLAS_A2, g_coreType == AscendC::AIV);
+};
+
+template <class Kernel>
+class Launcher
+{
+   public:
+    Launcher(Kernel kernel, uint32_t blocks, void * /* l2 */ = nullptr, void * /* stream */ = nullptr)
+        : kernel_(kernel), blocks_(blocks)
+    {
+    }
+
+    template <class... Arguments>
+    void operator()(Arguments... arguments) const
+    {
+        auto call = [&] { kernel_(arguments...); };
+        using Site = Entry<decltype(call)>;
+        static_cast<void>(Site::registered);
+        RunKernel(Site::Run, &call, blocks_, COC_SIM_KERNEL_TYPE);
+    }
+
+   private:
+    Kernel kernel_;
+    uint32_t blocks_;
+};
+
+}  // namespace coc::sim
+#endif

@@ -1,0 +1,83 @@
+#include "cores.h"
+
+#include "findings.h"
+#include "world.h"
+
+namespace coc::sim
+{
+
+Core *running = nullptr;
+
+Core &Running()
+{
+    if (!running) Fault("host code calls a function that only a kernel can");
+    return *running;
+}
+
+Core::Core(int slot) : slot(slot) {}
+
+Agent Core::AgentOf(pipe_t pipe) const { return Agent::Of(world.rank, slot, PipeIndex(pipe)); }
+
+Pipe &Core::Issue(pipe_t id)
+{
+    Pipe &pipe = pipes[PipeIndex(id)];
+    if (id != PIPE_S) pipe.clock.Join(ScalarClock());
+    return pipe;
+}
+
+Clock Core::Completion(pipe_t id)
+{
+    Pipe &pipe = Issue(id);
+    Clock clock = pipe.clock;
+    clock.Finish(PipeIndex(id), pipe.issued);
+    return clock;
+}
+
+void Core::DrainAll()
+{
+    for (int index = 0; index < PIPES; ++index)
+    {
+        if (index != PIPE_S) ScalarClock().Join(pipes[index].clock);
+        ScalarClock().Finish(index, pipes[index].issued);
+    }
+}
+
+Buffer &Core::OnChipBuffer(Memory memory)
+{
+    Buffer &buffer = onChip[static_cast<int>(memory)];
+    uint64_t size = Capacity(memory);
+    if (buffer.size != size) buffer = Buffer({memory, 0}, MapZeroed(Buffer::BlockBytes(size)), size);
+    return buffer;
+}
+
+uint64_t Capacity(Memory memory)
+{
+    // In KiB, in the order of Memory.
+    static constexpr uint64_t ATLAS_A2[] = {0, 512, 64, 64, 128, 192, 1, 7};
+    static constexpr uint64_t ASCEND950[] = {0, 512, 64, 64, 256, 248, 4, 16};
+    return (CurrentArch() == Arch::ATLAS_A2 ? ATLAS_A2 : ASCEND950)[static_cast<int>(memory)] * KIB;
+}
+
+bool OnCubeCore() { return Running().IsCube(); }
+
+const Place &CurrentPlace() { return Running().place; }
+
+AtomicMode CurrentAtomicMode() { return Running().atomicMode; }
+
+void SetAtomicMode(AtomicMode mode)
+{
+    Running().atomicMode = mode;
+    if (settings.checks && mode.op != AtomicOp::NONE) running->atomicSetter = Here("atomic mode");
+}
+
+void *CoreStorage(const char *key, uint64_t bytes)
+{
+    auto &storage = Running().storage;
+    for (auto &[name, data] : storage)
+    {
+        if (name == key || strcmp(name, key) == 0) return data.data();
+    }
+    return storage.emplace_back(key, std::vector<uint8_t>(bytes)).second.data();
+}
+
+}  // namespace coc::sim

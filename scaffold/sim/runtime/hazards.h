@@ -1,0 +1,20 @@
+// Happens-before checks between an access and those before it, and the ordering that flags in GM give.
+#pragma once
+
+#include "cores.h"
+
+namespace coc::sim
+{
+
+/// Reports each earlier access that conflicts with `access` and that `clock` does not know to have finished.
+/// Reading a flag teaches `clock` what the flag's writer knew.
+void CheckRaces(Buffer &buffer, const Access &access, Clock &clock);
+void ReleaseFlag(const Buffer &buffer, uint64_t offset, const Clock &clock);
+/// Follows a change of the world.
+void ForgetFlags();
+
+/// The write that brought the shape's first uninitialised byte. Its origin is not known if there was none.
+Access TaintedWrite(Buffer &buffer, const Shape &shape);
+std::string DescribeShape(const Buffer &buffer, const Shape &shape);
+
+}  // namespace coc::sim

@@ -1,0 +1,307 @@
+// Checks what an instruction declares: bounds, alignment, races and uninitialised data.
+#include "findings.h"
+#include "hazards.h"
+#include "statistics.h"
+#include "world.h"
+
+namespace coc::sim
+{
+
+namespace
+{
+
+/// The trace's logical costs. They are round figures, not a model of any chip.
+constexpr uint64_t BYTES_PER_TICK_IN_GM = 128;
+constexpr uint64_t BYTES_PER_TICK_ON_CHIP = 512;
+constexpr uint64_t MULTIPLICATIONS_PER_TICK = 16 * 16 * 16;
+
+constexpr uint64_t MAX_FLAG_BYTES = 64;
+
+Core &OwnerOf(Core &core, Memory memory, int subBlock)
+{
+    if (core.IsCube() == (memory != Memory::UB)) return core;
+    // Only Ascend950 has paths between a cube core and the UBs of its vector cores.
+    size_t partner = core.IsCube() ? subBlock : 0;
+    if (CurrentArch() == Arch::ATLAS_A2 || partner >= core.partners.size())
+    {
+        Fault("%s cannot reach %s", CoreName(core.slot).c_str(), NameOf({memory, 0}).c_str());
+    }
+    return *core.partners[partner];
+}
+
+bool HasPipe(const Core &core, pipe_t pipe)
+{
+    return core.IsCube() ? pipe != PIPE_V : pipe != PIPE_M && pipe != PIPE_MTE1 && pipe != PIPE_FIX;
+}
+
+/// Whether an instruction is over before the pipe's next one touches memory.
+bool FinishesInOrder(pipe_t pipe)
+{
+    return pipe == PIPE_V ? CurrentArch() == Arch::ASCEND950 : pipe != PIPE_MTE2 && pipe != PIPE_MTE3;
+}
+
+struct Target
+{
+    Buffer &buffer;
+    uint64_t offset;
+};
+
+[[noreturn]] void RefuseAccess(Core &core, const char *kind, const std::string &message, bool writes, std::string place)
+{
+    Fail(kind, message, {{Here(core.instruction.name, core.instruction.pipe), writes ? "writes" : "reads", place}});
+}
+
+Target Locate(Core &core, const Extent &extent, bool writes)
+{
+    __uint128_t wideSpan = __uint128_t(extent.outerCount - 1) * extent.outerStride +
+                           __uint128_t(extent.count - 1) * extent.stride + extent.bytes;
+    uint64_t span = std::min<__uint128_t>(wideSpan, INT64_MAX);
+    if (extent.memory == Memory::GM)
+    {
+        Allocation allocation = FindAllocation(extent.address);
+        if (!allocation.Holds(extent.address, span))
+        {
+            RefuseAccess(core, "out-of-bounds", "an access leaves its allocation", writes,
+                         DescribeStray(extent.address, span));
+        }
+        return {*allocation.buffer, extent.address - reinterpret_cast<uint64_t>(allocation.buffer->data)};
+    }
+    Buffer &buffer = OwnerOf(core, extent.memory, extent.subBlock).OnChipBuffer(extent.memory);
+    bool isPointer = static_cast<int64_t>(extent.address) > UINT32_MAX;
+    uint64_t offset = extent.address - (isPointer ? reinterpret_cast<uint64_t>(buffer.data) : 0);
+    if (offset > buffer.size || span > buffer.size - offset)
+    {
+        RefuseAccess(core, "out-of-bounds", "an access leaves its on-chip buffer", writes,
+                     Format("bytes %ld to %ld of %s, which has %lu", offset, offset + span - 1,
+                            NameOf(buffer.id).c_str(), buffer.size));
+    }
+    return {buffer, offset};
+}
+
+template <class Visit>
+void ForEachShape(Extent extent, uint64_t offset, Visit visit)
+{
+    if (extent.outerCount > extent.count)
+    {
+        std::swap(extent.count, extent.outerCount);
+        std::swap(extent.stride, extent.outerStride);
+    }
+    Shape shape = Shape::Of(offset, extent.bytes, extent.count, extent.stride);
+    if (shape.count == 1) return visit(Shape::Of(offset, shape.bytes, extent.outerCount, extent.outerStride));
+    Shape across = Shape::Of(offset, extent.bytes, extent.outerCount, extent.outerStride);
+    if (across.count == 1) return visit(Shape::Of(offset, across.bytes, extent.count, extent.stride));
+    for (uint64_t i = 0; i < extent.outerCount; ++i, shape.start += extent.outerStride) visit(shape);
+}
+
+/// Returns whether all of the shape is initialised, and remembers where the first hole that was read came from.
+bool CheckDefined(InstructionState &op, Buffer &buffer, const Shape &shape)
+{
+    if (buffer.defined.AllDefined(shape)) return true;
+    if (!op.origin.known) op.origin = TaintedWrite(buffer, shape).origin;
+    if (!op.origin.known) op.origin = {op.actor, buffer.id, true};
+    return false;
+}
+
+/// An update leaves undefined what was undefined.
+void KeepHoles(InstructionState &op, Buffer &buffer, const Shape &shape)
+{
+    for (uint64_t run = 0, begin = shape.start; run < shape.count; ++run, begin += shape.stride)
+    {
+        uint64_t end = begin + shape.bytes;
+        for (uint64_t at = begin; (at = buffer.defined.Find(at, end, false)) < end; at = op.undefined.back().end)
+        {
+            op.undefined.push_back({&buffer, at, buffer.defined.Find(at, end, true)});
+        }
+    }
+}
+
+uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool reads, bool writes, bool &allDefined)
+{
+    uint64_t bytes = extent.bytes * extent.count * extent.outerCount;
+    if (bytes == 0) return nullptr;
+    InstructionState &op = core.instruction;
+    auto [buffer, offset] = Locate(core, extent, writes);
+    if (offset % alignment)
+    {
+        RefuseAccess(core, "misaligned", Format("an address must be a multiple of %u bytes", alignment), writes,
+                     Format("%s at byte %lu", NameOf(buffer.id).c_str(), offset));
+    }
+
+    bool inGm = extent.memory == Memory::GM;
+    op.ticks = std::max(op.ticks, bytes / (inGm ? BYTES_PER_TICK_IN_GM : BYTES_PER_TICK_ON_CHIP));
+    if (inGm && !writes) NoteRead();
+    if (buffer.IsSymmetric())
+    {
+        TakeTurn();
+        int peer = ~buffer.id.index;
+        (writes ? counters.linkBytes[world.rank][peer] : counters.linkBytes[peer][world.rank]) += bytes;
+    }
+    if (inGm && writes) NoteProgress();
+    if (!settings.checks) return buffer.data + offset;
+
+    Pipe &pipe = core.pipes[PipeIndex(op.pipe)];
+    Access access{};
+    access.actor = op.actor;
+    access.epoch = pipe.issued;
+    access.writes = writes;
+    access.atomic = writes && inGm && op.pipe != PIPE_S && core.atomicMode.op != AtomicOp::NONE;
+    access.unitFlag = op.unitFlag && extent.memory == Memory::L0C;
+    access.flag = inGm && op.integers && (!writes || bytes <= MAX_FLAG_BYTES);
+    op.buffers.push_back(&buffer);
+    ForEachShape(extent, offset,
+                 [&, &buffer = buffer](const Shape &shape)
+                 {
+                     access.shape = shape;
+                     CheckRaces(buffer, access, pipe.clock);
+                     if (reads) allDefined &= CheckDefined(op, buffer, shape);
+                     if (access.atomic && !CheckDefined(op, buffer, shape)) KeepHoles(op, buffer, shape);
+                     writes ? op.writes.push_back({&buffer, access}) : buffer.log.Add(access, pipe.clock);
+                 });
+    return buffer.data + offset;
+}
+
+Buffer &DeclaredBuffer(const InstructionState &op, const void *data)
+{
+    for (Buffer *buffer : op.buffers)
+    {
+        if (buffer->OffsetOf(data) < buffer->size) return *buffer;
+    }
+    Gap("%s uses memory that it did not declare", op.name);
+}
+
+}  // namespace
+
+Instruction::Instruction(const char *name, pipe_t pipe, Scalar type) : core_(Running())
+{
+    if (!HasPipe(core_, pipe))
+    {
+        Fault("%s needs pipe %s, which %s does not have", name, PipeName(PipeIndex(pipe)),
+              CoreName(core_.slot).c_str());
+    }
+    // A cube core's data would leave the processor's cache, and its order shows at its flags anyway.
+    if (!core_.IsCube() && pipe != PIPE_V) MaybePreempt();
+    InstructionState &op = core_.instruction;
+    op.name = name;
+    op.pipe = pipe;
+    op.actor = {core_.AgentOf(pipe), settings.checks ? CaptureSite(name) : uint16_t(0)};
+    op.ticks = 1;
+    op.integers = type >= Scalar::INT32 && type <= Scalar::UINT64;
+    op.unitFlag = false;
+    op.finishesInOrder = FinishesInOrder(pipe);
+    op.origin = {};
+    ++core_.Issue(pipe).issued;
+}
+
+Instruction::~Instruction()
+{
+    InstructionState &op = core_.instruction;
+    Pipe &pipe = core_.pipes[PipeIndex(op.pipe)];
+    Trace(op.actor.agent, op.name, pipe.clock.ticks, pipe.clock.ticks + op.ticks);
+    pipe.clock.ticks += op.ticks;
+    if (op.finishesInOrder) pipe.clock.Finish(PipeIndex(op.pipe), pipe.issued);
+
+    for (auto &[buffer, access] : op.writes)
+    {
+        buffer->defined.Define(access.shape);
+        if (!op.undefined.empty()) access.origin = op.origin;
+        buffer->log.Add(access, pipe.clock);
+        if (!access.flag) continue;
+        Clock published = pipe.clock;
+        published.Finish(PipeIndex(op.pipe), pipe.issued);
+        ReleaseFlag(*buffer, access.shape.start, published);
+    }
+    for (auto [buffer, begin, end] : op.undefined) buffer->defined.Set(begin, end, false);
+    op.name = nullptr;
+    op.buffers.clear();
+    op.writes.clear();
+    op.undefined.clear();
+}
+
+const uint8_t *Instruction::Read(const Extent &extent, uint32_t alignment)
+{
+    return Declare(core_, extent, alignment, true, false, allDefined_);
+}
+
+uint8_t *Instruction::Write(const Extent &extent, uint32_t alignment)
+{
+    return Declare(core_, extent, alignment, false, true, allDefined_);
+}
+
+uint8_t *Instruction::Update(const Extent &extent, uint32_t alignment)
+{
+    return Declare(core_, extent, alignment, true, true, allDefined_);
+}
+
+bool Instruction::Defined(const void *data, uint64_t bytes) const
+{
+    if (!settings.checks || bytes == 0) return true;
+    const Buffer &buffer = DeclaredBuffer(core_.instruction, data);
+    uint64_t end = buffer.OffsetOf(data) + bytes;
+    return buffer.defined.Find(end - bytes, end, false) == end;
+}
+
+void Instruction::Undefine(void *data, uint64_t bytes)
+{
+    if (!settings.checks || bytes == 0) return;
+    auto &ranges = core_.instruction.undefined;
+    Buffer &buffer = DeclaredBuffer(core_.instruction, data);
+    uint64_t begin = buffer.OffsetOf(data);
+    if (!ranges.empty() && ranges.back().buffer == &buffer && ranges.back().end == begin)
+    {
+        ranges.back().end += bytes;
+    }
+    else
+    {
+        ranges.push_back({&buffer, begin, begin + bytes});
+    }
+}
+
+void Instruction::Carry(void *to, const void *from, uint64_t bytes)
+{
+    if (!settings.checks || bytes == 0) return;
+    const Buffer &source = DeclaredBuffer(core_.instruction, from);
+    uint64_t begin = source.OffsetOf(from), end = begin + bytes;
+    for (uint64_t at = begin; (at = source.defined.Find(at, end, false)) < end;)
+    {
+        uint64_t stop = source.defined.Find(at, end, true);
+        Undefine(static_cast<uint8_t *>(to) + (at - begin), stop - at);
+        at = stop;
+    }
+}
+
+void Instruction::CountMmad(uint32_t m, uint32_t n, uint32_t k)
+{
+    ++counters.mmads;
+    uint64_t multiplications = uint64_t(m) * n * k;
+    core_.instruction.ticks = multiplications / MULTIPLICATIONS_PER_TICK + 1;
+    // Ascend C asks for PipeBarrier<PIPE_M> after a product of fewer than ten result fractals.
+    core_.instruction.finishesInOrder = CurrentArch() == Arch::ASCEND950 || (m + 15) / 16 * ((n + 15) / 16) >= 10;
+    NoteArithmetic(multiplications);
+}
+
+void Instruction::UnitFlag(uint8_t value)
+{
+    if (value == 0) return;
+    InstructionState &op = core_.instruction;
+    op.unitFlag = true;
+    if (op.pipe == PIPE_M)
+    {
+        core_.unitFlagRaised |= value == 3;
+        return;
+    }
+    if (!core_.unitFlagRaised)
+    {
+        Fail("deadlock", "a pipe waits for ever", {{Here(op.name, op.pipe), "waits for an Mmad with unitFlag 3", ""}});
+    }
+    core_.pipes[PipeIndex(op.pipe)].clock.Join(core_.Completion(PIPE_M));
+}
+
+uint8_t *OnChip(Memory memory, int subBlock)
+{
+    // Taking an address is harmless: code for both kinds of core sets up tensors in every buffer.
+    Core &core = Running();
+    bool shares = CurrentArch() == Arch::ASCEND950 && !core.partners.empty();
+    return (shares ? OwnerOf(core, memory, subBlock) : core).OnChipBuffer(memory).data;
+}
+
+}  // namespace coc::sim

@@ -1,0 +1,61 @@
+// The run's settings, and small helpers that the whole runtime shares.
+#pragma once
+
+#include <algorithm>
+#include <cstdarg>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "coc_sim/core.h"
+
+namespace coc::sim
+{
+
+constexpr int MAX_RANKS = 8;
+constexpr int MAX_CUBE_CORES = 32;
+constexpr uint64_t KIB = 1024;
+constexpr uint64_t MIB = KIB * KIB;
+/// A multiple of every page size in use: some aarch64 kernels have 64 KiB pages.
+constexpr uint64_t PAGE = 64 * KIB;
+
+enum ExitCode
+{
+    EXIT_FINDING = 1,
+    EXIT_GAP = 3,
+    EXIT_PEER = 4
+};
+
+/// The environment that settings.py writes.
+struct Settings
+{
+    uint64_t seed;
+    int cores;
+    bool checks;
+    bool trace;
+    int owner;
+    const char *reportDir;
+};
+
+extern const Settings settings;
+
+constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
+
+constexpr uint64_t Mix(uint64_t value)
+{
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
+std::string Format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+std::string FormatList(const char *format, va_list arguments);
+
+/// Zeroed memory that costs nothing until it is touched. Failure ends the run.
+uint8_t *MapZeroed(uint64_t bytes);
+/// Zeroes memory, handing its whole pages back to the system.
+void Discard(void *data, uint64_t bytes, bool shared);
+/// Appends to this process's `<stem>-*.jsonl` in the report directory, if there is one.
+void AppendToReport(const char *stem, const std::string &lines);
+
+}  // namespace coc::sim

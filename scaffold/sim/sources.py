@@ -1,0 +1,102 @@
+"""Finds the files that a source includes, and rewrites the one construct that clang cannot read."""
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+_INCLUDE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
+_COMMENT_OR_LITERAL = re.compile(rb"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
+_CHEVRONS = re.compile(rb"(?<!operator)<<<([^;]*?)>>>(?=[\s\\]*\()")
+_SPACE = b" \t\r\n\\"
+
+
+class SourceFile(NamedTuple):
+    digest: str
+    includes: tuple[str, ...]
+    replacement: bytes | None
+    """What the compiler must see, if that is not what the disk has."""
+
+
+class Sources:
+    """Reads each file once. Paths are absolute and normalised.
+
+    It follows every #include whatever #if surrounds it, so it may find more files than the compiler reads, but only
+    misses the system's and those whose name is a macro.
+    """
+
+    def __init__(self, include_dirs: Sequence[Path], overlay: Mapping[Path, str]) -> None:
+        self._include_dirs = [str(folder) for folder in include_dirs]
+        self._overlay = {str(path): text.encode(errors="surrogateescape") for path, text in overlay.items()}
+        self._files: dict[str, SourceFile] = {}
+        self._found: dict[tuple[str, ...], str | None] = {}
+
+    def closure(self, *starts: Path) -> dict[str, SourceFile]:
+        files: dict[str, SourceFile] = {}
+        pending = [str(start) for start in starts]
+        while pending:
+            path = pending.pop()
+            if path not in files:
+                files[path] = self._files[path] = self._files.get(path) or self._read(path)
+                pending += files[path].includes
+        return files
+
+    def _read(self, path: str) -> SourceFile:
+        text = self._overlay[path] if path in self._overlay else Path(path).read_bytes()
+        includes = (
+            self._find(os.fsdecode(quoted), os.path.dirname(path)) if quoted else self._find(os.fsdecode(angled))
+            for quoted, angled in _INCLUDE.findall(text)
+        )
+        rewritten = rewrite_launches(text)
+        replacement = rewritten if path in self._overlay or rewritten != text else None
+        return SourceFile(hashlib.sha256(rewritten).hexdigest(), tuple(filter(None, includes)), replacement)
+
+    def _find(self, name: str, *beside: str) -> str | None:
+        key = (name, *beside)
+        if key not in self._found:
+            paths = (os.path.normpath(os.path.join(folder, name)) for folder in (*beside, *self._include_dirs))
+            self._found[key] = next((path for path in paths if path in self._overlay or os.path.isfile(path)), None)
+        return self._found[key]
+
+
+def rewrite_launches(text: bytes) -> bytes:
+    """Turns `kernel<<<...>>>` into a call of coc_sim/launch.h's Launcher. Every line keeps its number."""
+    if b"<<<" not in text:
+        return text
+    code = _COMMENT_OR_LITERAL.sub(lambda match: b" " * len(match[0]), text)
+    for launch in reversed(list(_CHEVRONS.finditer(code))):
+        start = _start_of_name(code, launch.start())
+        parts = (text[start : launch.start()], text[launch.start(1) : launch.end(1)])
+        call = b"::coc::sim::Launcher([](auto &...cocSimArguments) { %b(cocSimArguments...); }, %b)" % parts
+        text = text[:start] + call + text[launch.end() :]
+    return text
+
+
+def _start_of_name(code: bytes, end: int) -> int:
+    """Where the name before `end` starts, with all its scopes and template arguments."""
+    while True:
+        at = len(code[:end].rstrip(_SPACE))
+        if code.endswith(b">", 0, at):
+            at = len(code[: _opening_angle(code, at - 1)].rstrip(_SPACE))
+        word = re.search(rb"\w*\Z", code[max(at - 256, 0) : at])
+        if not word or word[0] in (b"", b"else", b"return", b"do"):
+            return end
+        start = at - len(word[0])
+        before = code[:start].rstrip(_SPACE)
+        if not before.endswith(b"::"):
+            return start
+        end = len(before) - len(b"::")
+
+
+def _opening_angle(code: bytes, closing: int) -> int:
+    angles = parentheses = 0
+    for at in range(closing, -1, -1):
+        character = code[at : at + 1]
+        parentheses += (character == b")") - (character == b"(")
+        if not parentheses:
+            angles += (character == b">") - (character == b"<")
+        if not angles:
+            return at
+    return closing
