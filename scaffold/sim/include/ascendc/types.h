@@ -1,0 +1,155 @@
+// Ascend C's element types, buffer positions and constants.
+#pragma once
+
+#include "coc_sim/core.h"
+
+#if defined(__NPU_ARCH__) && __NPU_ARCH__ == 3510
+#define COC_SIM_ASCEND950 1
+#else
+#define COC_SIM_ASCEND950 0
+#endif
+
+namespace coc::sim::isa
+{
+
+/// An 8- or 4-bit floating-point format. It can be named, but an instruction on it is a gap.
+template <int ID>
+struct NarrowFloat
+{
+    uint8_t bits;
+};
+
+template <class T>
+constexpr bool IS_NARROW_FLOAT = false;
+template <int ID>
+constexpr bool IS_NARROW_FLOAT<NarrowFloat<ID>> = true;
+
+}  // namespace coc::sim::isa
+
+using float8_e4m3_t = coc::sim::isa::NarrowFloat<0>;
+using float8_e5m2_t = coc::sim::isa::NarrowFloat<1>;
+using float8_e8m0_t = coc::sim::isa::NarrowFloat<2>;
+using float4_e2m1x2_t = coc::sim::isa::NarrowFloat<3>;
+using float4_e1m2x2_t = coc::sim::isa::NarrowFloat<4>;
+using hifloat8_t = coc::sim::isa::NarrowFloat<5>;
+using fp8_e4m3fn_t = float8_e4m3_t;
+using fp8_e5m2_t = float8_e5m2_t;
+using fp8_e8m0_t = float8_e8m0_t;
+using fp4x2_e2m1_t = float4_e2m1x2_t;
+using fp4x2_e1m2_t = float4_e1m2x2_t;
+
+namespace AscendC
+{
+
+using ::fp4x2_e1m2_t;
+using ::fp4x2_e2m1_t;
+using ::fp8_e4m3fn_t;
+using ::fp8_e5m2_t;
+using ::fp8_e8m0_t;
+using mx_fp8_e4m3_t = coc::sim::isa::NarrowFloat<6>;
+using mx_fp8_e5m2_t = coc::sim::isa::NarrowFloat<7>;
+
+/// Two of these share a byte of a tensor, the first in its low half.
+struct int4b_t
+{
+    int8_t storage;
+};
+
+template <class T>
+struct SizeOfBits
+{
+    static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : sizeof(T) * 8;
+};
+
+template <class T, class U>
+using IsSameType = std::is_same<T, U>;
+
+template <class T>
+using PrimT = T;
+
+namespace Std
+{
+using std::conditional;
+using std::conditional_t;
+using std::enable_if;
+using std::enable_if_t;
+using std::false_type;
+using std::integral_constant;
+using std::is_same;
+using std::is_same_v;
+using std::true_type;
+
+template <class T, class... Choices>
+constexpr bool is_one_of_v = (std::is_same_v<T, Choices> || ...);
+}  // namespace Std
+
+enum class TPosition : uint8_t
+{
+    GM,
+    A1,
+    A2,
+    B1,
+    B2,
+    C1,
+    C2,
+    CO1,
+    CO2,
+    VECIN,
+    VECOUT,
+    VECCALC,
+    LCM = VECCALC,
+    SPM,
+    TSCM,
+    C2PIPE2GM,
+    C2PIPE2LOCAL,
+    MAX
+};
+using QuePosition = TPosition;
+
+enum class RoundMode : uint8_t
+{
+    CAST_NONE,
+    CAST_RINT,
+    CAST_FLOOR,
+    CAST_CEIL,
+    CAST_ROUND,
+    CAST_TRUNC,
+    CAST_ODD,
+    CAST_HYBRID,
+    UNKNOWN = 0xff
+};
+
+enum class CacheMode : uint8_t
+{
+    CACHE_MODE_DISABLE,
+    CACHE_MODE_NORMAL,
+    CACHE_MODE_LAST,
+    CACHE_MODE_PERSISTENT = 4
+};
+
+enum class CacheRwMode : uint8_t
+{
+    READ = 1,
+    WRITE,
+    RW
+};
+
+constexpr int32_t BLOCK_CUBE = 16;
+constexpr uint16_t ONE_BLK_SIZE = 32;
+constexpr uint32_t ONE_BLOCK_SIZE = 32;
+constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
+constexpr uint32_t VECTOR_REG_WIDTH = 256;
+constexpr int32_t DEFAULT_BLK_NUM = 8;
+constexpr int32_t DEFAULT_BLK_STRIDE = 1;
+constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
+constexpr uint8_t MAX_REPEAT_TIMES = 255;
+constexpr uint64_t MASK_PLACEHOLDER = 0;
+
+constexpr int32_t CeilDivision(int32_t dividend, int32_t divisor)
+{
+    return divisor == 0 ? 0 : (dividend + divisor - 1) / divisor;
+}
+
+constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return (value + unit - 1) / unit * unit; }
+
+}  // namespace AscendC
