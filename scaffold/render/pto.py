@@ -3,31 +3,18 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import NamedTuple
 
 from scaffold.model.dtypes import INT8
 from scaffold.model.pto import FRACTAL, Layout, PtoGemm, ceil_div
+from scaffold.render.engine import markdown
 from scaffold.render.rendered import Rendered, RenderedFile
+from scaffold.render.torch_types import TORCH_TYPES
 from scaffold.resources import templates_dir
 
 _COLUMNS = 120
 _SMALL_PRODUCT = 10
 """Below this many fractals, two products into one accumulator need a barrier between them."""
 _FRACTALS = {Layout.ND: ("ColMajor", "RowMajor"), Layout.DN: ("RowMajor", "ColMajor")}
-
-
-class TorchType(NamedTuple):
-    cpp: str
-    python: str
-
-
-TORCH_TYPES = {
-    "fp16": TorchType("at::kHalf", "torch.float16"),
-    "bf16": TorchType("at::kBFloat16", "torch.bfloat16"),
-    "int8": TorchType("at::kChar", "torch.int8"),
-    "fp32": TorchType("at::kFloat", "torch.float32"),
-    "int32": TorchType("at::kInt", "torch.int32"),
-}
 
 
 def render_project(op: PtoGemm) -> Rendered:
@@ -49,6 +36,7 @@ def _context(op: PtoGemm) -> dict[str, object]:
     return {
         "op": op,
         "gemm": gemm,
+        "description": markdown(op.description),
         "tensors": (*gemm.inputs, gemm.output),
         "torch": TORCH_TYPES,
         "integer": gemm.dtype == INT8,

@@ -51,6 +51,7 @@ class TorchIncludes(TouchPoint[CppSource]):
     kind = "torch_include"
     title = "the includes of operators' PyTorch bindings"
     set_apart = True
+    optional = True
     syntax = CppSource
 
     def blocks(self, wiring: Wiring) -> list[Block]:

@@ -18,6 +18,21 @@ function(catccos_example_add_executable TARGET)
     add_custom_target(${TARGET} DEPENDS "${PROGRAM}")
 endfunction()
 
+# An example's kernel alone, for the PyTorch binding to link.
+function(catccos_example_add_library TARGET)
+    set(LIBRARY "${CMAKE_BINARY_DIR}/lib/lib${TARGET}_kernel.so")
+    catccos_add_device_library("${LIBRARY}" ${ARGN})
+    add_custom_target(${TARGET}_kernel_build DEPENDS "${LIBRARY}")
+endfunction()
+
+set(CATCCOS_TORCH_SUPPORTED
+)
+
+option(CATCCOS_TORCH_EXTENSION "Also build libcatccos_torch.so, which needs torch_npu" OFF)
+if(CATCCOS_TORCH_EXTENSION)
+    add_subdirectory(torch_binding)
+endif()
+
 foreach(EXAMPLE
     allgather_matmul
 )
