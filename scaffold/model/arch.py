@@ -20,9 +20,29 @@ class Arch(NamedTuple):
     l0b: int
     l0c: int
     ub: int
+    tla: bool = False
+    """Whether its BlockMmad takes TLA tensors."""
+    bisheng_arch: str = "a2"
+    """Its CATLASS_BISHENG_ARCH in CMake."""
+    soc_type: str = ""
+    """What setup.sh and the harness's build.sh need after -soc_type."""
 
 
 ATLAS_A2 = Arch("atlas_a2", "Atlas A2", "AtlasA2", 2201, 20, 512 * KIB, 64 * KIB, 64 * KIB, 128 * KIB, 192 * KIB)
-ASCEND950 = Arch("ascend950", "Ascend950", "Ascend950", 3510, 28, 512 * KIB, 64 * KIB, 64 * KIB, 256 * KIB, 248 * KIB)
+ASCEND950 = Arch(
+    "ascend950",
+    "Ascend950",
+    "Ascend950",
+    3510,
+    28,
+    512 * KIB,
+    64 * KIB,
+    64 * KIB,
+    256 * KIB,
+    248 * KIB,
+    True,
+    "a5",
+    "Ascend950",
+)
 
 ARCHS = {arch.name: arch for arch in (ATLAS_A2, ASCEND950)}

@@ -21,8 +21,8 @@ def fill_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, ex
 
 def fill_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
     if exact:  # About 64 terms of a sum are not zero, which keeps it far below 256, where bf16 starts to round.
-        return rng.choice(np.array([-1, 1], np.float32), shape) * (rng.random(shape, np.float32) < 64 / depth)
-    return rng.standard_normal(shape, np.float32) / np.float32(np.sqrt(depth))
+        return np.where(rng.random(shape, np.float32) < 64 / depth, rng.choice(np.array([-1, 1], np.float32), shape), 0)
+    return np.asarray(rng.standard_normal(shape, np.float32) / depth**0.5)
 
 
 def fill_factors(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
@@ -42,7 +42,7 @@ def fill_token_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: i
 
 
 def fill_channel_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
-    return rng.choice([-1.0, 1.0], shape) if exact else fill_token_scales(rng, shape, depth, exact) / np.sqrt(depth)
+    return rng.choice([-1.0, 1.0], shape) if exact else fill_token_scales(rng, shape, depth, exact) / float(depth**0.5)
 
 
 def count_flows(rng: np.random.Generator, m: int, ranks: int, experts: int, exact: bool) -> np.ndarray:

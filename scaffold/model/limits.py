@@ -94,9 +94,15 @@ def conditions(operator: Operator) -> tuple[Condition, ...]:
         Condition("ranks % npuSplit == 0", "commNpuSplit must divide the number of ranks", "comm.npu_split"),
         *pattern.conditions,
         *pipeline.conditions,
-        Condition.fits(ub, operator.arch.ub, "commTileM rows and any epilogue must fit in UB", "comm.tile_m"),
         Condition.fits(
-            f"{STAGES} * {stages}", SYMMETRIC_BYTES, "the stages must fit in the symmetric buffer", "comm.interval"
+            "ubBytes", ub, operator.arch.ub, "commTileM rows and any epilogue must fit in UB", "comm.tile_m"
+        ),
+        Condition.fits(
+            "symmetricBytes",
+            f"{STAGES} * {stages}",
+            SYMMETRIC_BYTES,
+            "the stages must fit in the symmetric buffer",
+            "comm.interval",
         ),
     )
 

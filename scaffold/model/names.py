@@ -57,6 +57,10 @@ class Names(NamedTuple):
         return f"include/catccos/dgemm/kernel/{self.snake}.hpp"
 
     @property
+    def epilogue_header(self) -> str:
+        return f"include/catccos/dgemm/kernel/{self.snake}_epilogue.hpp"
+
+    @property
     def host_include(self) -> str:
         """Relative to examples/, as the harness includes it."""
         return f"{self.snake}/{self.snake}_host.h"

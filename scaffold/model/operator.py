@@ -10,7 +10,7 @@ from scaffold.model.dtypes import FP32, INT8, DType
 from scaffold.model.names import Names
 from scaffold.model.patterns.base import Pattern
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
-from scaffold.model.steps import DEQUANT, Extent, Step
+from scaffold.model.steps import DEQUANT, DEQUANT_MATHS, Extent, Step
 from scaffold.model.tensors import Element, Tensor
 from scaffold.model.vector import VectorPass
 
@@ -43,6 +43,8 @@ class Operator(NamedTuple):
     test_shapes: tuple[tuple[int, int, int], ...]
     """(m, n, k) that the spec asks to have tested; often none."""
     tolerance: float | None
+    file_stems: tuple[tuple[str, str], ...]
+    """Tensors whose data files have other names than usual."""
     tuned: tuple[Tuned, ...]
     description: str
     language: str
@@ -52,7 +54,11 @@ class Operator(NamedTuple):
     @property
     def epilogue(self) -> tuple[str, ...]:
         """As the spec writes it."""
-        return (DEQUANT,) * bool(self.dequant_to) + tuple(step.name for step in self.steps)
+        return tuple(name for name, _ in self.epilogue_maths)
+
+    @property
+    def epilogue_maths(self) -> tuple[tuple[str, str], ...]:
+        return ((DEQUANT, DEQUANT_MATHS),) * bool(self.dequant_to) + tuple((s.name, s.maths) for s in self.steps)
 
     @property
     def tensors(self) -> tuple[Tensor, ...]:
@@ -78,7 +84,20 @@ class Operator(NamedTuple):
             if operand := step.operand:
                 shape = self.pattern.column_shape if operand.extent is Extent.PER_COLUMN else d.shape
                 others.append(Tensor(step.name, shape, Element.OUTPUT, operand.doc, operand.doc_zh, operand.fill))
-        return (a, b, d, *others)
+        stems = dict(self.file_stems)
+        return tuple(tensor._replace(stem=stems.get(tensor.name, tensor.stem)) for tensor in (a, b, d, *others))
+
+    def slot_of(self, tensor: Tensor) -> str:
+        """Its member of KernelParams."""
+        index = self.tensors.index(tensor)
+        return ("ptrA", "ptrB", "ptrC")[index] if index < 3 else f"customPtrs[{index - 3}]"
+
+    @property
+    def workspace_bytes(self) -> str:
+        """A formula, or nothing. An int32 product that needs no stage waits there for the epilogue."""
+        if self.dequant_to and not self.pattern.pipeline.computes_first:
+            return " * ".join((*self.outputs[0].shape, "4"))
+        return ""
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:
@@ -88,6 +107,11 @@ class Operator(NamedTuple):
     def outputs(self) -> tuple[Tensor, ...]:
         return tuple(tensor for tensor in self.tensors if tensor.is_output)
 
+    @property
+    def example_shapes(self) -> tuple[tuple[int, int, int], ...]:
+        """The default Ms are multiples of every rank count, and the second shape is ragged on every side."""
+        return self.test_shapes or ((1680, 1280, 768), (840, 520, 333))
+
     def output_dtype(self, dtype: DType) -> DType:
         return self.dequant_to or dtype
 
@@ -96,6 +120,9 @@ class Operator(NamedTuple):
         if isinstance(tensor.element, DType):
             return tensor.element
         return dtype if tensor.element is Element.INPUT else self.output_dtype(dtype)
+
+    def dtype_names(self, tensor: Tensor) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.dtype_of(tensor, dtype).name for dtype in self.dtypes))
 
     @property
     def staged_size(self) -> int:

@@ -81,10 +81,12 @@ class Condition(NamedTuple):
     needed: str = ""
     """For a limit on memory: the formula of the bytes needed."""
     available: int = 0
+    label: str = ""
+    """What the host class calls the bytes needed."""
 
     @classmethod
-    def fits(cls, needed: str, available: int, message: str, key: str) -> Condition:
-        return cls(f"{needed} <= {available}", message, key, needed, available)
+    def fits(cls, label: str, needed: str, available: int, message: str, key: str) -> Condition:
+        return cls(f"{needed} <= {available}", message, key, needed, available, label)
 
     def explain(self, variables: Mapping[str, int]) -> str:
         if not self.needed:

@@ -81,14 +81,14 @@ _STEPS = (
     Step(
         "bias",
         "x + bias[column]",
-        ("ByColumn<Operation::ADD>(bias, rows);",),
+        ("Pieces::AddColumns(value, bias, rows);",),
         bias,
         Operand(Extent.PER_COLUMN, "added to each row", "加到每一行", fill_values),
     ),
     Step(
         "scale",
         "x * scale[column]",
-        ("ByColumn<Operation::MULTIPLY>(scale, rows);",),
+        ("Pieces::MulColumns(value, scale, rows);",),
         scale,
         Operand(Extent.PER_COLUMN, "a factor for each column", "每一列的系数", fill_factors),
     ),
@@ -132,5 +132,5 @@ _STEPS = (
 STEPS = {step.name: step for step in _STEPS}
 
 DEQUANT = "dequant"
-"""Written first in a spec's epilogue. It is no Step, because it applies before any reduction, with each rank's scales."""
+"""Written first in a spec's epilogue. It is no Step: it applies before any reduction, with each rank's scales."""
 DEQUANT_MATHS = "x * token_scale[row] * channel_scale[column], on each rank's own int32 product"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from enum import Enum
 from typing import NamedTuple
 
@@ -42,6 +43,10 @@ class Tensor(NamedTuple):
     @property
     def pascal(self) -> str:
         return "".join(word.capitalize() for word in self.name.split("_"))
+
+    @property
+    def shape_text(self) -> str:
+        return "[" + ", ".join(re.sub(r"\b[mnk]\b", lambda side: side[0].upper(), side) for side in self.shape) + "]"
 
     def dims(self, workload: Workload) -> tuple[int, ...]:
         return tuple(evaluate(formula, workload.variables) for formula in self.shape)

@@ -22,8 +22,8 @@ class Buffer(NamedTuple):
     element: str
     """Its C++ type."""
     size: int
-    count: str
-    """Its elements, as a formula over ROWS and COLUMNS."""
+    elements: str
+    """A formula over ROWS and COLUMNS."""
 
 
 class VectorPass(NamedTuple):
@@ -54,4 +54,4 @@ class VectorPass(NamedTuple):
 
     def ub_bytes(self, n0: int) -> int:
         sizes = {"ROWS": piece_rows(n0), "COLUMNS": n0}
-        return sum(buffer.size * evaluate(buffer.count, sizes) for buffer in self.buffers)
+        return sum(buffer.size * evaluate(buffer.elements, sizes) for buffer in self.buffers)

@@ -68,6 +68,20 @@ class Text(_Scalar):
         return {"type": "string", "maxLength": self.longest, **({"pattern": self.pattern} if self.pattern else {})}
 
 
+class FileName(_Scalar):
+    """A data file of each rank. It reads as its stem, and has no character that C++, Python or a path would act on."""
+
+    wanted = "a name of letters, digits, _ and - with {rank} in it once, ending in .bin"
+    _FORM = r"([A-Za-z0-9_-]{0,32}\{rank\}[A-Za-z0-9_-]{0,16})\.bin"
+
+    def convert(self, text: str) -> str | None:
+        match = re.fullmatch(self._FORM, text)
+        return match[1] if match else None
+
+    def schema(self) -> Schema:
+        return {"type": "string", "pattern": f"^{self._FORM}$"}
+
+
 class Choice(_Scalar):
     """A name, in any case and with - for _; it reads as the canonical spelling."""
 

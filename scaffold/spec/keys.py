@@ -7,7 +7,7 @@ from scaffold.model.operator import TRANSPOSES
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.steps import DEQUANT, STEPS
 from scaffold.spec.common import ARCH_ALIASES, DESCRIPTION, LANGUAGE, NAME, VERSION, dtype_choice
-from scaffold.spec.fields import Choice, Flag, Fraction, Integer, Key, ListOf, Record, Text
+from scaffold.spec.fields import Choice, FileName, Flag, Fraction, Integer, Key, ListOf, Record, Text
 
 _SIDE = Integer(1, 65536)
 _RANKS = Integer(1, MAX_RANKS)
@@ -33,10 +33,18 @@ NAMES = Record(
     Key("class", Text(), "The kernel class and the registered name, such as AllToAllVGMMV2."),
     Key("enum", Text(), "The CocCommType enumerator."),
 )
+_TENSORS = (
+    *(tensor.name for pattern in PATTERNS.values() for tensor in (*pattern.tensors, pattern.gathered) if tensor),
+    "token_scale",
+    "channel_scale",
+    *(name for name, step in STEPS.items() if step.operand),
+)
+FILES = Record(*(Key(name, FileName(), "A name such as x_{rank}.bin.") for name in dict.fromkeys(_TENSORS)))
 TEST = Record(
     Key("ranks", ListOf(_RANKS, 1), "The rank counts that `verify` runs.", (2, 3, 4)),
     Key("shapes", ListOf(Record(*_SHAPE)), "Shapes for the example's CSV; `verify` runs them besides its own.", ()),
     Key("tolerance", Fraction(), "Replaces the derived t in |error| <= t x max(1, |expected|)."),
+    Key("files", FILES, "Data files by tensor, for a hand-written host class that reads other names than ours."),
 )
 TUNED = Record(
     *_SHAPE,

@@ -8,7 +8,7 @@ from typing import Any
 
 from scaffold.errors import Location, Problem
 from scaffold.model import limits
-from scaffold.model.arch import ARCHS, CORE_COUNTS
+from scaffold.model.arch import ARCHS, ATLAS_A2, CORE_COUNTS
 from scaffold.model.dtypes import DTYPES, FP16, INT8
 from scaffold.model.names import Names
 from scaffold.model.operator import TRANSPOSES, Operator, Tuned
@@ -66,6 +66,9 @@ def _combination_problems(operator: Operator, values: Values) -> Iterator[Proble
         if values["output_dtype"] and not int8:
             cause = "With fp16 or bf16 inputs the result has their type."
             yield Problem(cause, "Drop output_dtype; it is for int8.", values.where("output_dtype"))
+    if operator.torch and operator.arch != ATLAS_A2:
+        cause = "The tree links all PyTorch bindings into one library, and that is built for Atlas A2."
+        yield Problem(cause, "Drop torch, or set arch to atlas_a2.", values.where("torch"))
     if values.is_wrong("pattern"):
         return
     if operator.gather_output and not operator.pattern.gathered:
@@ -163,6 +166,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         test_ranks=test["ranks"],
         test_shapes=tuple((shape["m"], shape["n"], shape["k"]) for shape in test["shapes"]),
         tolerance=test["tolerance"],
+        file_stems=tuple(_section(test, "files", keys.FILES).given.items()),
         tuned=(),
         description=values["description"] or "",
         language=values["language"],

@@ -1,0 +1,62 @@
+"""A CATCCOS operator's files, and its entries for the shared ones."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from scaffold.checkout import Checkout
+from scaffold.model.operator import Operator
+from scaffold.model.wiring import Launcher, Wiring
+from scaffold.render.context import FILTERS, context
+from scaffold.render.engine import environment
+from scaffold.render.rendered import Rendered, RenderedFile
+
+HARNESS_EXPERTS = 8
+"""The harness's main.cpp passes this many, whatever the example does."""
+
+
+def _harness_command(op: Operator, action: str) -> str:
+    script = f'"${{PROJECT_ROOT}}/{op.names.example_dir}/scripts/gen_data.py"'
+    case = '${DATA_TYPE} ${RANK_SIZE} ${M} ${N} ${K} ${TA} ${TB} "${DATA_PATH}"'
+    return f"python3 {script} {action} {case}" + (f" --experts {HARNESS_EXPERTS}" if op.pattern.grouped else "")
+
+
+def render(op: Operator, checkout: Checkout) -> Rendered:
+    env, shared, names = environment("operator"), context(op, checkout), op.names
+    env.filters.update(FILTERS)
+
+    def text(template: str, **extra: Any) -> str:
+        return env.get_template(f"{template}.jinja").render(shared, **extra)
+
+    def example(path: str, template: str = "", **extra: Any) -> RenderedFile:
+        content = text(f"example/{template or path}", **extra)
+        return RenderedFile(f"{names.example_dir}/{path}", content, executable=path.endswith(".sh"))
+
+    guard = f"CATCCOS_DGEMM_KERNEL_{names.snake.upper()}"
+    files = [
+        RenderedFile(names.kernel_header, text(f"patterns/{op.pattern.name}.hpp", guard=f"{guard}_HPP")),
+        example(f"{names.snake}_host.h", "host.h", guard=f"{names.snake.upper()}_HOST_H"),
+        example(f"{names.snake}_device.h", "device.h", guard=f"{names.snake.upper()}_DEVICE_H"),
+        example("README.md", f"README.{op.language}.md"),
+        *map(example, ("main.cpp", "CMakeLists.txt")),
+        *(example(f"scripts/{name}") for name in ("build.sh", "run.sh", "gen_data.py", "test_shapes.csv")),
+        *(example("scripts/custom_step.py", step=step) for step in op.steps if step.editable),
+    ]
+    if op.vector_passes:
+        files.insert(1, RenderedFile(names.epilogue_header, text("kernel/epilogue.hpp", guard=f"{guard}_EPILOGUE_HPP")))
+    if op.torch:
+        from scaffold.render.torch_binding import with_binding
+
+        files = with_binding(files, op, shared)
+    steps = f" with {', '.join(op.epilogue)}" if op.epilogue else ""
+    wiring = Wiring(
+        names,
+        op.arch,
+        tuple(Launcher(dtype, text("launcher.cpp", dtype=dtype)) for dtype in op.dtypes),
+        _harness_command(op, "generate"),
+        _harness_command(op, "compare"),
+        op.description or (op.pattern.summary_zh if op.language == "zh" else op.pattern.summary) + steps,
+        op.gate,
+        op.torch,
+    )
+    return Rendered(tuple(files), wiring)

@@ -1,0 +1,107 @@
+"""What a spec resolves to: names, per-rank shapes and maths, tiling, and the use of each buffer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from scaffold.model import limits
+from scaffold.model.operator import Operator
+from scaffold.model.sizes import Tile, Workload
+from scaffold.model.tolerance import tolerance
+from scaffold.spec.operator import choices
+
+
+def notes(op: Operator) -> list[str]:
+    """What is allowed, but likely to surprise."""
+    if any(tile.m == limits.HARNESS_TILE_M for tile in op.tiles):
+        return []
+    return [
+        f"No tile has m = {limits.HARNESS_TILE_M}, the only one that the harness's accuracy mode asks for, so its "
+        "run.sh will refuse this operator. The example and `verify` are not affected."
+    ]
+
+
+def _tile(op: Operator, tile: Tile, workload: Workload) -> dict[str, Any]:
+    tiling = op.tiling(tile)
+    return {
+        "config": f"{op.names.config}_M0_{tile.m}",
+        **tile._asdict(),
+        "rounds": limits.rounds(op, workload, tiling),
+        "buffers": [use._asdict() for use in limits.buffers(op, workload, tiling)],
+    }
+
+
+def explain(op: Operator) -> dict[str, Any]:
+    """Plain data. Figures that depend on a workload are for the spec's first test shape on its most ranks."""
+    workload = op.workload(*op.example_shapes[0], max(op.test_ranks))
+    names = op.names
+    return {
+        **choices(op),
+        "names": {
+            "class": names.pascal,
+            "enum": names.enum,
+            "host_class": names.host_class,
+            "launchers": [names.launcher(dtype) for dtype in op.dtypes],
+            "kernel": names.kernel_header,
+            "example": names.example_dir,
+        },
+        "maths": op.pattern.maths,
+        "steps": [{"name": name, "maths": maths} for name, maths in op.epilogue_maths],
+        "workload": {**workload.variables, "cores": op.arch.cores},
+        "tensors": [
+            {
+                "name": tensor.name,
+                "output": tensor.is_output,
+                "shape": tensor.shape_text,
+                "dims": list(tensor.dims(workload)),
+                "dtypes": list(op.dtype_names(tensor)),
+                "doc": tensor.doc,
+            }
+            for tensor in op.tensors
+        ],
+        "tiles": [_tile(op, tile, workload) for tile in op.tiles],
+        "requires": [condition.message for condition in op.pattern.conditions],
+        "tolerance": {dtype.name: tolerance(op, dtype, workload.ranks) for dtype in op.dtypes},
+        "notes": notes(op),
+    }
+
+
+def _table(rows: list[tuple[str, ...]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def explain_text(op: Operator) -> str:
+    facts = explain(op)
+    sizes = ", ".join(f"{name} {size}" for name, size in facts["workload"].items() if size)
+    names = [(key.replace("_", " "), ", ".join(v) if isinstance(v, list) else v) for key, v in facts["names"].items()]
+    tensors = [
+        (t["name"], "out" if t["output"] else "in", t["shape"], str(t["dims"]), "/".join(t["dtypes"]), t["doc"])
+        for t in facts["tensors"]
+    ]
+    lines = [
+        f"{op.names.snake} ({op.names.abbr}): {op.pattern.summary}, on {op.arch.title}",
+        *_table(names),
+        "\nMaths",
+        f"  {op.pattern.maths}",
+        *(f"  {name}: {maths}" for name, maths in op.epilogue_maths),
+        *(f"  Limit: {need}." for need in facts["requires"]),
+        f"\nTensors on each rank, with {sizes}",
+        *_table(tensors),
+        "\nCommunication: " + ", ".join(f"{key} {value}" for key, value in facts["comm"].items()),
+    ]
+    for tile in facts["tiles"]:
+        lines.append(
+            f"\n{tile['config']}: {tile['m']} x {tile['n']} x {tile['k']}, l0_k {tile['l0_k']}; rounds: {tile['rounds']}"
+        )
+        lines += _table(
+            [
+                (
+                    use["name"],
+                    f"{use['needed']:>13,} of {use['available']:>13,} bytes",
+                    f"{use['needed'] / use['available']:>4.0%}",
+                )
+                for use in tile["buffers"]
+            ]
+        )
+    return "\n".join([*lines, *(f"\nNote: {note}" for note in facts["notes"])])
