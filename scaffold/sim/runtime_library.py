@@ -8,6 +8,7 @@ from pathlib import Path
 from scaffold.errors import CannotRun, Problem
 from scaffold.sim import cache
 from scaffold.sim.compiler import Compiler, CompilerFailed, in_parallel
+from scaffold.sim.sources import Sources
 
 SOURCE_DIR = Path(__file__).resolve().parent
 INCLUDE_DIR = SOURCE_DIR / "include"
@@ -15,41 +16,44 @@ LIBRARY_NAME = "libcoc_sim.so"
 
 FRAME_FLAGS = ("-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer")
 """Reports get their call chains by following frame pointers."""
-_PARTS = ("runtime", "isa")
+_PARTS = {"runtime": "runtime", "isa": "instructions"}
 
 
 def runtime_library(compiler: Compiler, progress: Callable[[str], None]) -> tuple[Path, bool]:
     """The library, and whether it had to be built."""
-    native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
-    flags = ["-std=c++17", "-O2", "-g0", "-w", "-fPIC", "-fno-strict-aliasing", "-fvisibility=hidden", native]
-    flags += [*FRAME_FLAGS, f"-I{INCLUDE_DIR}"]
-    files = sorted(path for part in ("include", *_PARTS) for path in (SOURCE_DIR / part).rglob("*.*"))
-    contents = [(path.name, path.read_bytes()) for path in files if path.suffix in (".h", ".cpp")]
 
-    def make(folder: Path) -> None:
-        progress(f"Building the simulator with {compiler.version}. This happens once.")
-        if compiler.is_zig:
-            progress("On its first use ziglang also builds its C++ library, which takes a minute or two.")
-        units = [_write_unit(part, folder) for part in _PARTS]
-        try:
-            in_parallel(functools.partial(compiler.run, [*flags, "-c", unit.name], folder) for unit in units)
-            objects = [unit.with_suffix(".o").name for unit in units]
-            link = ["-shared", f"-Wl,-soname,{LIBRARY_NAME}", "-o", LIBRARY_NAME, *objects, "-pthread", "-ldl"]
-            compiler.run(link, folder)
-        except CompilerFailed as failure:
-            cure = "Try another compiler: set COC_SCAFFOLD_CXX to a clang++, or to `ziglang`."
-            raise CannotRun(Problem(f"{compiler} cannot build the simulator:\n{failure}", cure)) from None
+    def link(folder: Path) -> None:
+        inputs = [str(path) for path, _ in objects]
+        compiler.run(
+            ["-shared", f"-Wl,-soname,{LIBRARY_NAME}", "-o", LIBRARY_NAME, *inputs, "-pthread", "-ldl"], folder
+        )
 
-    folder, made = cache.fetch(cache.digest(compiler.version, flags[:-1], _processor(), contents), make)
+    try:
+        objects = in_parallel(functools.partial(_compile_part, compiler, part, progress) for part in _PARTS)
+        folder, made = cache.fetch(cache.digest(LIBRARY_NAME, [path.parent.name for path, _ in objects]), link)
+    except CompilerFailed as failure:
+        cure = "Try another compiler: set COC_SCAFFOLD_CXX to a clang++, or to `ziglang`."
+        raise CannotRun(Problem(f"{compiler} cannot build the simulator:\n{failure}", cure)) from None
     return folder / LIBRARY_NAME, made
 
 
-def _write_unit(part: str, folder: Path) -> Path:
-    """All of a part's files as one, so that the standard headers are read once."""
-    unit = folder / f"{part}.cpp"
+def _compile_part(compiler: Compiler, part: str, progress: Callable[[str], None]) -> tuple[Path, bool]:
+    native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
+    flags = ["-std=c++17", "-O2", "-g0", "-w", "-fPIC", "-fno-strict-aliasing", "-fvisibility=hidden", native]
+    flags += FRAME_FLAGS
     sources = sorted((SOURCE_DIR / part).glob("*.cpp"))
-    unit.write_bytes(b"".join(b'#include "%b"\n' % bytes(source) for source in sources))
-    return unit
+    contents = sorted(file.digest for file in Sources([INCLUDE_DIR], {}).closure(*sources).values())
+
+    def make(folder: Path) -> None:
+        progress(f"Building the simulator's {_PARTS[part]} with {compiler.version}. This happens once.")
+        if compiler.is_zig and part == "runtime":
+            progress("On its first use ziglang also builds its C++ library, which takes a minute or two.")
+        # All the files as one, so that the standard headers are read once.
+        (folder / "part.cpp").write_bytes(b"".join(b'#include "%b"\n' % bytes(source) for source in sources))
+        compiler.run([*flags, f"-I{INCLUDE_DIR}", "-c", "part.cpp", "-o", "part.o"], folder)
+
+    folder, made = cache.fetch(cache.digest(compiler.version, flags, _processor(), contents), make)
+    return folder / "part.o", made
 
 
 def _processor() -> str:

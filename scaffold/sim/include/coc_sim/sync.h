@@ -24,7 +24,7 @@ void WaitCrossCoreFlag(int mode, pipe_t pipe, int id);
 void SyncCores(bool vectorOnly);
 void SyncRanks(bool vectorOnly);
 
-constexpr uint8_t Route(pipe_t from, pipe_t to) { return from << 4 | to; }
+constexpr uint8_t EventCode(pipe_t from, pipe_t to) { return from << 4 | to; }
 
 }  // namespace coc::sim
 #pragma GCC visibility pop
@@ -51,7 +51,7 @@ inline void set_ffts_base_addr(uint64_t) {}
 namespace AscendC
 {
 
-#define COC_SIM_EVENT(FROM, TO) FROM##_##TO = coc::sim::Route(PIPE_##FROM, PIPE_##TO)
+#define COC_SIM_EVENT(FROM, TO) FROM##_##TO = coc::sim::EventCode(PIPE_##FROM, PIPE_##TO)
 #define COC_SIM_EVENTS(A, B) COC_SIM_EVENT(A, B), COC_SIM_EVENT(B, A)
 enum class HardEvent : uint8_t
 {

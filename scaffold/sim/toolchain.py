@@ -1,0 +1,65 @@
+"""Lays the simulator out like an installation of CANN and SHMEM."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from scaffold.model.arch import MAX_RANKS
+from scaffold.resources import cache_dir
+from scaffold.sim import cache
+from scaffold.sim.compiler import find_compiler
+from scaffold.sim.runtime_library import INCLUDE_DIR, LIBRARY_NAME, SOURCE_DIR, runtime_library
+from scaffold.sim.settings import SIMULATED
+
+_CANN_LIBRARIES = ("runtime", "ascendcl", "graph_base", "tiling_api", "unified_dlog", "platform", "register")
+_SHMEM_LIBRARIES = ("shmem", "mf_smem", "mf_hybm_core")
+SET_ENV = "# `coc-scaffold sim` has set the environment already.\ntrue\n"
+
+
+def install_toolchain(progress: Callable[[str], None]) -> Path:
+    """The folder that serves as both ASCEND_HOME_PATH and SHMEM_HOME_PATH."""
+    library, _ = runtime_library(find_compiler(), progress)
+    # -I keeps the caller's PYTHONPATH and working directory out, so this package is named outright.
+    start = f"import runpy, sys; sys.path.append({str(SOURCE_DIR.parents[1])!r}); "
+    start += "runpy.run_module('scaffold.sim.bisheng', run_name='__main__')"
+    devices = "".join(f"echo '| {device} | simulated |'\n" for device in range(MAX_RANKS))
+    scripts = {
+        "tools/bisheng_compiler/bin/bisheng": f'exec {shlex.join([sys.executable, "-I", "-c", start])} "$@"\n',
+        "bin/npu-smi": f"echo 'These are not NPUs: they are the CPU simulator of coc-scaffold.'\n{devices}",
+        "set_env.sh": SET_ENV,
+    }
+
+    def make(home: Path) -> None:
+        for name, text in scripts.items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).write_bytes(os.fsencode(f"#!/bin/sh\n{text}"))
+            (home / name).chmod(0o755)
+        (home / "lib64").mkdir()
+        (home / "shmem").mkdir()
+        shutil.copy(library, home / "lib64")
+        for name in (*_CANN_LIBRARIES, *_SHMEM_LIBRARIES):
+            (home / f"lib64/lib{name}.so").symlink_to(LIBRARY_NAME)
+        (home / "bin/bisheng").symlink_to("../tools/bisheng_compiler/bin/bisheng")
+        (home / "shmem/lib").symlink_to("../lib64")
+        (home / "shmem/include").symlink_to(INCLUDE_DIR)
+        (home / "include").symlink_to(INCLUDE_DIR)
+
+    return cache.fetch(cache.digest(library.parent.name, scripts), make)[0]
+
+
+def toolchain_environment(home: Path, base: Mapping[str, str]) -> dict[str, str]:
+    """`base`, with the simulator in front of any real toolchain."""
+
+    def before(variable: str, folder: str) -> str:
+        return os.pathsep.join(filter(None, (str(home / folder), base.get(variable))))
+
+    return {
+        **base,
+        **dict.fromkeys((SIMULATED, "ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "SHMEM_HOME_PATH"), str(home)),
+        "PATH": before("PATH", "bin"),
+        "LD_LIBRARY_PATH": before("LD_LIBRARY_PATH", "lib64"),
+        "COC_SCAFFOLD_CACHE": str(cache_dir()),
+    }
