@@ -17,7 +17,6 @@ from scaffold.errors import Location, Problem
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.names import Names
 
-_RESERVED_TARGETS = ("all", "clean", "depend", "edit_cache", "help", "install", "package", "rebuild_cache", "test")
 _RENAME = "Choose another name."
 
 
@@ -28,17 +27,16 @@ def collisions(points: TouchPoints, names: Names, own: Names | None = None) -> l
     if not own or names.snake != own.snake:
         problems += _paths(checkout, names) or _targets(checkout, names)
     if not own or names.abbr != own.abbr:
-        problems += abbreviation_collisions(points, names.abbr)
+        problems += _abbreviation(points, names.abbr)
     # A taken folder would repeat itself as every identifier in it.
     if not any(problem.where == Location(names.example_dir) for problem in problems):
         taken = _identifiers(own) if own else {}
-        problems += _code(
-            checkout, {name: use for name, use in _identifiers(names).items() if name not in taken}, names
-        )
+        wanted = {name: use for name, use in _identifiers(names).items() if name not in taken}
+        problems += identifier_collisions(checkout, wanted)
     return problems
 
 
-def abbreviation_collisions(points: TouchPoints, abbr: str) -> list[Problem]:
+def _abbreviation(points: TouchPoints, abbr: str) -> list[Problem]:
     for kind in (Abbreviations, GeneratorArms, VerifyBranches, AbbreviationTable):
         for point in points.all(kind):
             source = point.source()
@@ -64,8 +62,6 @@ def _holds_sources(checkout: Checkout, folder: str) -> bool:
 
 def _targets(checkout: Checkout, names: Names) -> list[Problem]:
     name = names.snake
-    if name in _RESERVED_TARGETS:
-        return [Problem(f"CMake reserves the target name {name}.", _RENAME)]
     folders = ("", "tools", checkout.harness, checkout.impl_dir, "examples")
     paths = [f"{folder}/CMakeLists.txt".lstrip("/") for folder in folders]
     for folder in checkout.example_folders:
@@ -109,8 +105,9 @@ def _visible_files(checkout: Checkout) -> Iterator[str]:
         yield from checkout.files(f"{checkout.catlass}/include/{folder}", HEADER_SUFFIXES, deep=False)
 
 
-def _code(checkout: Checkout, wanted: dict[str, str], names: Names) -> list[Problem]:
-    stems = [stem.encode() for stem in {names.enum, names.pascal, names.snake.upper()}]
+def identifier_collisions(checkout: Checkout, wanted: dict[str, str]) -> list[Problem]:
+    """`wanted` says what each identifier would be. One problem is enough for each such use."""
+    stems = [name.encode() for name in wanted if not any(other in name for other in wanted.keys() - {name})]
     problems: dict[str, Problem] = {}
     for path in _visible_files(checkout) if wanted else ():
         data = checkout.read(path)

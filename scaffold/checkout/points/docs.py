@@ -142,9 +142,12 @@ class OperatorTable(_Tables):
         return product if product.encode() in self.source().data else arch.title
 
     def blocks(self, wiring: Wiring) -> list[Block]:
+        return self.row(wiring.names.snake, self.cells(wiring))
+
+    def cells(self, wiring: Wiring) -> dict[str, str]:
         names = wiring.names
         words = re.sub(r"[-_ ]", "", f"{wiring.summary}/{names.snake}").lower()
-        cells = {
+        return {
             "summary": escape(wiring.summary),
             "abbr": names.abbr,
             "registry": f"`{names.pascal}`",
@@ -154,7 +157,6 @@ class OperatorTable(_Tables):
             "kernel": f"`{names.kernel_header.removeprefix('include/catccos/')}`",
             "example": f"[{names.snake}](../{names.example_dir}/README.md)",
         }
-        return self.row(names.snake, cells)
 
     def scan(self, source: MarkdownSource) -> list[Entry]:
         return [

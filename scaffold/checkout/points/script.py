@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from abc import abstractmethod
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
@@ -52,22 +53,12 @@ class _RunScript(TouchPoint[ShellSource]):
         return self.only(source, chains, 'the `if [ "$KERNEL_NAME" = ... ]` chain that verifies the output')
 
 
-class GeneratorArms(_RunScript):
-    kind = "generator"
-    title = "the data generators' `case`"
+class CaseArms(_RunScript):
+    @abstractmethod
+    def case(self, source: ShellSource) -> Node: ...
 
     def arm(self, abbr: str, command: str) -> Block:
         return Block(self.id, abbr, f'"{abbr}")\n{_indented(command)}\n    ;;')
-
-    def blocks(self, wiring: Wiring) -> list[Block]:
-        return [self.arm(wiring.names.abbr, wiring.generate_command)]
-
-    def case(self, source: ShellSource) -> Node:
-        """The performance loop has such a `case` too. The one that matters is in the loop that verifies."""
-        chain = self.chain(source)
-        cases = [node for node in self.cases(source) if node.start_byte < chain.start_byte]
-        cases = [node for node in cases if node.parent == chain.parent]
-        return self.only(source, cases, 'the `case "$KERNEL_NAME"` that generates the data')
 
     def scan(self, source: ShellSource) -> list[Entry]:
         entries = []
@@ -91,6 +82,21 @@ class GeneratorArms(_RunScript):
         if wildcard or not source.code.endswith(b";;", 0, entries[-1].span.end):
             return source.before((wildcard or entries[-1]).span, block.text)
         return source.after(entries[-1].span, block.text)
+
+
+class GeneratorArms(CaseArms):
+    kind = "generator"
+    title = "the data generators' `case`"
+
+    def blocks(self, wiring: Wiring) -> list[Block]:
+        return [self.arm(wiring.names.abbr, wiring.generate_command)]
+
+    def case(self, source: ShellSource) -> Node:
+        """The performance loop has such a `case` too. The one that matters is in the loop that verifies."""
+        chain = self.chain(source)
+        cases = [node for node in self.cases(source) if node.start_byte < chain.start_byte]
+        cases = [node for node in cases if node.parent == chain.parent]
+        return self.only(source, cases, 'the `case "$KERNEL_NAME"` that generates the data')
 
 
 def _command(body: str) -> str:
