@@ -1,0 +1,1 @@
+"""Measurements of whole processes. Run a module with `python -m benchmarks.NAME`."""

@@ -1,0 +1,2 @@
+name: myop
+abbr: mo

@@ -1,0 +1,32 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+
+def test_init_again_changes_nothing(cli, sandbox):
+    report = json.loads(cli("init", sandbox, "--format", "json").stdout)
+    assert {file["status"] for file in report["files"]} == {"identical"}
+    assert "stand-in" in report["notes"][0] and "stand-in" in (sandbox / "README.md").read_text("utf-8")
+
+
+def test_init_overwrites_nothing(cli, tmp_path):
+    (tmp_path / "README.md").write_text("Mine.")
+    done = cli("init", tmp_path)
+    assert done.returncode == 2 and "README.md" in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["README.md"]
+
+
+def test_the_dry_run_makes_the_same_sandbox(cli, git, sandbox, tmp_path):
+    folder = tmp_path / "new"
+    patch = cli("init", folder, "--dry-run").stdout
+    assert not folder.exists()
+    folder.mkdir()
+    git(folder, "apply", stdin=patch.encode())
+    assert git(sandbox, "--work-tree", folder, "status", "--short") == ""
+
+
+def test_the_sandbox_is_formatted_and_correctly_wired(cli, sandbox):
+    sources = [path for path in sandbox.rglob("*") if path.suffix in (".h", ".hpp", ".cpp")]
+    subprocess.run([Path(sys.executable).with_name("clang-format"), "--dry-run", "-Werror", *sources], check=True)
+    assert json.loads(cli("check", "--format", "json", cwd=sandbox).stdout)["findings"] == []
