@@ -49,11 +49,6 @@ uint32_t BurstUnit(Memory target)
     return unit == 0 ? BLOCK_BYTES : OnAscend950() ? unit / 2 : unit;
 }
 
-uint32_t AlignmentIn(Memory memory)
-{
-    return memory == Memory::GM ? 1 : memory == Memory::BIAS ? 64 : memory == Memory::FIXPIPE ? 128 : BLOCK_BYTES;
-}
-
 /// `count` rows of `bytes`, which start `srcStep` and `dstStep` apart.
 void MoveRows(const char *name, pipe_t pipe, const Operand &dst, const Operand &src, uint64_t count, uint64_t bytes,
               uint64_t dstStep, uint64_t srcStep)

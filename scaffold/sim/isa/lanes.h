@@ -9,6 +9,7 @@ namespace coc::sim::isa
 {
 
 constexpr uint32_t REPEAT_BYTES = 256;
+constexpr uint32_t BLOCKS = REPEAT_BYTES / BLOCK_BYTES;
 constexpr uint32_t MAX_REPEATS = 255;
 
 /// Consecutive lanes of one repeat.

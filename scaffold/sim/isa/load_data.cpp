@@ -114,11 +114,6 @@ pipe_t RoutePipe(const char *name, const Operand &dst, const Operand &src, bool 
     return PIPE_MTE1;
 }
 
-uint32_t AlignmentIn(Memory memory)
-{
-    return memory == Memory::GM ? 1 : memory == Memory::L1 ? BLOCK_BYTES : FRACTAL_BYTES;
-}
-
 void RequireAscending(const char *name, uint8_t addressMode)
 {
     if (addressMode != 0)

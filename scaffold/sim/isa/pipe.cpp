@@ -82,11 +82,16 @@ TPipe *GetTPipePtr()
     return pipe;
 }
 
-void TPipe::Init()
+void TPipe::Clear()
 {
     std::memset(reserved_, 0, sizeof(reserved_));
     std::memset(takenEvents_, 0, sizeof(takenEvents_));
     slotCount_ = 0;
+}
+
+void TPipe::Init()
+{
+    Clear();
     destroyed_ = false;
     CoreLocal<CurrentPipe>().pipe = this;
 }
@@ -108,7 +113,7 @@ void TPipe::Reset()
             Await(*this, slots_[i]);
         }
     }
-    Init();
+    Clear();
 }
 
 void TPipe::Destroy()
@@ -239,7 +244,7 @@ void Queue::Free(const TBuffAddr &tensor)
     QueueSlot &slot = SlotOf("FreeTensor", tensor);
     const HardEvent filled = FilledEvent(from_, to_);
     slot.state = State::FREE;
-    Signal(slot, static_cast<HardEvent>(Route(TargetPipe(filled), SourcePipe(filled))));
+    Signal(slot, static_cast<HardEvent>(EventCode(TargetPipe(filled), SourcePipe(filled))));
 }
 
 bool Queue::HasIdleBuffer() const

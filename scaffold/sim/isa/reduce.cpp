@@ -9,7 +9,6 @@ namespace
 
 using AscendC::ReduceOrder;
 
-constexpr uint32_t BLOCKS = REPEAT_BYTES / BLOCK_BYTES;
 
 /// The reduction of some lanes, or of none.
 struct Partial
@@ -57,7 +56,7 @@ class Reducer
         return count == 1 ? *lanes : Join(Tree(lanes, count / 2), Tree(lanes + count / 2, count / 2));
     }
 
-    void Load(Partial *lanes, const Instruction &op, const Walk &walk, const Stream &source, uint32_t repeat) const
+    void LoadLanes(Partial *lanes, const Instruction &op, const Walk &walk, const Stream &source, uint32_t repeat) const
     {
         walk.ForEachRun(repeat,
                         [&](LaneRun run)
@@ -76,7 +75,7 @@ class Reducer
         return order == ReduceOrder::ORDER_ONLY_VALUE ? size_ : order == ReduceOrder::ORDER_ONLY_INDEX ? 4 : 2 * size_;
     }
 
-    void Store(Instruction &op, uint8_t *to, const Partial &result, ReduceOrder order) const
+    void StoreResult(Instruction &op, uint8_t *to, const Partial &result, ReduceOrder order) const
     {
         if (order == ReduceOrder::ORDER_ONLY_INDEX)
         {
@@ -127,7 +126,7 @@ void ReduceBlocks(const char *name, Reduction kind, const Iteration &iteration, 
     for (uint32_t repeat = 0; repeat < walk.Repeats(); ++repeat)
     {
         Partial lanes[MAX_LANES];
-        reducer.Load(lanes, op, walk, source, repeat);
+        reducer.LoadLanes(lanes, op, walk, source, repeat);
         for (uint32_t block = 0; block < BLOCKS; ++block)
         {
             const Partial result = reducer.Tree(lanes + block * perBlock, perBlock);
@@ -135,7 +134,7 @@ void ReduceBlocks(const char *name, Reduction kind, const Iteration &iteration, 
             {
                 const uint64_t offset = (repeat * dstStride * BLOCKS + block) * size;
                 uint8_t *to = op.Write(Runs(dst, offset, size), block == 0 ? BLOCKS * size : size);
-                reducer.Store(op, to, result.exists ? result : reducer.Identity(), ReduceOrder::ORDER_ONLY_VALUE);
+                reducer.StoreResult(op, to, result.exists ? result : reducer.Identity(), ReduceOrder::ORDER_ONLY_VALUE);
             }
         }
     }
@@ -158,8 +157,8 @@ void ReduceRepeats(const char *name, Reduction kind, const Iteration &iteration,
     for (uint32_t repeat = 0; repeat < walk.Repeats(); ++repeat)
     {
         Partial lanes[MAX_LANES];
-        reducer.Load(lanes, op, walk, source, repeat);
-        reducer.Store(op, to + repeat * dstStride * bytes, reducer.Tree(lanes, walk.LanesPerRepeat()), order);
+        reducer.LoadLanes(lanes, op, walk, source, repeat);
+        reducer.StoreResult(op, to + repeat * dstStride * bytes, reducer.Tree(lanes, walk.LanesPerRepeat()), order);
     }
 }
 
@@ -186,12 +185,12 @@ void ReduceAll(const char *name, Reduction kind, const Operand &dst, const Opera
     for (uint32_t repeat = 0; repeat < walk.Repeats(); ++repeat)
     {
         Partial lanes[MAX_LANES];
-        reducer.Load(lanes, op, walk, source, repeat);
+        reducer.LoadLanes(lanes, op, walk, source, repeat);
         Partial result = reducer.Tree(lanes, walk.LanesPerRepeat());
         result.index += repeat * walk.LanesPerRepeat();
         total = reducer.Join(total, result);
     }
-    reducer.Store(op, to, total, order);
+    reducer.StoreResult(op, to, total, order);
 }
 
 }  // namespace coc::sim::isa

@@ -35,6 +35,25 @@ constexpr Types INTS_64 = TypesOf(Scalar::INT64, Scalar::UINT64);
 constexpr bool IsReal(Scalar type) { return TypesOf(type) & (REALS | BFLOAT); }
 inline bool OnAscend950() { return CurrentArch() == Arch::ASCEND950; }
 
+/// The alignment that a transfer needs of an address.
+constexpr uint32_t AlignmentIn(Memory memory)
+{
+    switch (memory)
+    {
+        case Memory::GM:
+            return 1;
+        case Memory::L0A:
+        case Memory::L0B:
+            return FRACTAL_BYTES;
+        case Memory::BIAS:
+            return 64;
+        case Memory::FIXPIPE:
+            return 128;
+        default:
+            return BLOCK_BYTES;
+    }
+}
+
 uint32_t SizeOf(Scalar type);
 const char *NameOf(Scalar type);
 const char *TypeName(const Operand &tensor);

@@ -281,7 +281,6 @@ void Elementwise(VectorOp kind, const Iteration &iteration, const Strided &dst, 
 
 void Broadcast(const Strided &dst, const Operand &src, int64_t repeats)
 {
-    constexpr uint32_t BLOCKS = REPEAT_BYTES / BLOCK_BYTES;
     if (OnCubeCore())
     {
         return;

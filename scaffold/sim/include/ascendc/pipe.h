@@ -98,8 +98,6 @@ class TPipe
    public:
     TPipe() { Init(); }
     ~TPipe();
-    TPipe(const TPipe &) = delete;
-    TPipe &operator=(const TPipe &) = delete;
 
     void Init();
     void Reset();
@@ -143,6 +141,7 @@ class TPipe
    private:
     static constexpr uint32_t MAX_SLOTS = 64;
 
+    void Clear();
     TBuffAddr Reserve(TPosition position, uint32_t bytes);
 
     uint32_t reserved_[static_cast<int>(coc::sim::Memory::COUNT) + 1];

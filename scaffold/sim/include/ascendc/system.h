@@ -15,6 +15,12 @@ void SetAtomic(const char *name, AtomicOp op, Scalar type);
 }  // namespace coc::sim::isa
 #pragma GCC visibility pop
 
+/// A program defines one of these for CANN's cache hints.
+struct OpSystemRunCfg
+{
+    uint64_t l2Cacheoffset;
+};
+
 enum cache_line_t
 {
     SINGLE_CACHE_LINE,

@@ -52,6 +52,9 @@ using mx_fp8_e5m2_t = coc::sim::isa::NarrowFloat<7>;
 /// Two of these share a byte of a tensor, the first in its low half.
 struct int4b_t
 {
+    int4b_t() = default;
+    constexpr int4b_t(int value) : storage(value & 0xf) {}
+
     int8_t storage;
 };
 
