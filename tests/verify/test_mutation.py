@@ -1,0 +1,95 @@
+"""Deleting any one synchronisation from a generated kernel makes `verify` fail with a line number.
+
+Compiling each mutant would take an hour, so every such statement is put behind a switch in the environment and the
+kernel is compiled once. One true deletion goes through the command line.
+"""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from scaffold.checkout import Checkout
+from scaffold.model.patterns import PATTERNS
+from scaffold.verify.backends import choose_backend
+from scaffold.verify.cases import Planner
+from scaffold.verify.request import Request
+from scaffold.verify.results import Verdict
+from scaffold.verify.runner import Runner
+from scaffold.verify.subject import find_subjects
+
+KERNELS = {
+    **{pattern: f"pattern: {pattern}" for pattern in PATTERNS},
+    "dequant_and_steps_after_a_sum": "dtypes: int8\nepilogue: [dequant, bias, scale, residual, relu, gelu, silu]",
+    "dequant_and_steps_after_a_gather": "pattern: allgather_matmul\ndtypes: int8\nepilogue: [dequant, bias]\n"
+    "gather_output: true",
+}
+# Small tiles make many rounds cheap.
+COMMON = "name: op\nabbr: op\ntiles: [{m: 32, n: 32, k: 32}]\ntransposes: [nn]\ncomm: {tile_m: 8, block_m: 16}\n"
+SYNCHRONISATION = re.compile(
+    r"^( *)((?:\w+::)*(?:aclshmemx?_barrier\w*|CrossCore(?:Set|Wait)Flag|SetFlag|WaitFlag|PipeBarrier|SetAtomic\w+)\b.*;"
+    r"|\w+\.(?:Init|Finalize)BlockLoop\(\);)$"
+)
+SWITCH = '#include <cstdlib>\n#define KEPT(id) (std::atoi(std::getenv("MUTANT")) != id)\n'
+
+# What the simulator cannot see. Keys match the comment above the statement, or the statement itself.
+UNSEEN = {}
+
+
+def add_switches(root):
+    """Returns each mutant's statement, with any comment above it."""
+    mutants = {}
+    for header in sorted(root.glob("include/catccos/dgemm/kernel/op*.hpp")):
+        lines = header.read_text().split("\n")
+        for index, line in enumerate(lines):
+            if match := SYNCHRONISATION.match(line):
+                comment = lines[index - 1].strip() if lines[index - 1].lstrip().startswith("//") else ""
+                mutants[len(mutants) + 1] = f"{header.name}:{index + 1}: {match[2]} {comment}"
+                lines[index] = f"{match[1]}if (KEPT({len(mutants)})) {match[2]}"
+        header.write_text(SWITCH + "\n".join(lines))
+    return mutants
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_path, monkeypatch, kernel):
+    dtype = "" if "dtypes" in KERNELS[kernel] else "dtypes: fp16\n"
+    (tmp_path / "op.yaml").write_text(COMMON + dtype + KERNELS[kernel])
+    made = cli("new", "--spec", tmp_path / "op.yaml", cwd=sandbox)
+    assert made.returncode == 0, made.stderr
+    mutants = add_switches(sandbox)
+    assert len(mutants) >= 8
+
+    (subject,) = find_subjects(Checkout.find(sandbox), ["op"])
+    operator, request = subject.operator, Request(backend="sim", timeout=120)
+    driver = choose_backend(request).build(subject.harness(operator.dtypes)).executable
+    planner = Planner(operator, operator.arch.cores)
+    cases = [case for case in planner.default([3]) if case.tiling]
+
+    def first_failure(cases, seed=0):
+        with Runner(choose_backend(replace(request, seed=seed)), subject) as runner:
+            return next(
+                (each for each in runner.run_harness(driver, cases) if each.verdict is not Verdict.PASSED), None
+            )
+
+    cases.sort(key=lambda case: case.tiling.comm.interval)  # The one with the most rounds finds the most.
+    monkeypatch.setenv("MUTANT", "0")
+    assert first_failure(cases) is None
+    assert [seed for seed in range(1, 20) if first_failure(cases[:1], seed)] == []
+
+    survivors = []
+    for number, statement in mutants.items():
+        monkeypatch.setenv("MUTANT", str(number))
+        result = first_failure(cases)
+        sites = [site.file for fault in result.faults for site in fault.sites] if result else []
+        if not (result and result.verdict is Verdict.FAILED and any("/kernel/op" in file for file in sites)):
+            survivors.append(f"{statement} {[fault.message for fault in result.faults[:1]] if result else ''}")
+    assert [each for each in survivors if not any(known in each for known in UNSEEN)] == []
+
+
+def test_a_deleted_barrier_fails_verify_at_a_line_of_the_kernel(cli, edit, tree):
+    kernel = "include/catccos/dgemm/kernel/small.hpp"
+    edit(kernel, "aclshmemx_barrier_all_vec();", "")
+    done = cli("verify", "--backend", "sim", "--fail-fast", cwd=tree)
+    assert done.returncode == 1
+    assert "race on rank" in done.stdout
+    assert len(set(re.findall(rf"^ +{kernel}:(\d+): rank \d, AI[CV] \d+, pipe \w+", done.stdout, re.MULTILINE))) == 2
