@@ -127,7 +127,7 @@ def tile_configs(index: Index) -> Iterator[Finding]:
     for launch, example in _launches(index):
         for each in index.with_helpers(launch):
             name = each.function.name
-            for node in descendants(each.function.node, "if_statement", "case_statement"):
+            for node in descendants(each.function.node, "if_statement", "conditional_expression", "case_statement"):
                 if node.type == "case_statement":
                     switch = node.parent and node.parent.parent
                     test = (

@@ -114,7 +114,7 @@ def _renamed(needs: Needs, block: Block, renaming: Renaming, repairs: Repairs) -
     if isinstance(point, HostIncludes | DeviceIncludes):
         return point.include(renaming.paths[f"examples/{block.key}"].removeprefix("examples/"), block.guard)
     if isinstance(point, LaunchFunctions):
-        text = renaming.identifiers(repairs.launcher(block.key, block.text))
+        text = renaming.code(repairs.launcher(block.key, block.text))
         return block._replace(key=renaming.words[block.key], text=text)
     return block._replace(key=renaming.plain(block.key), text=renaming.plain(block.text))
 

@@ -14,6 +14,8 @@ from scaffold.model.names import Names
 _FIXED = ("g_opSystemRunCfg",)
 _INCLUDE = re.compile(r'(?m)^([ \t]*#[ \t]*include[ \t]*")([^"]+)')
 _WORD = re.compile(r"\w+", re.ASCII)
+_OPENING = re.compile(r"[(<{](?=\s*\S)")
+_CLOSING = {"(": ")", "<": ">", "{": "}"}
 _FOREIGN_SCOPE = ("AscendC::", "std::", "tla::")
 
 
@@ -27,10 +29,12 @@ class Renaming:
         for number, enum in enumerate(needs.enums):
             self.words[enum] = f"{names.enum}_{enum.removeprefix(f'{self.old.enum}_')}" if number else names.enum
         self._name_definitions()
+        self._name_exports()
         self._name_macros()
         self.files = {basename(old): basename(new) for old, new in self.paths.items()}
         """The lower-case names: of files, of the folder, and of CMake targets."""
-        for name in (self.old.snake, *(target.text for target in self.parent.targets)):
+        libraries = (self.old.snake + suffix for suffix in ("", "_kernel", "_kernel_build"))
+        for name in (*libraries, *(target.text for target in self.parent.targets)):
             suffix = name.removeprefix(self.old.snake)
             self.files[name] = names.snake + (suffix if suffix != name else f"_{name}")
         self.files = {old: new for old, new in self.files.items() if old != new}
@@ -42,7 +46,7 @@ class Renaming:
         paths = {}
         for path, stem in zip(self.parent.kernels, stems, strict=True):
             words = stem.split("_")
-            own = [word for word in words if word not in stems[0].split("_")] or words[-1:] * (stem != stems[0])
+            own = [word for word in words if word not in stems[0].split("_")] or words * (stem != stems[0])
             paths[path] = f"{dirname(path)}/{'_'.join([self.new.snake, *own])}{splitext(path)[1]}"
         return paths
 
@@ -68,6 +72,13 @@ class Renaming:
             elif each.kind != "alias" and each.name not in _FIXED:
                 # The harness includes parent and fork together, so even their helpers must differ.
                 self.add(each.name, f"{self.new.enum}_{each.name}" if each.name.isupper() else pascal + each.name)
+
+    def _name_exports(self) -> None:
+        """Such as the function of a PyTorch wrapper, which is linked together with its parent's."""
+        for path in self.paths:
+            for each in outline(self.parent.cpp(path)) if path.endswith(".cpp") else ():
+                if self.old.snake in each.name:
+                    self.add(each.name, each.name.replace(self.old.snake, self.new.snake))
 
     def _name_macros(self) -> None:
         """Other macros are left alone: they configure library headers."""
@@ -120,7 +131,10 @@ class Renaming:
             return match[0] if match[1] else self._file_name.sub(lambda name: self.files[name[0]], match[0])
 
         text = re.sub(r'(#[ \t]*include[^\n]*)|//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', prose, text, flags=re.DOTALL)
-        return self.identifiers(_INCLUDE.sub(include, text))
+        return self.code(_INCLUDE.sub(include, text))
+
+    def code(self, text: str) -> str:
+        return _realigned(text, self.identifiers(text))
 
     def python(self, text: str) -> str:
         """Names, strings and comments. A string that is compared with something is a selector, and stays."""
@@ -135,3 +149,19 @@ def _kernel_class(definitions: list[Definition]) -> str | None:
     """The largest type of a kernel header."""
     types = [each for each in definitions if each.kind == "type"]
     return max(types, key=lambda each: len(each.body)).name if types else None
+
+
+def _realigned(before: str, after: str) -> str:
+    """Arguments that were lined up behind a bracket follow it, when a name in front of it changes length."""
+    lines = []
+    moved: dict[int, int] = {}
+    for old, new in zip(before.split("\n"), after.split("\n"), strict=True):
+        margin = len(old) - len(old.lstrip(" "))
+        moved = {column: target for column, target in moved.items() if column <= margin}
+        line = " " * moved[margin] + new.lstrip(" ") if margin in moved else new
+        if line != old:
+            for bracket, twin in zip(_OPENING.finditer(old), _OPENING.finditer(line), strict=False):
+                if old.count(bracket[0], bracket.start()) > old.count(_CLOSING[bracket[0]], bracket.start()):
+                    moved[bracket.end()] = twin.end()
+        lines.append(line)
+    return "\n".join(lines)

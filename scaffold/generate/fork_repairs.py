@@ -33,7 +33,7 @@ class Repairs:
     def launcher(self, name: str, text: str) -> str:
         source = CppSource(name, text.encode(errors="surrogateescape"))
         splices = []
-        for statement in descendants(source.root, "if_statement"):
+        for statement in descendants(source.root, "if_statement", "conditional_expression"):
             test = statement.child_by_field_name("condition")
             if not test:
                 continue

@@ -82,7 +82,7 @@ class _Slice:
         return "\n".join(line.rstrip() for line in text.strip().split("\n") if line.strip())
 
     def _statements_above(self) -> list[Node]:
-        """All that is in scope at the launch. A choice between kernels becomes the launch as a whole."""
+        """All that is in scope at the launch. A choice between kernels, or a counting loop, counts as the launch."""
         above: list[Node] = []
         node = self.launch
         while node.parent:
@@ -90,10 +90,17 @@ class _Slice:
             if parent.type == "if_statement" and "options" not in text_of(parent.child_by_field_name("condition")):
                 if len(_LAUNCH.findall(self.code(parent))) > 1:
                     self.launch, above = parent, []
-            elif parent.type in ("compound_statement", "for_statement"):
+            elif parent.type == "for_statement" and self._counts(parent):
+                self.launch, above = parent, []
+            elif parent.type == "compound_statement":
                 above[:0] = [each for each in parent.named_children if each.end_byte <= node.start_byte]
             node = parent
         return [*(each for each in self.source.declarations if each.end_byte <= self.main_start), *above]
+
+    def _counts(self, loop: Node) -> bool:
+        """Whether the kernel takes the loop's counter. Otherwise the loop only repeats the launch."""
+        start = loop.child_by_field_name("initializer")
+        return bool(start and set(_declared(start)) & set(_words(self.code(self.launch))))
 
     def _passed_in(self) -> dict[str, str]:
         passed = {}
