@@ -1,7 +1,60 @@
 """Commands on specs: explain, schema."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
+
+from scaffold.cli.options import DryRun, Format, FormatOption, print_json
+
+
+def explain(
+    spec: Annotated[Path, typer.Argument(metavar="SPEC", help="A spec file, or the name of an operator in the checkout.")],
+    root: Annotated[Path | None, typer.Option(metavar="DIR", help="The checkout, if SPEC is a name.")] = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Show the resolved spec: names, per-rank shapes and maths, tiling, and the use of each buffer."""
+    from scaffold.model.operator import Operator
+    from scaffold.spec import explain as catccos
+    from scaffold.spec import pto_explain
+    from scaffold.spec.load import load_spec
+
+    if spec.is_dir() and (spec / "operator.yaml").is_file():
+        spec /= "operator.yaml"
+    elif not spec.is_file() and str(spec).isidentifier():
+        from scaffold.checkout import Checkout
+        from scaffold.model.names import Names
+
+        spec = Checkout.find(root).root / Names.derive(str(spec), "").spec_file
+    operator = load_spec(spec).operator
+    if output is Format.JSON:
+        print_json(catccos.explain(operator) if isinstance(operator, Operator) else pto_explain.explain(operator))
+    else:
+        print(catccos.explain_text(operator) if isinstance(operator, Operator) else pto_explain.explain_text(operator))
+
+
+def schema(
+    save: Annotated[
+        bool, typer.Option("--save", help="Write it where saved specs tell editors to look, instead of printing it.")
+    ] = False,
+    root: Annotated[Path | None, typer.Option(metavar="DIR", help="The checkout or PTO project, for --save.")] = None,
+    dry_run: DryRun = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Print the JSON Schema of the spec."""
+    from scaffold.spec.schema import schema_text
+
+    if not save:
+        print(schema_text(), end="")
+        return
+
+    from scaffold.cli.outcome import carry_out
+    from scaffold.generate.schema import plan_schema, schema_root
+
+    folder = schema_root(root)
+    carry_out(folder, lambda: plan_schema(folder), dry_run=dry_run, output=output)
 
 
 def register(app: typer.Typer) -> None:
-    pass
+    app.command()(explain)
+    app.command()(schema)

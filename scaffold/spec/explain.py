@@ -66,9 +66,14 @@ def explain(op: Operator) -> dict[str, Any]:
     }
 
 
-def _table(rows: list[tuple[str, ...]]) -> list[str]:
+def table(rows: list[tuple[str, ...]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def buffer_table(uses: list[dict[str, Any]]) -> list[str]:
+    sizes = ((use["name"], use["needed"], use["available"]) for use in uses)
+    return table([(name, f"{used:>13,} of {room:>13,} bytes", f"{used / room:>4.0%}") for name, used, room in sizes])
 
 
 def explain_text(op: Operator) -> str:
@@ -81,27 +86,18 @@ def explain_text(op: Operator) -> str:
     ]
     lines = [
         f"{op.names.snake} ({op.names.abbr}): {op.pattern.summary}, on {op.arch.title}",
-        *_table(names),
+        *table(names),
         "\nMaths",
         f"  {op.pattern.maths}",
         *(f"  {name}: {maths}" for name, maths in op.epilogue_maths),
         *(f"  Limit: {need}." for need in facts["requires"]),
         f"\nTensors on each rank, with {sizes}",
-        *_table(tensors),
+        *table(tensors),
         "\nCommunication: " + ", ".join(f"{key} {value}" for key, value in facts["comm"].items()),
     ]
     for tile in facts["tiles"]:
         lines.append(
             f"\n{tile['config']}: {tile['m']} x {tile['n']} x {tile['k']}, l0_k {tile['l0_k']}; rounds: {tile['rounds']}"
         )
-        lines += _table(
-            [
-                (
-                    use["name"],
-                    f"{use['needed']:>13,} of {use['available']:>13,} bytes",
-                    f"{use['needed'] / use['available']:>4.0%}",
-                )
-                for use in tile["buffers"]
-            ]
-        )
+        lines += buffer_table(tile["buffers"])
     return "\n".join([*lines, *(f"\nNote: {note}" for note in facts["notes"])])

@@ -2,6 +2,9 @@
 
 import json
 import random
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from scaffold.render.pto import render_project
@@ -41,3 +44,18 @@ def random_keys(seed):
         "epilogue": [step for step in ("bias", "relu") if draw.random() < 0.5],
         "tiling": {key: draw.choice([32, 64, 96]) for key in ("baseM", "baseK", "baseN") if draw.random() < 0.5},
     }
+
+
+def tool(name):
+    return shutil.which(name, path=Path(sys.executable).parent) or name
+
+
+def assert_formatted(folder):
+    sources = [path for path in folder.rglob("*") if path.suffix in (".cpp", ".h")]
+    for command in (
+        [tool("clang-format"), f"--style=file:{REPO / '.clang-format'}", "--dry-run", "--Werror", *sources],
+        [tool("ruff"), "check", "--no-cache", "--config", REPO / "pyproject.toml", "."],
+        [tool("ruff"), "format", "--no-cache", "--isolated", "--line-length=120", "--diff", "."],
+    ):
+        result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr

@@ -16,7 +16,12 @@ def build(op, folder, edit=lambda text: text, checks=True):
 
 SPECS = {
     **{f"random-{seed}": random_keys(seed) for seed in range(6)},
-    "bias-with-one-step": {"shape": {"m": 40, "k": 9, "n": 70}, "cores": 1, "epilogue": "bias", "tiling": {"baseN": 16}},
+    "bias-with-one-step": {
+        "shape": {"m": 40, "k": 9, "n": 70},
+        "cores": 1,
+        "epilogue": "bias",
+        "tiling": {"baseN": 16},
+    },
 }
 
 

@@ -1,32 +1,16 @@
 """The generated files' style and content."""
 
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
 from scaffold.render.pto import render_project
-from tests.pto.projects import REPO, operator, random_keys, write_project
-
-
-def tool(name):
-    return shutil.which(name, path=Path(sys.executable).parent) or name
+from tests.pto.projects import assert_formatted, operator, random_keys, write_project
 
 
 def test_generated_code_is_formatted(tmp_path):
     for seed, length in enumerate([1, 12, 17, 20, 23, 26, 29, 32, 35, 38, 41, 44, 46, 47, 48, 48]):
         name = "g" * length
         write_project(operator(**random_keys(seed), name=name, package=name), tmp_path / str(seed))
-    sources = [path for path in tmp_path.rglob("*") if path.suffix in (".cpp", ".h")]
-    for command in (
-        [tool("clang-format"), f"--style=file:{REPO / '.clang-format'}", "--dry-run", "--Werror", *sources],
-        [tool("ruff"), "check", "--no-cache", "--config", REPO / "pyproject.toml", "."],
-        [tool("ruff"), "format", "--no-cache", "--isolated", "--line-length=120", "--diff", "."],
-    ):
-        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert result.returncode == 0, result.stdout + result.stderr
+    assert_formatted(tmp_path)
 
 
 @pytest.mark.parametrize(("language", "heading"), [("en", "## Tiling\n"), ("zh", "## Tiling 参数\n")])

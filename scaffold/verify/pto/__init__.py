@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from scaffold.errors import BadInput, CannotRun, Location, Problem
+from scaffold.generate.record import RECORD
+from scaffold.generate.site import find_root
 from scaffold.model.pto import SPEC_FILE, PtoGemm
 from scaffold.spec.load import load_spec
 from scaffold.verify.backends.npu import find_devices
@@ -17,19 +18,11 @@ from scaffold.verify.pto import cases, tools
 from scaffold.verify.request import Request
 from scaffold.verify.results import Report, Venue
 
-_PATTERN = re.compile(r"""^[^#\n]*\bpattern["']?\s*:\s*["']?pto""", re.MULTILINE | re.IGNORECASE)
-
 
 def find_project(root: Path | None) -> Path | None:
-    """Goes by the look of the spec, so that a broken one is still found and gets its own errors."""
-    for folder in [root] if root else [Path.cwd(), *Path.cwd().parents]:
-        try:
-            data = (folder / SPEC_FILE).read_bytes()
-        except OSError:
-            continue
-        if _PATTERN.search(data.replace(b"\0", b"").decode("latin-1")):
-            return folder.resolve()
-    return None
+    """None for a checkout. Raises BadInput if there is neither."""
+    folder = find_root(root)
+    return folder if (folder / RECORD).is_file() else None
 
 
 def verify_project(project: Path, names: Sequence[str], request: Request) -> Report:

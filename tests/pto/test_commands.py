@@ -1,0 +1,96 @@
+"""A PTO project through the command line."""
+
+import importlib.util
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.pto.projects import REPO, spec_text
+
+SMALL = {"shape": {"m": 50, "k": 70, "n": 40}, "cores": 2, "tiling": {"baseM": 16, "baseK": 32}}
+
+
+def files_in(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def new(cli, tmp_path):
+    def run(*flags, **keys):
+        (tmp_path / "spec.yaml").write_text(spec_text(**{**SMALL, **keys}))
+        root = tmp_path / "my project"
+        result = cli("new", "--spec", tmp_path / "spec.yaml", "--root", root, *flags)
+        assert result.returncode == 0, result.stderr
+        return result.stdout if flags else root
+
+    return run
+
+
+def test_explain_gives_the_guides_table(cli):
+    spec = REPO / "operators/pto_gemm_basic.yaml"
+    assert json.loads(cli("explain", spec, "--format", "json").stdout)["tiling"] == {
+        "singleCoreM": 128,
+        "singleCoreK": 2048,
+        "singleCoreN": 256,
+        "baseM": 128,
+        "baseK": 64,
+        "baseN": 256,
+    }
+    assert "4 x 6, on 24 of 24 cores" in cli("explain", spec).stdout
+
+
+def test_new_sync_and_remove(cli, git, new, tmp_path):
+    (patched := tmp_path / "patched").mkdir()
+    git(patched, "apply", stdin=new("--dry-run").encode())
+    root = new()
+    assert files_in(root) == files_in(patched)
+
+    kernel, spec = root / "csrc/kernel/g_custom.cpp", root / "operator.yaml"
+    kernel.write_text(kernel.read_text() + "// Mine.\n")
+    spec.write_text(spec.read_text().replace('"m": 50', '"m": 60').replace("epilogue: []", "epilogue: [relu]"))
+    assert cli("sync", "--check", "--root", root).returncode == 1
+    assert cli("sync", cwd=root / "csrc").returncode == 0
+    assert "M = 60;" in (root / "csrc/kernel/tiling.h").read_text()
+    assert "NormalRelu" in kernel.read_text()
+    assert kernel.read_text().endswith("// Mine.\n")
+
+    assert cli("remove", "g", "--root", patched).returncode == 0
+    assert files_in(patched) == {}
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs the torch extra")
+def test_verify_builds_the_wheel_and_tests_torch_ops(cli, new):
+    root = new(dtypes="bf16", output_dtype="bf16", epilogue=["bias", "relu"], package="my_ops")
+    before = files_in(root)
+    result = cli("verify", "--format", "json", cwd=root)
+    assert result.returncode == 0, result.stdout + result.stderr
+    (operator,) = json.loads(result.stdout)["operators"]
+    assert {case["id"]: case["verdict"] for case in operator["cases"]} == {"kernel": "passed", "torch": "passed"}
+    assert files_in(root) == before
+
+
+def test_verify_names_the_line_of_a_missing_flag(cli, new):
+    root = new()
+    kernel = root / "csrc/kernel/g_custom.cpp"
+    lines = kernel.read_text().splitlines(keepends=True)
+    index = lines.index("    set_flag(PIPE_M, PIPE_FIX, EVENT_ID0);\n")
+    kernel.write_text("".join(lines[:index] + lines[index + 1 :]))
+    result = cli("verify", "--root", root, "--format", "junit")
+    assert result.returncode == 1
+    (failure,) = ElementTree.fromstring(result.stdout).iter("failure")
+    assert f"csrc/kernel/g_custom.cpp:{index + 1}" in failure.text
+
+
+def test_verify_says_what_it_cannot_do(cli, new, tmp_path):
+    root = new()
+    for flags, env, code, message in (
+        ([], {"PTO_LIB_PATH": ""}, 3, "PTO_LIB_PATH is not set"),
+        ([], {"PTO_LIB_PATH": str(tmp_path)}, 3, "has no include/pto/pto-inst.hpp"),
+        (["--backend", "npu"], {}, 3, "CANN was not found"),
+        (["other", "--ranks", "2"], {}, 2, "runs on one device"),
+        (["--case", "nope"], {}, 2, "kernel, torch"),
+    ):
+        result = cli("verify", "--root", root, *flags, env=env)
+        assert (result.returncode, result.stdout) == (code, "")
+        assert message in result.stderr
