@@ -32,6 +32,8 @@ _FLAGS = (
     *FRAME_FLAGS,
     "-fno-sanitize=undefined",
     "-fno-strict-return",
+    # Runs must repeat, and CATLASS uses an event id that it never sets.
+    "-ftrivial-auto-var-init=zero",
     "-ffp-contract=off",
     "-ferror-limit=5",
     # bisheng is an older clang, which takes these.
@@ -93,9 +95,9 @@ def build(program: Program, progress: Callable[[str], None] = lambda message: No
                 *(functools.partial(_compile, compiler, root, unit, progress) for unit in units),
             ]
         )
-        paths = {unit_index: path for unit_index, (path, _) in enumerate(objects)}
-        main = [path for index, path in paths.items() if not units[index].for_vector_cores]
-        vector = [path for index, path in paths.items() if units[index].for_vector_cores]
+        paths = [(path, unit.for_vector_cores) for unit, (path, _) in zip(units, objects, strict=True)]
+        main = [path for path, for_vector_cores in paths if not for_vector_cores]
+        vector = [path for path, for_vector_cores in paths if for_vector_cores]
         executable = _link(compiler, main, vector, library, program.shared)
     except CompilerFailed as failure:
         cause = f"The code does not build for the simulator:\n{failure}"

@@ -16,8 +16,8 @@ from typing import NamedTuple, TypeVar
 
 from scaffold.errors import CannotRun, Problem
 
-OLDEST_CLANG = 15
-"""The first with _Float16 on x86-64."""
+OLDEST_CLANG = 16
+"""The first that can zero local variables without a further flag."""
 _MACHINES = ("x86_64", "aarch64")
 _MAX_JOBS = 8
 _jobs = threading.Semaphore(min(os.cpu_count() or 1, _MAX_JOBS))

@@ -47,6 +47,27 @@ struct Cursor
     }
 };
 
+/// Without the `.` and `..` that #include lines put into it.
+std::string Normalised(const std::string &path)
+{
+    std::string result;
+    for (size_t begin = 0, end; begin < path.size(); begin = end + 1)
+    {
+        end = std::min(path.find('/', begin), path.size());
+        std::string part = path.substr(begin, end - begin);
+        size_t last = result.rfind('/');
+        if (part == ".." && last != std::string::npos && result.substr(last) != "/..")
+        {
+            result.erase(last);
+        }
+        else if (!part.empty() && part != ".")
+        {
+            result += "/" + part;
+        }
+    }
+    return path[0] == '/' || result.empty() ? result : result.substr(1);
+}
+
 /// The line program of one translation unit.
 class LineProgram
 {
@@ -172,9 +193,7 @@ class LineProgram
             cursor.Leb128();
             cursor.Leb128();
             if (--index) continue;
-            path = name[0] == '/' ? std::string(name) : path + "/" + std::string(name);
-            while (path.compare(0, 2, "./") == 0) path.erase(0, 2);
-            return path;
+            return Normalised(name[0] == '/' ? std::string(name) : path + "/" + std::string(name));
         }
         return "";
     }
