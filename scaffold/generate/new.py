@@ -15,6 +15,7 @@ from scaffold.generate.record import RECORD, SPEC, Record, whole_digest
 from scaffold.generate.site import Site
 from scaffold.model.operator import Operator
 from scaffold.plan import Plan
+from scaffold.spec.explain import notes
 from scaffold.spec.load import AnyOperator, Check, Spec
 from scaffold.spec.naming import names_problems
 
@@ -69,6 +70,7 @@ def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
     put(site, record, *product)
     return site.draft.plan(
         [
+            *(notes(spec.operator) if isinstance(spec.operator, Operator) else ()),
             f"Added {record.name}. To change it, edit {spec_path} and run `coc-scaffold sync`.",
             f"Next: coc-scaffold verify {record.name}{root_flag(site.root)}",
         ]
