@@ -45,7 +45,7 @@ int main(int count, char** paths)
     }
 #endif
 
-    for (uint32_t core = 0; core < tiling::blockDim; ++core)
+    for (uint32_t core = 0; core < gemm::blockDim; ++core)
     {
         pto::cpu_sim::set_execution_context(core, 0, 1);
         Call(COC_KERNEL, files);
