@@ -59,7 +59,7 @@ class MarkdownSource(Source):
     @cached_property
     def tables(self) -> list[Table]:
         tables = []
-        for table in re.finditer(rb"(?m)^ *\|.*\n *\|[-:| ]+$(?:\n *\|.*|\n +$)*", self.code):
+        for table in re.finditer(rb"(?m)^ *\|.*\n *\|[-:| ]+$(?:\n *\|.*)*", self.code):
             lines = re.compile(rb"\|.*\S").finditer(self.code, *table.span())
             head, rule, *rows = (Row(_cells(self.text(*line.span())), Span(*line.span())) for line in lines)
             tables.append(Table([_column(cell) for cell in head.cells], rule.span, rows))
