@@ -74,7 +74,8 @@ def test_nothing_outlives_a_killed_run(tmp_path):
 import os, pathlib, subprocess, sys
 from scaffold.sim.settings import Settings
 environment = {**os.environ, **Settings().environment(pathlib.Path.cwd())}
-for rank in [subprocess.Popen([sys.argv[1], "2", rank, sys.argv[2], "faults", "spin", "1"], env=environment) for rank in "01"]:
+commands = [[sys.argv[1], "2", rank, sys.argv[2], "faults", "spin", "1"] for rank in "01"]
+for rank in [subprocess.Popen(command, env=environment) for command in commands]:
     rank.wait()
 """
     command = [sys.executable, "-c", starter, executable(), free_address()]

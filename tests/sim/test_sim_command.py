@@ -14,7 +14,8 @@ BUILD = """set -e
 rm -rf build && mkdir build
 source 3rdparty/shmem/install/set_env.sh -soc_type Ascend950
 "$ASCEND_HOME_PATH/tools/bisheng_compiler/bin/bisheng" -O2 -shared -fPIC -xcce --cce-aicore-arch=dav-c220 \\
-    -mllvm -cce-aicore-addr-transform -I"$ASCEND_HOME_PATH/include" -MD -MF build/k.d main.cpp -lruntime -o build/libk.so
+    -mllvm -cce-aicore-addr-transform -I"$ASCEND_HOME_PATH/include" -MD -MF build/k.d \\
+    main.cpp -lruntime -o build/libk.so
 c++ -Wl,--no-as-needed -Lbuild -lk -L"$ASCEND_HOME_PATH/lib64" -L"$SHMEM_HOME_PATH/shmem/lib" -lascendcl -lshmem \\
     -Wl,-rpath,"$PWD/build" -o build/k
 grep -q ordering.h build/k.d

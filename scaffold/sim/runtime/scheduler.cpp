@@ -114,7 +114,7 @@ void JudgeTurn(const std::vector<Core *> &cores)
     shared.idleTurns = progressed || any(State::BETWEEN_TURNS) ? 0 : shared.idleTurns + 1;
     progressed = false;
 
-    uint64_t present = 0, finished = 0;
+    int present = 0, finished = 0;
     bool polling = false;
     for (int rank = 0; rank < world.ranks; ++rank)
     {
@@ -125,6 +125,8 @@ void JudgeTurn(const std::vector<Core *> &cores)
         polling |= state.polling;
     }
     if (finished < present && shared.idleTurns < world.ranks * (polling ? MAX_POLLING_ROUNDS : 1)) return;
+    // Waiting for a rank that has reported an error and gone is no second fault.
+    if (finished == 0 && present < world.ranks) ExitIfFailed();
     shared.deadlocked = finished == 0;
     shared.idleTurns = 0;
     for (int rank = 0; rank < world.ranks; ++rank)

@@ -201,13 +201,17 @@ void World::StartWatching() const
 
 HeapLock::HeapLock()
 {
-    while (world.shared->heapLocked.exchange(true))
+    Shared &shared = *world.shared;
+    for (int holder = 0; !shared.heapHolder.compare_exchange_strong(holder, world.rank + 1);)
     {
-        if (world.shared->aborted) Exit(EXIT_PEER);
+        if (shared.aborted) Exit(EXIT_PEER);
+        // A rank that exits does not let go, so the next attempt takes the lock from it.
+        if (holder && shared.ranks[holder - 1].departed) continue;
+        holder = 0;
         usleep(50);
     }
 }
 
-HeapLock::~HeapLock() { world.shared->heapLocked = false; }
+HeapLock::~HeapLock() { world.shared->heapHolder = 0; }
 
 }  // namespace coc::sim

@@ -41,7 +41,8 @@ struct Shared
     std::atomic<int> turn;
     std::atomic<bool> aborted;
     std::atomic<bool> failed;
-    std::atomic<bool> heapLocked;
+    /// 0, or its rank plus 1.
+    std::atomic<int> heapHolder;
     bool deadlocked;
     /// Turns in a row in which nothing moved.
     uint64_t idleTurns;
