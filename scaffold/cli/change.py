@@ -1,6 +1,6 @@
 """Commands that write: new, sync, remove, init."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -11,13 +11,37 @@ from scaffold.cli.options import DryRun, Format, FormatOption, Root
 _REPEAT = "Repeat the flag for several."
 
 
+def _choices(key: str) -> Callable[[], list[str]]:
+    """Completes a flag from what its spec key takes."""
+
+    def complete() -> list[str]:
+        from scaffold.spec.keys import OPERATOR
+
+        schema = OPERATOR.keys[key].kind.schema()
+        return list(schema.get("anyOf", [schema])[-1]["enum"])
+
+    return complete
+
+
 def new(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="The operator's name, in snake_case.")] = None,
     abbr: Annotated[str | None, typer.Option(metavar="A", help="The abbreviation that the harness takes.")] = None,
-    pattern: Annotated[str | None, typer.Option(metavar="P", help="What it fuses. Default: matmul_allreduce.")] = None,
-    arch: Annotated[str | None, typer.Option(metavar="X", help="atlas_a2 (the default) or ascend950.")] = None,
-    dtype: Annotated[list[str] | None, typer.Option(metavar="D", help=f"fp16, bf16 or int8. {_REPEAT}")] = None,
-    epilogue: Annotated[list[str] | None, typer.Option(metavar="E", help=f"A step such as bias. {_REPEAT}")] = None,
+    pattern: Annotated[
+        str | None,
+        typer.Option(metavar="P", autocompletion=_choices("pattern"), help="What it fuses. Default: matmul_allreduce."),
+    ] = None,
+    arch: Annotated[
+        str | None,
+        typer.Option(metavar="X", autocompletion=_choices("arch"), help="atlas_a2 (the default) or ascend950."),
+    ] = None,
+    dtype: Annotated[
+        list[str] | None,
+        typer.Option(metavar="D", autocompletion=_choices("dtypes"), help=f"fp16, bf16 or int8. {_REPEAT}"),
+    ] = None,
+    epilogue: Annotated[
+        list[str] | None,
+        typer.Option(metavar="E", autocompletion=_choices("epilogue"), help=f"A step such as bias. {_REPEAT}"),
+    ] = None,
     spec: Annotated[Path | None, typer.Option(metavar="FILE", help="Take all of the above from a YAML spec.")] = None,
     example: Annotated[str | None, typer.Option("--from", metavar="EXAMPLE", help="Fork this example.")] = None,
     root: Root = None,

@@ -9,7 +9,9 @@ from scaffold.cli.options import DryRun, Format, FormatOption, print_json
 
 
 def explain(
-    spec: Annotated[Path, typer.Argument(metavar="SPEC", help="A spec file, or the name of an operator in the checkout.")],
+    spec: Annotated[
+        Path, typer.Argument(metavar="SPEC", help="A spec file, or the name of an operator in the checkout.")
+    ],
     root: Annotated[Path | None, typer.Option(metavar="DIR", help="The checkout, if SPEC is a name.")] = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
@@ -49,9 +51,10 @@ def schema(
         return
 
     from scaffold.cli.outcome import carry_out
-    from scaffold.generate.schema import plan_schema, schema_root
+    from scaffold.generate.schema import plan_schema
+    from scaffold.generate.site import find_root
 
-    folder = schema_root(root)
+    folder = find_root(root)
     carry_out(folder, lambda: plan_schema(folder), dry_run=dry_run, output=output)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from types import CodeType
@@ -71,6 +72,9 @@ def evaluate(formula: str, variables: Mapping[str, int]) -> int:
     return int(eval(_compiled(formula), {"__builtins__": {}}, variables))
 
 
+_OPPOSITE = {"==": "!=", "<=": ">", ">=": "<", "and": "or"}
+
+
 class Condition(NamedTuple):
     """Something a kernel needs. The spec reader, `verify` and the generated host class all test this one formula."""
 
@@ -87,6 +91,11 @@ class Condition(NamedTuple):
     @classmethod
     def fits(cls, label: str, needed: str, available: int, message: str, key: str) -> Condition:
         return cls(f"{needed} <= {available}", message, key, needed, available, label)
+
+    @property
+    def negated(self) -> str:
+        """When it fails. A formula is comparisons joined by `and`."""
+        return re.sub(r"[=<>]=|\band\b", lambda found: _OPPOSITE[found[0]], self.formula)
 
     def explain(self, variables: Mapping[str, int]) -> str:
         if not self.needed:

@@ -19,21 +19,21 @@ def _packed(head: str, items: list[str], start: int, indent: int) -> list[str] |
     return lines if start + len(lines[0]) <= COLUMNS and all(len(line) <= COLUMNS for line in lines) else None
 
 
-def _aligned(text: str, bracket: str, start: int) -> list[str] | None:
-    """The list that `bracket` opens, with each further line under its first item."""
-    head, items = _split(text, bracket)
+def _aligned(text: str, start: int) -> list[str] | None:
+    """Each further line starts under the first argument."""
+    head, items = _split(text)
     return _packed(head, items, start, start + len(head))
 
 
-def _below(text: str, bracket: str, indent: int) -> list[str]:
-    head, items = _split(text, bracket)
+def _below(text: str, indent: int) -> list[str]:
+    head, items = _split(text)
     inner = indent + _CONTINUATION
     return [head, *(_packed(" " * inner, items, 0, inner) or [" ".join(items)])]
 
 
-def _split(text: str, bracket: str) -> tuple[str, list[str]]:
-    head, _, rest = text.partition(bracket)
-    return head + bracket, rest.replace(", ", ",\n").split("\n")
+def _split(text: str) -> tuple[str, list[str]]:
+    head, _, rest = text.partition("(")
+    return f"{head}(", rest.replace(", ", ",\n").split("\n")
 
 
 def call(text: str, indent: int = 0) -> str:
@@ -41,19 +41,13 @@ def call(text: str, indent: int = 0) -> str:
     if indent + text.index("(") >= COLUMNS:
         head, rest = text.split("<", 1)
         return f"{head}<\n{' ' * (indent + _CONTINUATION)}{call(rest, indent + _CONTINUATION)}"
-    aligned, below = _aligned(text, "(", indent), _below(text, "(", indent)
+    aligned, below = _aligned(text, indent), _below(text, indent)
     is_signature = not text.endswith(";")
     return "\n".join(aligned if aligned and (is_signature or len(aligned) <= len(below)) else below)
 
 
 def assignment(text: str, indent: int = 0) -> str:
-    """`x = y;` or `using X = Y<...>;`, starting at column `indent`."""
+    """`x = y;`, starting at column `indent`. Each side must fit on a line."""
     if indent + len(text) <= COLUMNS:
         return text
-    left, right = text.split(" = ", 1)
-    inner = indent + _CONTINUATION
-    if inner + len(right) <= COLUMNS:
-        return f"{left} =\n{' ' * inner}{right}"
-    moved = _aligned(right, "<", inner)
-    layouts = (_aligned(text, "<", indent), moved and [f"{left} =", " " * inner + moved[0], *moved[1:]])
-    return "\n".join(min(filter(None, layouts), key=len, default=_below(text, "<", indent)))
+    return text.replace(" = ", f" =\n{' ' * (indent + _CONTINUATION)}", 1)

@@ -96,8 +96,6 @@ def explain_text(op: Operator) -> str:
         "\nCommunication: " + ", ".join(f"{key} {value}" for key, value in facts["comm"].items()),
     ]
     for tile in facts["tiles"]:
-        lines.append(
-            f"\n{tile['config']}: {tile['m']} x {tile['n']} x {tile['k']}, l0_k {tile['l0_k']}; rounds: {tile['rounds']}"
-        )
+        lines.append("\n{config}: {m} x {n} x {k}, l0_k {l0_k}; rounds: {rounds}".format_map(tile))
         lines += buffer_table(tile["buffers"])
     return "\n".join([*lines, *(f"\nNote: {note}" for note in facts["notes"])])

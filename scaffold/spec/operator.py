@@ -102,7 +102,7 @@ def _cure(operator: Operator, condition: Condition) -> str:
     if condition.needed and condition.key == "comm.tile_m":
         rows = _most_tile_rows(operator)
         return f"A tile_m of {rows} fits." if rows >= 2 else "Use a tile with a smaller n, or fewer epilogue steps."
-    return f"Change {condition.key}."
+    return f"{'Lower' if condition.needed else 'Change'} {condition.key}."
 
 
 def _broken(operator: Operator, workload: Workload, tiling: Tiling, core_counts: tuple[int, ...]) -> list[Condition]:
@@ -121,7 +121,9 @@ def _tiling_problems(operator: Operator, values: Values) -> Iterator[Problem]:
                         seen.add(condition.formula)
                         shape = f"M, N, K {m}, {n}, {k} on " if operator.test_shapes else ""
                         cause = f"With {shape}{ranks} ranks and the {tile.m} x {tile.n} tile: {condition.message}."
-                        yield Problem(cause, _cure(operator, condition), values.where(condition.key))
+                        chosen = condition.key.partition(".")[0] in values.places
+                        where = values.where(condition.key if chosen else "test.shapes")
+                        yield Problem(cause, _cure(operator, condition), where)
 
 
 def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Problem]) -> tuple[Tuned, ...]:

@@ -13,6 +13,7 @@ from scaffold.spec.fields import Record
 SCHEMA_FILE = "out/operator.schema.json"
 """Relative to the root, in a folder that CATCCOS keeps out of git."""
 _MODELINE = "# yaml-language-server: $schema="
+_HOW_TO_GET_IT = "# `coc-scaffold schema --save` writes that file. After a change here, run `coc-scaffold sync`."
 _NOT_PLAIN = frozenset(["y", "n", "yes", "no", "on", "off", "true", "false", "null"])
 
 
@@ -51,11 +52,11 @@ def saved_text(text: str, root: Node, record: Record, choices: Mapping[str, Any]
         lines, starts = [line.strip() for line in lines if line.lstrip().startswith("#")], {}
         extra = {key: _plain(node) for key, node in given.items() if node.value is not None}
         choices = {**choices, **{key: value for key, value in extra.items() if text or key not in choices}}
-    out = [f"{_MODELINE}{to_root}{SCHEMA_FILE}"]
+    out = [f"{_MODELINE}{to_root}{SCHEMA_FILE}", _HOW_TO_GET_IT]
     for index, line in enumerate(lines):
-        if index in starts and not (out[-1].startswith("#") and len(out) > 1):
+        if index in starts and not (out[-1].startswith("#") and len(out) > 2):
             out.append(f"# {record.keys[starts[index]].doc}")
-        if not line.startswith(_MODELINE) and not re.fullmatch(r"(---|\.\.\.)\s*|%YAML.*", line):
+        if not line.startswith((_MODELINE, _HOW_TO_GET_IT)) and not re.fullmatch(r"(---|\.\.\.)\s*|%YAML.*", line):
             out.append(line)
     for key, value in choices.items():
         if key not in starts.values():

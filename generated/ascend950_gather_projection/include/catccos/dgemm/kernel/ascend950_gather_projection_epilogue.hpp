@@ -1,0 +1,159 @@
+/*
+ * Copyright (c) the authors of this sandbox.
+ * Part of a coc-scaffold sandbox: a stand-in for a CATCCOS checkout, holding none of its code.
+ */
+
+#ifndef CATCCOS_DGEMM_KERNEL_ASCEND950_GATHER_PROJECTION_EPILOGUE_HPP
+#define CATCCOS_DGEMM_KERNEL_ASCEND950_GATHER_PROJECTION_EPILOGUE_HPP
+
+#include "catccos/catccos.hpp"
+#include "catlass/arch/resource.hpp"
+
+namespace Catccos::DGemm::Kernel
+{
+
+// Moves pieces of a block between memory and a UB buffer whose rows are COLUMNS long, and computes on such buffers.
+template <uint32_t COLUMNS>
+struct Ascend950GatherProjectionPieces
+{
+    // Strides in UB are counted in blocks.
+    static constexpr uint32_t BLOCK_BYTES = 32;
+
+    // Rows in a piece: about 4096 elements, in the groups of eight that Brcb works on, and one repeat each.
+    static constexpr uint32_t FITTING_ROWS = 4096 / COLUMNS / 8 * 8;
+    static constexpr uint32_t ROWS = FITTING_ROWS < 8 ? 8 : (FITTING_ROWS > 128 ? 128 : FITTING_ROWS);
+
+    // `stride` is the distance between rows in memory, in elements.
+    template <class Element>
+    CATLASS_DEVICE static void Load(AscendC::LocalTensor<Element> const &to, AscendC::GlobalTensor<Element> const &from,
+                                    uint32_t rows, uint32_t columns, uint32_t stride)
+    {
+        uint32_t bytes = columns * sizeof(Element);
+        uint32_t gapInUb = rows > 1 ? (COLUMNS - columns) * sizeof(Element) / BLOCK_BYTES : 0;
+        AscendC::DataCopyExtParams copy(rows, bytes, stride * sizeof(Element) - bytes, gapInUb, 0);
+        AscendC::DataCopyPad(to, from, copy, AscendC::DataCopyPadExtParams<Element>(false, 0, 0, 0));
+    }
+
+    template <class Element>
+    CATLASS_DEVICE static void Store(AscendC::GlobalTensor<Element> const &to,
+                                     AscendC::LocalTensor<Element> const &from, uint32_t rows, uint32_t columns,
+                                     uint32_t stride)
+    {
+        uint32_t bytes = columns * sizeof(Element);
+        uint32_t gapInUb = (COLUMNS - columns) * sizeof(Element) / BLOCK_BYTES;
+        AscendC::DataCopyExtParams copy(rows, bytes, gapInUb, stride * sizeof(Element) - bytes, 0);
+        AscendC::DataCopyPad(to, from, copy);
+    }
+};
+
+// Takes a block of at most COLUMNS columns from `source` to `result`, computing in fp32:
+//   silu: x / (1 + exp(-x))
+// Loading, computing and storing have buffers of their own, so the three overlap from one piece to the next.
+template <class ArchTag, class ElementD, uint32_t COLUMNS>
+class Ascend950GatherProjectionEpilogue
+{
+    using Resource = Catlass::Arch::Resource<ArchTag>;
+    using Pieces = Ascend950GatherProjectionPieces<COLUMNS>;
+    static constexpr uint32_t ROWS = Pieces::ROWS;
+
+   public:
+    // Each tensor starts at the block's first element.
+    struct Operands
+    {
+        AscendC::GlobalTensor<ElementD> source;
+        AscendC::GlobalTensor<ElementD> result;
+        uint32_t sourceStride;
+        uint32_t resultStride;
+    };
+
+    CATLASS_DEVICE explicit Ascend950GatherProjectionEpilogue(Resource &resource)
+    {
+        // From the top of UB down, because CommBlock takes the bottom. The host class checks that the two fit.
+        uint32_t top = ArchTag::UB_SIZE;
+        loaded = Reserve<ElementD>(resource, top, ROWS * COLUMNS);
+        value = Reserve<float>(resource, top, ROWS * COLUMNS);
+        rounded = Reserve<ElementD>(resource, top, ROWS * COLUMNS);
+        scratch = Reserve<float>(resource, top, ROWS * COLUMNS);
+        // The buffers start out free.
+        AscendC::SetFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+        AscendC::SetFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
+    }
+
+    CATLASS_DEVICE ~Ascend950GatherProjectionEpilogue()
+    {
+        // Every flag that is set has to be waited for.
+        AscendC::WaitFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+        AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
+    }
+
+    CATLASS_DEVICE void operator()(Operands const &operands, uint32_t blockRows, uint32_t columns)
+    {
+        for (uint32_t row = 0; row < blockRows; row += ROWS)
+        {
+            uint32_t rows = blockRows - row < ROWS ? blockRows - row : ROWS;
+            // The last piece's inputs have been unpacked.
+            AscendC::WaitFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+            Load(operands, row, rows, columns);
+            // This piece's inputs have arrived.
+            AscendC::SetFlag<AscendC::HardEvent::MTE2_V>(EVENT_ID0);
+            AscendC::WaitFlag<AscendC::HardEvent::MTE2_V>(EVENT_ID0);
+            Compute(rows);
+            // The result is complete.
+            AscendC::SetFlag<AscendC::HardEvent::V_MTE3>(EVENT_ID0);
+            AscendC::WaitFlag<AscendC::HardEvent::V_MTE3>(EVENT_ID0);
+            auto result = operands.result[uint64_t{row} * operands.resultStride];
+            Pieces::Store(result, rounded, rows, columns, operands.resultStride);
+            // Once it has left, the next piece's may take its place.
+            AscendC::SetFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
+        }
+    }
+
+   private:
+    CATLASS_DEVICE void Load(Operands const &operands, uint64_t row, uint32_t rows, uint32_t columns)
+    {
+        Pieces::Load(loaded, operands.source[row * operands.sourceStride], rows, columns, operands.sourceStride);
+    }
+
+    // Vector instructions overlap, so a barrier stands before each one that touches what an earlier one does. Columns
+    // past a ragged edge are computed too, on stale values, and never stored.
+    CATLASS_DEVICE void Compute(uint32_t rows)
+    {
+        uint32_t count = rows * COLUMNS;
+        // The last piece may still be rounding `value`.
+        AscendC::PipeBarrier<PIPE_V>();
+        AscendC::Cast(value, loaded, AscendC::RoundMode::CAST_NONE, count);
+        // The loaded inputs are used up, so the next piece's may come in.
+        AscendC::SetFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+
+        // silu
+        AscendC::PipeBarrier<PIPE_V>();
+        AscendC::Muls(scratch, value, -1.0f, count);
+        AscendC::PipeBarrier<PIPE_V>();
+        AscendC::Exp(scratch, scratch, count);
+        AscendC::PipeBarrier<PIPE_V>();
+        AscendC::Adds(scratch, scratch, 1.0f, count);
+        AscendC::PipeBarrier<PIPE_V>();
+        AscendC::Div(value, value, scratch, count);
+
+        // The last piece's result has left `rounded`.
+        AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
+        AscendC::PipeBarrier<PIPE_V>();
+        AscendC::Cast(rounded, value, AscendC::RoundMode::CAST_RINT, count);
+    }
+
+    template <class Element>
+    CATLASS_DEVICE static AscendC::LocalTensor<Element> Reserve(Resource &resource, uint32_t &top, uint32_t elements)
+    {
+        top -= elements * sizeof(Element);
+        return resource.ubBuf.template GetBufferByByte<Element>(top);
+    }
+
+    AscendC::LocalTensor<ElementD> loaded;
+    AscendC::LocalTensor<float> value;
+    AscendC::LocalTensor<ElementD> rounded;
+    AscendC::LocalTensor<float> scratch;
+};
+
+}  // namespace Catccos::DGemm::Kernel
+
+#endif  // CATCCOS_DGEMM_KERNEL_ASCEND950_GATHER_PROJECTION_EPILOGUE_HPP

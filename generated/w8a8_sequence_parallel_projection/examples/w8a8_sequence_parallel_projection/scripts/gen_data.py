@@ -1,0 +1,163 @@
+# Copyright (c) the authors of this sandbox.
+# Part of a coc-scaffold sandbox: a stand-in for a CATCCOS checkout, holding none of its code.
+
+"""Writes one case's seeded inputs and expected outputs, or compares the ranks' outputs with those. Needs only NumPy."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+
+Arrays = dict  # One rank's tensors, by name.
+
+# CocDataType numbers, and the types of A and B and of the result.
+DTYPES = {2: ("int8", "bf16")}
+# The t in |error| <= t * max(1, |expected|), for each result type on 1 to 8 ranks.
+TOLERANCES = {
+    "bf16": [0.03516, 0.03906, 0.04297, 0.04688, 0.05078, 0.05469, 0.05859, 0.0625],
+}
+
+
+def fill_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    if exact:
+        return rng.choice(np.array([-2, -1, 1, 2], np.float32), shape)
+    return rng.standard_normal(shape, np.float32)
+
+
+def fill_int8_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_values(rng, shape, depth, exact) if exact else rng.integers(-128, 128, shape, np.int8)
+
+
+def fill_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    if exact:  # About 64 terms of a sum are not zero, which keeps it far below 256, where bf16 starts to round.
+        return np.where(rng.random(shape, np.float32) < 64 / depth, rng.choice(np.array([-1, 1], np.float32), shape), 0)
+    return np.asarray(rng.standard_normal(shape, np.float32) / depth**0.5)
+
+
+def fill_int8_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_weights(rng, shape, depth, exact) if exact else rng.integers(-128, 128, shape, np.int8)
+
+
+def fill_factors(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return rng.choice([-1.0, 1.0, 2.0], shape) if exact else rng.uniform(0.75, 1.25, shape)
+
+
+def fill_token_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_factors(rng, shape, depth, exact) / (1 if exact else 74)  # The spread of a random int8.
+
+
+def fill_channel_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return rng.choice([-1.0, 1.0], shape) if exact else fill_token_scales(rng, shape, depth, exact) / float(depth**0.5)
+
+
+def reference(ranks: list[Arrays]) -> list[Arrays]:
+    total = np.asarray(sum(rank["lhs"] @ rank["rhs"] for rank in ranks))
+    return [{"d": share} for share in np.split(total, len(ranks))]
+
+
+def bias(x: np.ndarray, operand: np.ndarray) -> np.ndarray:
+    return np.asarray(x + operand)
+
+
+def encode(values: np.ndarray, dtype: str) -> np.ndarray:
+    if dtype == "bf16":  # NumPy has none: keep the upper half of a float32, rounding to the nearest even.
+        bits = values.astype(np.float32).view(np.uint32)
+        return ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(np.uint16)
+    return values.astype(dtype.replace("fp", "float"))
+
+
+def decode(stored: np.ndarray, dtype: str) -> np.ndarray:
+    if dtype == "bf16":
+        return (stored.astype(np.uint32) << 16).view(np.float32)
+    return stored if dtype == "int32" else stored.astype(np.float32)
+
+
+def store(path: Path, values: np.ndarray, dtype: str, transposed: int = 0) -> np.ndarray:
+    """Writes a tensor's file, and returns the values as they are after rounding to its type."""
+    stored = encode(values, dtype)
+    np.ascontiguousarray(stored.swapaxes(-1, -2) if transposed else stored).tofile(path)
+    return decode(stored, dtype)
+
+
+def generate(args: argparse.Namespace) -> None:
+    m, n, k, ranks = args.m, args.n, args.k, args.ranks
+    if m % ranks != 0:
+        sys.exit("[ERROR] the number of ranks must divide M")
+    input_type, output_type = DTYPES[args.dtype]
+    rng = np.random.default_rng(args.seed)
+    depth = k * ranks
+    args.folder.mkdir(parents=True, exist_ok=True)
+
+    inputs = [{} for _ in range(ranks)]
+    for rank, tensors in enumerate(inputs):
+        values = fill_int8_values(rng, (m, k), depth, args.integers)
+        path = args.folder / f"rank_{rank}_a.bin"
+        tensors["a"] = store(path, values, input_type, args.trans_a)
+        values = fill_int8_weights(rng, (k, n), depth, args.integers)
+        path = args.folder / f"rank_{rank}_b.bin"
+        tensors["b"] = store(path, values, input_type, args.trans_b)
+        values = fill_token_scales(rng, (m,), depth, args.integers)
+        path = args.folder / f"rank_{rank}_token_scale.bin"
+        tensors["token_scale"] = store(path, values, "fp32")
+        values = fill_channel_scales(rng, (n,), depth, args.integers)
+        path = args.folder / f"rank_{rank}_channel_scale.bin"
+        tensors["channel_scale"] = store(path, values, "fp32")
+        values = fill_values(rng, (n,), depth, args.integers)
+        path = args.folder / f"rank_{rank}_bias.bin"
+        tensors["bias"] = store(path, values, output_type)
+        tensors["lhs"] = tensors["a"] * tensors["token_scale"][:, None]
+        tensors["rhs"] = tensors["b"] * tensors["channel_scale"][..., None, :]
+
+    for rank, result in enumerate(reference(inputs)):
+        result["d"] = bias(result["d"], inputs[rank]["bias"])
+        store(args.folder / f"golden_d_{rank}.bin", result["d"], "fp32")
+        (args.folder / f"output_{rank}.bin").unlink(missing_ok=True)  # An old result must not pass.
+
+
+def matches(path: Path, golden: Path, dtype: str, elements: int, tolerance: float) -> bool:
+    element = encode(np.zeros(1), dtype).dtype
+    if not (golden.is_file() and path.is_file() and path.stat().st_size == elements * element.itemsize):
+        print(f"[ERROR] {path} or its golden file is missing, or has the wrong size")
+        return False
+    expected = np.fromfile(golden, np.float32)
+    actual = decode(np.fromfile(path, element, len(expected)), dtype)
+    # Written so that NaN fails.
+    wrong = np.flatnonzero(~(np.abs(actual - expected) <= tolerance * np.maximum(1, np.abs(expected))))
+    if len(wrong):
+        first = wrong[0]
+        print(f"[ERROR] {path}: {len(wrong)} wrong values; element {first} is {actual[first]}, not {expected[first]}")
+    return not len(wrong)
+
+
+def compare(args: argparse.Namespace) -> None:
+    m, n, ranks = args.m, args.n, args.ranks
+    _, output_type = DTYPES[args.dtype]
+    tolerance = TOLERANCES[output_type][ranks - 1]
+    passed = True
+    for rank in range(ranks):
+        path, golden = args.folder / f"output_{rank}.bin", args.folder / f"golden_d_{rank}.bin"
+        passed &= matches(path, golden, output_type, m // ranks * n, tolerance)
+    if not passed:
+        sys.exit(1)
+    print(f"[PASS] all {ranks} ranks match")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["generate", "compare"])
+    parser.add_argument("dtype", type=int, choices=DTYPES, help="a CocDataType number")
+    parser.add_argument("ranks", type=int, choices=range(1, 9))
+    for name in ("m", "n", "k", "trans_a", "trans_b"):
+        parser.add_argument(name, type=int)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--integers", action="store_true", help="small integers, which make a fault easier to read")
+    args = parser.parse_args()
+    (generate if args.action == "generate" else compare)(args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,456 @@
+/*
+ * Copyright (c) the authors of this sandbox.
+ * Part of a coc-scaffold sandbox: a stand-in for a CATCCOS checkout, holding none of its code.
+ */
+
+#ifndef CATCCOS_DGEMM_KERNEL_W8A8_SEQUENCE_PARALLEL_PROJECTION_HPP
+#define CATCCOS_DGEMM_KERNEL_W8A8_SEQUENCE_PARALLEL_PROJECTION_HPP
+
+#include "catccos/catccos.hpp"
+#include "catccos/dgemm/kernel/w8a8_sequence_parallel_projection_epilogue.hpp"
+#include "catlass/arch/cross_core_sync.hpp"
+#include "catlass/arch/resource.hpp"
+#include "catlass/gemm_coord.hpp"
+#include "catlass/layout/layout.hpp"
+#include "catlass/matrix_coord.hpp"
+#include "shmem.h"
+
+namespace Catccos::DGemm::Kernel
+{
+
+// Matmul, then ReduceScatter:
+//   D = this rank's share of the rows of (sum over ranks r of A[r] x B[r])
+// with the epilogue dequant, bias.
+//
+// The product's tiles are numbered so that tile t belongs to rank t % rankSize, and they go in rounds of commInterval
+// tiles for each cube core. A round fills one stage of the symmetric buffer, a TILE_M x TILE_N slot for each tile.
+// While the vector cores of all ranks drain that stage, the cube cores fill the next.
+template <class BlockMmad_, class BlockMmadScheduler_, class BlockComm_, class ElementD_, uint32_t STAGES_>
+class W8a8SequenceParallelProjection
+{
+   public:
+    using GemmCoord = Catlass::GemmCoord;
+    using MatrixCoord = Catlass::MatrixCoord;
+    using RowMajor = Catlass::layout::RowMajor;
+
+    using BlockMmad = BlockMmad_;
+    using BlockMmadScheduler = BlockMmadScheduler_;
+    using BlockComm = BlockComm_;
+    using ArchTag = typename BlockMmad::ArchTag;
+    using ElementA = typename BlockMmad::ElementA;
+    using ElementB = typename BlockMmad::ElementB;
+    using ElementC = typename BlockMmad::ElementC;
+    using ElementD = ElementD_;
+    using LayoutA = typename BlockMmad::LayoutA;
+    using LayoutB = typename BlockMmad::LayoutB;
+
+    static constexpr uint32_t TILE_M = BlockMmad::L1TileShape::M;
+    static constexpr uint32_t TILE_N = BlockMmad::L1TileShape::N;
+    static constexpr uint32_t STAGES = STAGES_;
+
+    using BlockDequant = W8a8SequenceParallelProjectionDequant<ArchTag, ElementD, TILE_N>;
+
+    using BlockEpilogue = W8a8SequenceParallelProjectionEpilogue<ArchTag, ElementD, TILE_N>;
+
+    // What the caller gives. Shapes are on each rank.
+    struct Arguments
+    {
+        GemmCoord problemShape;
+        uint32_t rankIdx;
+        uint32_t rankSize;
+        uint32_t commInterval;
+        // [M, K]: left matrix
+        GM_ADDR ptrA;
+        // [K, N]: right matrix
+        GM_ADDR ptrB;
+        // [M / ranks, N]: result
+        GM_ADDR ptrD;
+        // [M]: scale of each row of A
+        GM_ADDR ptrTokenScale;
+        // [N]: scale of each column of B
+        GM_ADDR ptrChannelScale;
+        // [N]: added to each row
+        GM_ADDR ptrBias;
+        GM_ADDR ptrSymmetric;
+        MatrixCoord commCoreSplit;
+        MatrixCoord commBlockShape;
+        MatrixCoord commTileShape;
+    };
+
+    // What the cores get.
+    struct Params
+    {
+        GemmCoord problemShape;
+        uint32_t rankIdx;
+        uint32_t rankSize;
+        uint32_t commInterval;
+        uint32_t commCores;
+        GM_ADDR ptrA;
+        GM_ADDR ptrB;
+        GM_ADDR ptrD;
+        GM_ADDR ptrTokenScale;
+        GM_ADDR ptrChannelScale;
+        GM_ADDR ptrBias;
+        GM_ADDR ptrSymmetric;
+        LayoutA layoutA;
+        LayoutB layoutB;
+        RowMajor layoutD;
+        typename BlockComm::Params comm;
+
+        CATLASS_HOST_DEVICE Params() {}
+    };
+
+    static size_t GetWorkspaceSize(Arguments const &) { return 0; }
+
+    static Params ToUnderlyingArguments(Arguments const &args, uint8_t * /* workspace */ = nullptr)
+    {
+        Params params;
+        params.problemShape = args.problemShape;
+        params.rankIdx = args.rankIdx;
+        params.rankSize = args.rankSize;
+        params.commInterval = args.commInterval;
+        // The tasks rotate over the peers by themselves, so only the product of the two splits matters.
+        params.commCores = args.commCoreSplit.row() * args.commCoreSplit.column();
+        params.ptrA = args.ptrA;
+        params.ptrB = args.ptrB;
+        params.ptrD = args.ptrD;
+        params.ptrTokenScale = args.ptrTokenScale;
+        params.ptrChannelScale = args.ptrChannelScale;
+        params.ptrBias = args.ptrBias;
+        params.ptrSymmetric = args.ptrSymmetric;
+        params.layoutA = LayoutA{args.problemShape.m(), args.problemShape.k()};
+        params.layoutB = LayoutB{args.problemShape.k(), args.problemShape.n()};
+        params.layoutD = RowMajor{RowsOfD(args), args.problemShape.n()};
+        params.comm = {args.commBlockShape, {args.commTileShape}};
+        return params;
+    }
+
+    CATLASS_DEVICE W8a8SequenceParallelProjection()
+    {
+        for (uint32_t stage = 0; stage < STAGES; ++stage)
+        {
+            stageFull[stage] = Catlass::Arch::CrossCoreFlag(stage);
+            stageFree[stage] = Catlass::Arch::CrossCoreFlag(STAGES + stage);
+        }
+    }
+
+    template <int32_t CORE_TYPE = g_coreType>
+    CATLASS_DEVICE void operator()(Params &params);
+
+    template <>
+    CATLASS_DEVICE void operator()<AscendC::AIC>(Params &params)
+    {
+        BlockMmad blockMmad(resource);
+        for (uint32_t roundIdx = 0; roundIdx < RoundCount(params); ++roundIdx)
+        {
+            if (roundIdx >= STAGES)
+            {
+                // The stage still holds an earlier round until the vector cores have done with it.
+                Catlass::Arch::CrossCoreWaitFlag(stageFree[roundIdx % STAGES]);
+            }
+            TakeTiles(blockMmad, params, RoundAt(params, roundIdx), AscendC::GetBlockIdx());
+            // On the FIX pipe, so that the flag rises only after this core's tiles are in memory.
+            Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_FIX>(stageFull[roundIdx % STAGES]);
+        }
+        // No TPipe is left to drain the pipes when the kernel returns.
+        AscendC::PipeBarrier<PIPE_ALL>();
+    }
+
+    template <>
+    CATLASS_DEVICE void operator()<AscendC::AIV>(Params &params)
+    {
+        for (uint32_t roundIdx = 0; roundIdx < RoundCount(params); ++roundIdx)
+        {
+            Round round = RoundAt(params, roundIdx);
+            // This core's own cube core has stored its tiles.
+            Catlass::Arch::CrossCoreWaitFlag(stageFull[roundIdx % STAGES]);
+            Dequantize(params, round);
+            // So has every other, on every rank.
+            aclshmemx_barrier_all_vec();
+            // Both number their tasks alike, so a core delivers just what it has summed, and needs no barrier between.
+            Reduce(params, round);
+            Deliver(params, round);
+            // No rank may refill the stage, in this launch or the next, while a peer still reads it.
+            aclshmemx_barrier_all_vec();
+            if (roundIdx + STAGES < RoundCount(params))
+            {
+                // Only if a later round waits for it: a flag left set would carry over into the next launch.
+                Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_MTE3>(stageFree[roundIdx % STAGES]);
+            }
+        }
+    }
+
+   private:
+    // A rectangle of a matrix.
+    struct Tile
+    {
+        uint32_t row;
+        uint32_t column;
+        uint32_t rows;
+        uint32_t columns;
+    };
+
+    // Tile numbers from `first` up to `end`.
+    struct Round
+    {
+        uint32_t first;
+        uint32_t end;
+    };
+
+    // A tile in the stage of rank `source` that goes into this rank's D.
+    struct Arrival
+    {
+        uint32_t tileIdx;
+        uint32_t source;
+    };
+
+    // The product's rows are cut into one equal share for each rank.
+    CATLASS_DEVICE static uint32_t ShareRows(Params const &params) { return params.problemShape.m() / params.rankSize; }
+
+    CATLASS_DEVICE static uint32_t TileCount(Params const &params)
+    {
+        return params.rankSize * TilesOf(params, ShareRows(params)).GetCoreLoops();
+    }
+
+    // Where a tile is in its share.
+    CATLASS_DEVICE static Tile InShare(Params const &params, uint32_t tileIdx)
+    {
+        return TileAt(TilesOf(params, ShareRows(params)), tileIdx / params.rankSize);
+    }
+
+    // Where a tile is in this rank's product.
+    CATLASS_DEVICE static Tile Produced(Params const &params, uint32_t tileIdx)
+    {
+        Tile tile = InShare(params, tileIdx);
+        tile.row += tileIdx % params.rankSize * ShareRows(params);
+        return tile;
+    }
+
+    // D takes the tiles that this rank has summed.
+    CATLASS_DEVICE static uint32_t ArrivalCount(Params const &params, Round const &round)
+    {
+        return OwnCount(params, round);
+    }
+
+    CATLASS_DEVICE static Arrival Arriving(Params const &params, Round const &round, uint32_t nth)
+    {
+        return Arrival{OwnTile(params, round, nth), params.rankIdx};
+    }
+
+    // Where a tile goes in D.
+    CATLASS_DEVICE static Tile Delivered(Params const &params, Arrival const &arrival)
+    {
+        return InShare(params, arrival.tileIdx);
+    }
+
+    CATLASS_DEVICE static uint32_t TilesPerRound(Params const &params)
+    {
+        return AscendC::GetBlockNum() * params.commInterval;
+    }
+
+    CATLASS_DEVICE static uint32_t RoundCount(Params const &params)
+    {
+        return CeilDiv(TileCount(params), TilesPerRound(params));
+    }
+
+    CATLASS_DEVICE static Round RoundAt(Params const &params, uint32_t roundIdx)
+    {
+        uint32_t first = roundIdx * TilesPerRound(params);
+        return Round{first, Min(first + TilesPerRound(params), TileCount(params))};
+    }
+
+    // How many of a round's tiles belong to this rank, and the number of the nth of them.
+    CATLASS_DEVICE static uint32_t OwnCount(Params const &params, Round const &round)
+    {
+        uint32_t first = OwnTile(params, round, 0);
+        return first < round.end ? CeilDiv(round.end - first, params.rankSize) : 0;
+    }
+
+    CATLASS_DEVICE static uint32_t OwnTile(Params const &params, Round const &round, uint32_t nth)
+    {
+        uint32_t skipped = (params.rankIdx + params.rankSize - round.first % params.rankSize) % params.rankSize;
+        return round.first + skipped + nth * params.rankSize;
+    }
+
+    // Where a row of a tile's slot is, in elements from the start of the stages. It is the same on every rank.
+    CATLASS_DEVICE static int64_t SlotOffset(Params const &params, uint32_t tileIdx, uint32_t row)
+    {
+        return (int64_t{tileIdx % (STAGES * TilesPerRound(params))} * TILE_M + row) * TILE_N;
+    }
+
+    // The int32 products have slots of their own, behind the stages. No other rank reads them.
+    CATLASS_DEVICE static GM_ADDR Products(Params const &params)
+    {
+        return params.ptrSymmetric + int64_t{STAGES * TilesPerRound(params)} * TILE_M * TILE_N * sizeof(ElementD);
+    }
+
+    // Up to `rows` rows of a tile, from its row `first` on. There may be none.
+    CATLASS_DEVICE static Tile RowsOf(Tile tile, uint32_t first, uint32_t rows)
+    {
+        tile.row += first;
+        tile.rows = first < tile.rows ? Min(rows, tile.rows - first) : 0;
+        return tile;
+    }
+
+    // Hands `worker` the tiles of the round that fall to one cube core.
+    template <class Worker>
+    CATLASS_DEVICE void TakeTiles(Worker &worker, Params const &params, Round const &round, uint32_t cubeIdx)
+    {
+        for (uint32_t tileIdx = round.first + cubeIdx; tileIdx < round.end; tileIdx += AscendC::GetBlockNum())
+        {
+            Work(worker, params, tileIdx);
+        }
+    }
+
+    CATLASS_DEVICE static void Work(BlockMmad &blockMmad, Params const &params, uint32_t tileIdx)
+    {
+        Tile tile = Produced(params, tileIdx);
+        auto gmA = Global<ElementA>(params.ptrA, params.layoutA.GetOffset(MatrixCoord{tile.row, 0U}));
+        auto gmSlot = Global<ElementC>(Products(params), SlotOffset(params, tileIdx, 0));
+        Multiply(blockMmad, params, tile, gmA, params.layoutA, gmSlot, RowMajor{TILE_M, TILE_N});
+    }
+
+    // Each rank applies its own scales before its product leaves it.
+    CATLASS_DEVICE void Dequantize(Params const &params, Round const &round)
+    {
+        BlockDequant dequant(resource);
+        TakeTiles(dequant, params, round, CubeIdx());
+    }
+
+    // The two vector cores of the cube core that computed a tile take half of its rows each.
+    CATLASS_DEVICE static void Work(BlockDequant &dequant, Params const &params, uint32_t tileIdx)
+    {
+        Tile tile = Produced(params, tileIdx);
+        uint32_t share = CeilDiv(tile.rows, static_cast<uint32_t>(AscendC::GetSubBlockNum()));
+        uint32_t first = AscendC::GetSubBlockIdx() * share;
+        Tile block = RowsOf(tile, first, share);
+
+        typename BlockDequant::Operands operands;
+        operands.source = Global<ElementC>(Products(params), SlotOffset(params, tileIdx, first));
+        operands.sourceStride = TILE_N;
+        operands.result = Global<ElementD>(params.ptrSymmetric, SlotOffset(params, tileIdx, first));
+        operands.resultStride = TILE_N;
+        operands.tokenScale = Global<float>(params.ptrTokenScale, block.row);
+        operands.channelScale = Global<float>(params.ptrChannelScale, block.column);
+        dequant(operands, block.rows, block.columns);
+    }
+
+    // Adds every peer's copy of this rank's tiles onto its own, in its own stage. A task is commBlockM rows of a tile.
+    CATLASS_DEVICE void Reduce(Params const &params, Round const &round)
+    {
+        if (!Communicates(params))
+        {
+            return;
+        }
+        uint32_t tiles = OwnCount(params, round);
+        uint32_t blockRows = params.comm.BlockShape().row();
+        uint32_t peers = params.rankSize - 1;
+        BlockComm blockComm(resource, params.comm);
+        AscendC::SetAtomicAdd<ElementD>();
+        blockComm.InitBlockLoop();
+        for (uint32_t task = CubeIdx(); task < tiles * (TILE_M / blockRows); task += params.commCores)
+        {
+            uint32_t tileIdx = OwnTile(params, round, task % tiles);
+            uint32_t first = task / tiles * blockRows;
+            Tile block = RowsOf(Produced(params, tileIdx), first, blockRows);
+            MatrixCoord shape{block.rows, block.columns};
+            RowMajor layoutSlot{block.rows, block.columns, TILE_N};
+            auto gmSlot = Global<ElementD>(params.ptrSymmetric, SlotOffset(params, tileIdx, first));
+            for (uint32_t step = 0; step < peers; ++step)
+            {
+                // Tasks start at different peers, to keep every link busy.
+                uint32_t peer = (params.rankIdx + 1 + (task + step) % peers) % params.rankSize;
+                blockComm(gmSlot, layoutSlot, gmSlot, layoutSlot, shape, peer);
+            }
+        }
+        // From here on, this core's loads wait for its sums to land.
+        blockComm.FinalizeBlockLoop();
+        AscendC::SetAtomicNone();
+    }
+
+    // Brings the round's finished tiles into D, through the epilogue. A task is commBlockM rows of a tile.
+    CATLASS_DEVICE void Deliver(Params const &params, Round const &round)
+    {
+        if (!Communicates(params))
+        {
+            return;
+        }
+        uint32_t tiles = ArrivalCount(params, round);
+        uint32_t blockRows = params.comm.BlockShape().row();
+        BlockEpilogue epilogue(resource);
+        for (uint32_t task = CubeIdx(); task < tiles * (TILE_M / blockRows); task += params.commCores)
+        {
+            Arrival arrival = Arriving(params, round, task % tiles);
+            uint32_t first = task / tiles * blockRows;
+            Tile block = RowsOf(Delivered(params, arrival), first, blockRows);
+            int64_t offsetSlot = SlotOffset(params, arrival.tileIdx, first);
+            auto ptrStages = reinterpret_cast<GM_ADDR>(aclshmem_ptr(params.ptrSymmetric, arrival.source));
+            auto operands = OperandsAt(params, block);
+            operands.source = Global<ElementD>(ptrStages, offsetSlot);
+            operands.sourceStride = TILE_N;
+            epilogue(operands, block.rows, block.columns);
+        }
+    }
+
+    // The tiles that cover `rows` rows of a product, in the order that reuses the most of the cache.
+    CATLASS_DEVICE static BlockMmadScheduler TilesOf(Params const &params, uint32_t rows)
+    {
+        GemmCoord shape{rows, params.problemShape.n(), params.problemShape.k()};
+        return BlockMmadScheduler(shape, MatrixCoord{TILE_M, TILE_N});
+    }
+
+    CATLASS_DEVICE static Tile TileAt(BlockMmadScheduler tiles, uint32_t tileIdx)
+    {
+        GemmCoord coord = tiles.GetBlockCoord(tileIdx);
+        GemmCoord shape = tiles.GetActualBlockShape(coord);
+        return Tile{coord.m() * TILE_M, coord.n() * TILE_N, shape.m(), shape.n()};
+    }
+
+    // gmC = gmA x the tile's columns of B. Both tensors start at the tile's first row.
+    CATLASS_DEVICE static void Multiply(BlockMmad &blockMmad, Params const &params, Tile const &tile,
+                                        AscendC::GlobalTensor<ElementA> const &gmA, LayoutA const &layoutA,
+                                        AscendC::GlobalTensor<ElementC> const &gmC, RowMajor const &layoutC)
+    {
+        GemmCoord shape{tile.rows, tile.columns, params.problemShape.k()};
+        int64_t offsetB = params.layoutB.GetOffset(MatrixCoord{0U, tile.column});
+        blockMmad(gmA, layoutA, Global<ElementB>(params.ptrB, offsetB), params.layoutB, gmC, layoutC, shape);
+    }
+
+    // Points the epilogue at a block of D, and at that block's part of each step's tensor.
+    CATLASS_DEVICE static typename BlockEpilogue::Operands OperandsAt(Params const &params, Tile const &block)
+    {
+        int64_t offset = params.layoutD.GetOffset(MatrixCoord{block.row, block.column});
+        typename BlockEpilogue::Operands operands;
+        operands.result = Global<ElementD>(params.ptrD, offset);
+        operands.resultStride = params.problemShape.n();
+        operands.bias = Global<ElementD>(params.ptrBias, block.column);
+        return operands;
+    }
+
+    template <class Element>
+    CATLASS_DEVICE static AscendC::GlobalTensor<Element> Global(GM_ADDR ptr, int64_t offset = 0)
+    {
+        AscendC::GlobalTensor<Element> tensor;
+        tensor.SetGlobalBuffer(reinterpret_cast<__gm__ Element *>(ptr) + offset);
+        return tensor;
+    }
+
+    // The cube core that this vector core belongs to.
+    CATLASS_DEVICE static uint32_t CubeIdx() { return AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(); }
+
+    // One vector core of each of the first commCores cube cores moves data between ranks.
+    CATLASS_DEVICE static bool Communicates(Params const &params)
+    {
+        return AscendC::GetSubBlockIdx() == 0 && CubeIdx() < params.commCores;
+    }
+
+    static uint32_t RowsOfD(Arguments const &args) { return args.problemShape.m() / args.rankSize; }
+
+    Catlass::Arch::Resource<ArchTag> resource;
+    Catlass::Arch::CrossCoreFlag stageFull[STAGES];
+    Catlass::Arch::CrossCoreFlag stageFree[STAGES];
+};
+
+}  // namespace Catccos::DGemm::Kernel
+
+#endif  // CATCCOS_DGEMM_KERNEL_W8A8_SEQUENCE_PARALLEL_PROJECTION_HPP

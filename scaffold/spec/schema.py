@@ -1,0 +1,22 @@
+"""The JSON Schema of a spec, for editors."""
+
+import json
+
+from scaffold.model.pto import PATTERN as PTO_GEMM
+from scaffold.spec import keys, pto
+from scaffold.spec.fields import Schema
+
+
+def schema() -> Schema:
+    """It has the canonical spellings only; the reader also takes others, such as FP16 and half."""
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "coc-scaffold operator spec",
+        "if": {"properties": {"pattern": {"const": PTO_GEMM}}, "required": ["pattern"]},
+        "then": pto.RECORD.schema(),
+        "else": keys.OPERATOR.schema(),
+    }
+
+
+def schema_text() -> str:
+    return json.dumps(schema(), indent=2) + "\n"

@@ -1,0 +1,70 @@
+"""New files pass upstream's formatters, whatever the spec."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from scaffold.checkout import Checkout
+from scaffold.render.operator import render
+from scaffold.spec.common import MAX_NAME
+from tools.matrix import full_matrix, operator_of, spec_text
+
+BIN = Path(sys.executable).parent
+STYLE = "{BasedOnStyle: Google, IndentWidth: 4, ColumnLimit: 120, BreakBeforeBraces: Allman}"
+TUNED = {"m": 16777216, "n": 16777216, "k": 4096, "ranks": 2, "m0": 256, "interval": 2, "tile_m": 4, "block_m": 4}
+
+
+@pytest.fixture(scope="module")
+def checkout(make_sandbox):
+    return Checkout(make_sandbox())
+
+
+@pytest.fixture(scope="module")
+def files(checkout, tmp_path_factory):
+    """Every distinct text from the whole matrix, and from names of every length."""
+    specs = [text.replace(f"name: {name}", "name: myop") for name, text in full_matrix().items()]
+    specs.append(spec_text("myop", {"tuned": [{**TUNED, "data_split": 16, "npu_split": 1}]}))
+    for length in range(1, MAX_NAME + 1):
+        choices = {"abbr": "a", "pattern": "allgather_matmul", "gather_output": length % 2 == 0, "epilogue": ["relu"]}
+        specs.append(spec_text("q" * length, choices))
+    texts = {file.text: file.path for spec in specs for file in render(operator_of(spec), checkout).files}
+    folder = tmp_path_factory.mktemp("rendered")
+    for index, (text, path) in enumerate(texts.items()):
+        (folder / f"{index}").mkdir()
+        (folder / f"{index}" / Path(path).name).write_text(text, encoding="utf-8")
+    return sorted(folder.glob("*/*"))
+
+
+def passes(command, files, *suffixes):
+    chosen = [file for file in files if file.suffix in suffixes]
+    assert chosen
+    done = subprocess.run([*command, *chosen], capture_output=True, text=True)
+    assert done.returncode == 0, (done.stdout + done.stderr)[:4000]
+
+
+def test_cpp_is_as_clang_format_leaves_it(files):
+    passes([BIN / "clang-format", f"--style={STYLE}", "--dry-run", "--Werror"], files, ".h", ".hpp", ".cpp")
+
+
+def test_python_passes_ruff(files):
+    settings = ["--isolated", "--no-cache", "--line-length=120"]
+    passes([BIN / "ruff", "format", *settings, "--diff"], files, ".py")
+    passes([BIN / "ruff", "check", *settings, "--select=E,F,B,SIM,D209"], files, ".py")
+
+
+def test_nothing_is_left_to_do(files):
+    assert not [file for file in files if "TODO" in file.read_text(encoding="utf-8")]
+
+
+def test_a_description_stays_text_in_the_readme(checkout):
+    op = operator_of(spec_text("myop", {"description": "# <b>x</b> | [a](b) `c` $(d)"}))
+    readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+    assert "\n\\# \\<b\\>x\\</b\\> \\| \\[a\\](b) \\`c\\` \\$(d)\n" in readme
+
+
+def test_the_readme_can_be_chinese(checkout):
+    op = operator_of(spec_text("myop", {"language": "zh", "epilogue": ["bias"]}))
+    readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+    assert "| bias | `[N]` | fp16 或 bf16 | 加到每一行 | `customPtrs[0]` |" in readme

@@ -1,0 +1,1 @@
+"""Scripts for this repository's maintainers. They are not shipped."""

@@ -1,0 +1,101 @@
+"""The tables of the manual that come from the code: spec keys, commands, patterns, steps and support."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import Any
+
+import typer.main
+
+from scaffold.cli.app import app
+from scaffold.model.arch import ARCHS
+from scaffold.model.operator import Operator
+from scaffold.model.patterns import PATTERNS
+from scaffold.model.steps import DEQUANT, DEQUANT_MATHS, STEPS
+from scaffold.spec import keys, pto
+from scaffold.spec.fields import Schema
+from scaffold.spec.saved import flow
+from tools import matrix
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = ("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in (header, *rows))
+    first, *rest = lines
+    return "\n".join([first, "|---" * len(header) + "|", *rest])
+
+
+def _takes(schema: Schema) -> str:
+    if "anyOf" in schema:
+        return f"list: {_takes(schema['anyOf'][1])}"
+    if "enum" in schema:
+        return ", ".join(f"`{name}`" for name in schema["enum"])
+    if schema["type"] == "integer":
+        return f"{schema['minimum']} to {schema['maximum']}"
+    return {"string": "text", "boolean": "true or false", "object": "mapping", "number": "0 to 1"}[schema["type"]]
+
+
+def _key_rows(record: Schema, prefix: str = "") -> Iterator[tuple[str, ...]]:
+    for name, schema in record["properties"].items():
+        default = f"`{flow(schema['default'])}`" if "default" in schema else ""
+        yield (
+            f"`{prefix}{name}`",
+            _takes(schema),
+            "required" if name in record["required"] else default,
+            schema["description"],
+        )
+        inner = schema["anyOf"][1] if "anyOf" in schema else schema
+        if "properties" in inner:
+            yield from _key_rows(inner, f"{prefix}{name}{'[]' * ('anyOf' in schema)}.")
+
+
+def _commands() -> str:
+    group: Any = typer.main.get_command(app)
+    sections = []
+    for name, command in group.commands.items():
+        rows = []
+        for param in command.params:
+            value = "|".join(getattr(param.type, "choices", ())) or param.metavar or ""
+            words = [value or param.name.upper()] if param.param_type_name == "argument" else [param.opts[0], value]
+            default = getattr(param.default, "value", param.default)
+            shown = "" if default is None or default is False else f"`{default}`"
+            rows.append((f"`{' '.join(words).strip()}`", shown, param.help or ""))
+        summary = " ".join(command.help.split())
+        sections.append(f"### {name}\n\n{summary}\n\n{_table(('Argument', 'Default', 'Meaning'), rows)}")
+    return "\n\n".join(sections)
+
+
+def _features(operator: Operator) -> set[tuple[str, str, str]]:
+    features = [dtype.name for dtype in operator.dtypes] + [step.name for step in operator.steps]
+    return {(operator.pattern.name, operator.arch.name, feature) for feature in features}
+
+
+def _support() -> str:
+    real = set().union(*(_features(matrix.operator_of(text)) for text in matrix.full_matrix().values()))
+    in_ci = set().union(*(_features(each) for each in matrix.catalogue().values()))
+    features = ("fp16", "bf16", "int8", *STEPS)
+
+    def cell(*combination: str) -> str:
+        return "+".join(mark for mark, seen in (("R", real), ("C", in_ci)) if combination in seen) or "-"
+
+    rows = (
+        (f"`{pattern}`", arch, *(cell(pattern, arch, feature) for feature in features))
+        for arch, pattern in product(ARCHS, PATTERNS)
+    )
+    return _table(("Pattern", "Architecture", *features), rows)
+
+
+def sections() -> dict[str, str]:
+    """By the name that a page's `<!-- generated: NAME -->` comment gives."""
+    header = ("Key", "Takes", "Default", "Meaning")
+    patterns = (
+        (f"`{name}`", f"`{each.maths}`", "; ".join(f"{t.name} `{t.shape_text}`" for t in each.tensors))
+        for name, each in PATTERNS.items()
+    )
+    steps = [(DEQUANT, DEQUANT_MATHS), *((name, step.maths) for name, step in STEPS.items())]
+    return {
+        "operator keys": _table(header, _key_rows(keys.OPERATOR.schema())),
+        "pto keys": _table(header, _key_rows(pto.RECORD.schema())),
+        "patterns": _table(("Pattern", "Computes", "Tensors on each rank"), patterns),
+        "steps": _table(("Step", "Computes"), ((f"`{name}`", f"`{maths}`") for name, maths in steps)),
+        "commands": _commands(),
+        "support": _support(),
+    }
