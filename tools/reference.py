@@ -29,7 +29,7 @@ def _takes(schema: Schema) -> str:
     if "enum" in schema:
         return ", ".join(f"`{name}`" for name in schema["enum"])
     if schema["type"] == "integer":
-        return f"{schema['minimum']} to {schema['maximum']}"
+        return " to ".join(map(str, dict.fromkeys((schema["minimum"], schema["maximum"]))))
     return {"string": "text", "boolean": "true or false", "object": "mapping", "number": "0 to 1"}[schema["type"]]
 
 

@@ -157,6 +157,8 @@ class Ascend950GatherProjection
             }
         }
         Retire(params, RoundCount(params) - 1);
+        // No TPipe is left to drain the pipes when the kernel returns.
+        AscendC::PipeBarrier<PIPE_ALL>();
     }
 
    private:

@@ -64,6 +64,8 @@ class Ascend950GatherProjectionEpilogue
         AscendC::GlobalTensor<ElementD> result;
         uint32_t sourceStride;
         uint32_t resultStride;
+
+        CATLASS_DEVICE Operands() {}
     };
 
     CATLASS_DEVICE explicit Ascend950GatherProjectionEpilogue(Resource &resource)

@@ -168,6 +168,8 @@ class MoeDispatch
             }
         }
         Retire(params, RoundCount(params) - 1);
+        // No TPipe is left to drain the pipes when the kernel returns.
+        AscendC::PipeBarrier<PIPE_ALL>();
     }
 
    private:

@@ -105,6 +105,8 @@ class W8a8SequenceParallelProjectionDequant
         AscendC::GlobalTensor<float> channelScale;
         uint32_t sourceStride;
         uint32_t resultStride;
+
+        CATLASS_DEVICE Operands() {}
     };
 
     CATLASS_DEVICE explicit W8a8SequenceParallelProjectionDequant(Resource &resource)
@@ -217,6 +219,8 @@ class W8a8SequenceParallelProjectionEpilogue
         AscendC::GlobalTensor<ElementD> bias;
         uint32_t sourceStride;
         uint32_t resultStride;
+
+        CATLASS_DEVICE Operands() {}
     };
 
     CATLASS_DEVICE explicit W8a8SequenceParallelProjectionEpilogue(Resource &resource)
