@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
-from posixpath import basename, dirname, normpath
+from posixpath import dirname, normpath
 from typing import NamedTuple
 
 from scaffold.checkout.cmake import CMakeSource, Word
@@ -55,6 +55,7 @@ class Example:
         self.main = f"{self.folder}/main.cpp"
         self.cmake = f"{self.folder}/CMakeLists.txt"
         self.headers = tuple(checkout.files(self.folder, HEADER_SUFFIXES, deep=False))
+        self._included: dict[str, list[str]] = {}
 
     def cpp(self, path: str) -> CppSource:
         return self.checkout.source(CppSource, path)
@@ -87,12 +88,14 @@ class Example:
 
     def included(self, source: CppSource) -> list[str]:
         """The files of this example, and the kernel headers, that `source` includes."""
-        found = []
-        for line in source.includes:
-            places = (normpath(f"{folder}/{line.argument}") for folder in (dirname(source.path), "examples", "include"))
-            ours = (path for path in places if dirname(path) == self.folder or is_kernel_header(path))
-            found += list(filter(self.checkout.has, ours))[:1]
-        return found
+        if source.path not in self._included:
+            found = self._included[source.path] = []
+            for line in source.includes:
+                folders = (dirname(source.path), "examples", "include")
+                places = (normpath(f"{folder}/{line.argument}") for folder in folders)
+                ours = (path for path in places if path in self.headers or is_kernel_header(path))
+                found += list(filter(self.checkout.has, ours))[:1]
+        return self._included[source.path]
 
     def reached_from(self, *paths: str) -> list[str]:
         """These files, and all of this example and its kernels that they include."""
@@ -132,7 +135,7 @@ class Example:
 
 
 def is_kernel_header(path: str) -> bool:
-    return path.startswith("include/catccos/") and basename(dirname(path)) == "kernel"
+    return path.startswith("include/catccos/") and path.rpartition("/")[0].endswith("/kernel")
 
 
 def _is_example(checkout: Checkout, name: str) -> bool:
