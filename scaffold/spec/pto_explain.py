@@ -38,7 +38,7 @@ def explain(op: PtoGemm) -> dict[str, Any]:
 
 def explain_text(op: PtoGemm) -> str:
     facts = explain(op)
-    tensors = [
+    tensors: list[tuple[str, ...]] = [
         (each["name"], "out" if each["output"] else "in", str(each["dims"]), each["dtypes"][0], each["layout"])
         for each in facts["tensors"]
     ]

@@ -40,7 +40,7 @@ def verify_anywhere(names: Sequence[str], request: Request, *, review: bool = Fa
             for each in wiring
             if each.severity == "error"
         ]
-        notes += [str(each) for each in wiring if each.severity == "warning"]
+        notes += [f"{each.file}:{each.line}: {each.message}" for each in wiring if each.severity == "warning"]
         request.progress(f"{subject.name}: wiring {'FAILED' if faults else 'passed'}; {len(cases)} cases to run")
         result = Execution(subject, backend).run(cases, skip=bool(faults) and request.fail_fast)
         result = replace(result, faults=(*faults, *result.faults), notes=(*notes, *result.notes))
@@ -99,5 +99,7 @@ def plan_cases(subject: Subject, backend: Backend) -> tuple[list[Case], list[str
     if not subject.example_takes_data_dir:
         cases = [case for case in cases if case.tiling]
         notes.append("The example's main.cpp was not run: it takes no data folder after M N K.")
+    if operator.torch:
+        notes.append("The PyTorch binding was not built. The example's scripts/test_torch.py tests it.")
     refuse_if_too_large(operator, cases)
     return cases, notes

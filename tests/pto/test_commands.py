@@ -76,7 +76,9 @@ def test_verify_names_the_line_of_a_missing_flag(cli, new):
     lines = kernel.read_text().splitlines(keepends=True)
     index = lines.index("    set_flag(PIPE_M, PIPE_FIX, EVENT_ID0);\n")
     kernel.write_text("".join(lines[:index] + lines[index + 1 :]))
+    (root / "operator.yaml").write_text((root / "operator.yaml").read_text() + "language: zh\n")
     result = cli("verify", "--root", root, "--format", "junit")
+    assert "not in step with operator.yaml" in result.stdout
     assert result.returncode == 1
     (failure,) = ElementTree.fromstring(result.stdout).iter("failure")
     assert f"csrc/kernel/g_custom.cpp:{index + 1}" in failure.text

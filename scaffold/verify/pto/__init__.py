@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from scaffold.errors import BadInput, CannotRun, Location, Problem
+from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
 from scaffold.generate.record import RECORD
 from scaffold.generate.site import find_root
+from scaffold.generate.sync import out_of_date, plan_sync
 from scaffold.model.pto import SPEC_FILE, PtoGemm
 from scaffold.spec.load import load_spec
 from scaffold.verify.backends.npu import find_devices
@@ -43,7 +44,18 @@ def verify_project(project: Path, names: Sequence[str], request: Request) -> Rep
         result = cases.on_simulator(op, project, request)
         caveat = "That says nothing about speed, and the kernel has not been through the NPU's compiler."
         venue = Venue("sim", True, f"the CPU simulator in {tools.pto_checkout()}", caveat)
-    return Report(venue, request.seed, (replace(result, review=_review(op)),), time.monotonic() - start)
+    result = replace(result, review=_review(op), notes=(*_staleness(project), *result.notes))
+    return Report(venue, request.seed, (result,), time.monotonic() - start)
+
+
+def _staleness(project: Path) -> list[str]:
+    """The data follows the spec and the kernel does not, so an edit that is not synced looks like a kernel's fault."""
+    try:
+        if not out_of_date(plan_sync(project)).changes:
+            return []
+    except ScaffoldError as error:
+        return [f"The files could not be compared with {SPEC_FILE}: {error.problems[0].cause}"]
+    return [f"The files are not in step with {SPEC_FILE}. Run `coc-scaffold sync`."]
 
 
 def _check_request(op: PtoGemm, names: Sequence[str], request: Request) -> None:

@@ -67,7 +67,7 @@ def reference(gemm: Gemm, inputs: list[NDArray[Any]]) -> tuple[NDArray[Any], flo
         want = np.maximum(want, 0)
     if gemm.dtype == INT8:
         return want, 0.0
-    limits = ml_dtypes.finfo(gemm.out_dtype.numpy)
+    limits = ml_dtypes.finfo(gemm.out_dtype.numpy)  # type: ignore[no-untyped-call]
     rounding = float(limits.eps) * np.maximum(np.abs(want), float(limits.tiny))
     return want, rounding + _SUM_ERROR * (np.abs(a) @ np.abs(b) + sum(map(np.abs, bias)))
 
