@@ -1,5 +1,6 @@
 """Builds a program against the simulator."""
 
+import contextlib
 import functools
 import json
 import os
@@ -13,7 +14,7 @@ from scaffold.model.arch import ATLAS_A2, Arch
 from scaffold.sim import cache
 from scaffold.sim.compiler import Compiler, CompilerFailed, find_compiler, in_parallel
 from scaffold.sim.runtime_library import FRAME_FLAGS, INCLUDE_DIR, runtime_library
-from scaffold.sim.sources import SourceFile, Sources
+from scaffold.sim.sources import SourceChanged, SourceFile, Sources, require_unchanged
 
 VECTOR_SUFFIX = ".aiv"
 """The runtime looks for the vector cores' code beside a program or library, under its name with this added."""
@@ -85,6 +86,12 @@ class _Unit(NamedTuple):
 
 def build(program: Program, progress: Callable[[str], None] = lambda message: None) -> Built:
     """Raises CompileError, or CannotRun if there is no compiler. Safe in several threads and processes at once."""
+    while True:
+        with contextlib.suppress(SourceChanged):
+            return _build(program, progress)
+
+
+def _build(program: Program, progress: Callable[[str], None]) -> Built:
     compiler = find_compiler()
     root = program.root.resolve()
     units = _units(program)
@@ -167,19 +174,10 @@ def _compile(compiler: Compiler, root: Path, unit: _Unit, progress: Callable[[st
             progress(f"Compiling {source}")
         simulator = [f"-I{INCLUDE_DIR}", f"-fdebug-prefix-map={INCLUDE_DIR}=/<simulator>"]
         overlay = ["-ivfsoverlay", str(_write_overlay(unit.files, folder))]
-        compiler.run(
-            [
-                *simulator,
-                *unit.flags,
-                *overlay,
-                "-c",
-                "-xc++",
-                f"./{source}" if source[0] == "-" else source,
-                "-o",
-                str(folder / "unit.o"),
-            ],
-            root,
-        )
+        # Asking for a dependency file keeps ziglang from its own cache, which knows nothing of the overlay.
+        outputs = ["-o", str(folder / "unit.o"), "-MD", "-MF", str(folder / "unit.d")]
+        compiler.run([*simulator, *unit.flags, *overlay, *outputs, "-c", "-xc++", source], root)
+        require_unchanged(unit.files)
 
     folder, made = cache.fetch(key, make)
     return folder / "unit.o", made

@@ -8,7 +8,7 @@ from pathlib import Path
 from scaffold.errors import CannotRun, Problem
 from scaffold.sim import cache
 from scaffold.sim.compiler import Compiler, CompilerFailed, in_parallel
-from scaffold.sim.sources import Sources
+from scaffold.sim.sources import SourceChanged, Sources, require_unchanged
 
 SOURCE_DIR = Path(__file__).resolve().parent
 INCLUDE_DIR = SOURCE_DIR / "include"
@@ -31,6 +31,8 @@ def runtime_library(compiler: Compiler, progress: Callable[[str], None]) -> tupl
     try:
         objects = in_parallel(functools.partial(_compile_part, compiler, part, progress) for part in _PARTS)
         folder, made = cache.fetch(cache.digest(LIBRARY_NAME, [path.parent.name for path, _ in objects]), link)
+    except SourceChanged:
+        return runtime_library(compiler, progress)
     except CompilerFailed as failure:
         cure = "Try another compiler: set COC_SCAFFOLD_CXX to a clang++, or to `ziglang`."
         raise CannotRun(Problem(f"{compiler} cannot build the simulator:\n{failure}", cure)) from None
@@ -42,7 +44,8 @@ def _compile_part(compiler: Compiler, part: str, progress: Callable[[str], None]
     flags = ["-std=c++17", "-O2", "-g0", "-w", "-fPIC", "-fno-strict-aliasing", "-fvisibility=hidden", native]
     flags += FRAME_FLAGS
     sources = sorted((SOURCE_DIR / part).glob("*.cpp"))
-    contents = sorted(file.digest for file in Sources([INCLUDE_DIR], {}).closure(*sources).values())
+    files = Sources([INCLUDE_DIR], {}).closure(*sources)
+    contents = sorted(file.digest for file in files.values())
 
     def make(folder: Path) -> None:
         progress(f"Building the simulator's {_PARTS[part]} with {compiler.version}. This happens once.")
@@ -51,6 +54,7 @@ def _compile_part(compiler: Compiler, part: str, progress: Callable[[str], None]
         # All the files as one, so that the standard headers are read once.
         (folder / "part.cpp").write_bytes(b"".join(b'#include "%b"\n' % bytes(source) for source in sources))
         compiler.run([*flags, f"-I{INCLUDE_DIR}", "-c", "part.cpp", "-o", "part.o"], folder)
+        require_unchanged(files)
 
     folder, made = cache.fetch(cache.digest(compiler.version, flags, _processor(), contents), make)
     return folder / "part.o", made

@@ -18,6 +18,23 @@ class SourceFile(NamedTuple):
     includes: tuple[str, ...]
     replacement: bytes | None
     """What the compiler must see, if that is not what the disk has."""
+    modified: int
+
+
+class SourceChanged(Exception):
+    """A file was saved between being hashed and being compiled, so the product must not be cached."""
+
+
+def require_unchanged(files: Mapping[str, SourceFile]) -> None:
+    if any(file.replacement is None and _modified(path) != file.modified for path, file in files.items()):
+        raise SourceChanged
+
+
+def _modified(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
 
 
 class Sources:
@@ -44,6 +61,7 @@ class Sources:
         return files
 
     def _read(self, path: str) -> SourceFile:
+        modified = _modified(path)
         text = self._overlay[path] if path in self._overlay else Path(path).read_bytes()
         includes = (
             self._find(os.fsdecode(quoted), os.path.dirname(path)) if quoted else self._find(os.fsdecode(angled))
@@ -51,7 +69,7 @@ class Sources:
         )
         rewritten = rewrite_launches(text)
         replacement = rewritten if path in self._overlay or rewritten != text else None
-        return SourceFile(hashlib.sha256(rewritten).hexdigest(), tuple(filter(None, includes)), replacement)
+        return SourceFile(hashlib.sha256(rewritten).hexdigest(), tuple(filter(None, includes)), replacement, modified)
 
     def _find(self, name: str, *beside: str) -> str | None:
         key = (name, *beside)

@@ -60,6 +60,19 @@ def test_only_what_changed_is_compiled_again(program, tmp_path):
     assert printed(build(program)) == "1 4"
 
 
+def test_a_file_saved_during_the_build_does_not_poison_the_cache(program):
+    header = program.root / "include/inner.h"
+    saves = iter(["#define VALUE 5\n"])
+
+    def save(message):
+        if message == "Compiling main.cpp" and (text := next(saves, None)):
+            header.write_text(text)
+
+    assert printed(build(program, save)) == "1 5"
+    header.write_text("#define VALUE 2\n")
+    assert printed(build(program)) == "1 2"
+
+
 def test_an_overlay_replaces_or_adds_files_and_reports_name_them(program, tmp_path):
     text = "#include <cstdio>\nvoid Kernel(int)\n{\n    AscendC::CrossCoreWaitFlag(1);\n}\n"
     overlay = {Path("include/outer.h"): '#include "new/kernel.h"\n', program.root / "include/new/kernel.h": text}

@@ -52,7 +52,9 @@ class Meeting
         if (!loopback)
             Gap("ranks on several machines (the address is '%s'; use tcp://127.0.0.1:PORT)", address.c_str());
         name_.sun_family = AF_UNIX;
-        snprintf(name_.sun_path + 1, sizeof name_.sun_path - 1, "coc-sim/%d%s", getuid(), address.c_str() + colon);
+        // Scripts use fixed ports, so the owner keeps apart runs that happen at the same time.
+        snprintf(name_.sun_path + 1, sizeof name_.sun_path - 1, "coc-sim/%d/%d%s", getuid(), settings.owner,
+                 address.c_str() + colon);
     }
 
     void Host(int ranks, const std::string &terms, int file)
