@@ -38,7 +38,7 @@ _RULES: tuple[Callable[[Index], Iterable[Finding]], ...] = (
 
 
 def check_tree(index: Index) -> list[Finding]:
-    """Sorted by severity, then place. An unreadable file is reported alone: all that it holds would seem missing."""
+    """Sorted by severity, then place. An unreadable shared file is reported alone: all it holds would seem missing."""
     findings: list[Finding] = []
     with index.reading():
         enum = index.points.one(Enumerators)
@@ -46,16 +46,20 @@ def check_tree(index: Index) -> list[Finding]:
     for rule in () if index.problems else _RULES:
         with index.reading():
             findings += rule(index)
-    for problem in index.problems:
+    if index.broken:
+        # Its entries in the shared files now seem to belong to nobody.
+        findings = [finding for finding in findings if finding.example]
+    for problem, example in {**dict.fromkeys(index.problems, ""), **index.broken}.items():
         file, line = (problem.where.file, problem.where.line or 1) if problem.where else ("", 1)
-        findings.append(found("unreadable", file, (file, line), f"{problem.cause} {problem.cure}"))
+        unreadable = found("unreadable", file, (file, line), f"{problem.cause} {problem.cure}")
+        findings.append(unreadable._replace(example=example))
     unique = {finding[:6]: finding for finding in reversed(findings)}.values()
     return sorted(unique, key=lambda finding: (SEVERITIES.index(finding.severity), *finding[3:6], finding.rule))
 
 
 def concerning(findings: Iterable[Finding], examples: Iterable[str]) -> list[Finding]:
     names = set(examples)
-    return [finding for finding in findings if finding.example in names or finding.rule == "unreadable"]
+    return [each for each in findings if each.example in names or (each.rule == "unreadable" and not each.example)]
 
 
 def check_operator(checkout: Checkout, names: Names) -> list[Finding]:

@@ -36,12 +36,14 @@ class Launch(NamedTuple):
 
 
 class Index:
-    """What cannot be read is left out, and listed in `problems`."""
+    """What cannot be read is left out, and listed in `problems` or `broken`."""
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self.points = TouchPoints(checkout)
         self.problems: list[Problem] = []
+        self.broken: dict[Problem, str] = {}
+        """The problems of single examples, with their names."""
         self.entries: dict[str, list[Entry]] = {}
         """By touch point."""
         self.examples: dict[str, Example] = {}
@@ -52,16 +54,19 @@ class Index:
                 if checkout.has(point.path) or not point.optional:
                     self.entries[point.id] = point.entries()
         for example in examples(checkout):
-            with self.reading():
+            try:
                 _ = example.kernels, example.targets
+            except BadInput as error:
+                self.broken.update(dict.fromkeys(error.problems, example.name))
+            else:
                 self.examples[example.name] = example
 
     @classmethod
     def complete(cls, checkout: Checkout) -> Index:
         """Raises BadInput unless everything can be read."""
         index = cls(checkout)
-        if index.problems:
-            raise BadInput(*index.problems)
+        if index.problems or index.broken:
+            raise BadInput(*index.problems, *index.broken)
         return index
 
     @contextmanager

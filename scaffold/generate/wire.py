@@ -15,13 +15,13 @@ from scaffold.checkout.points.harness import Registrations
 from scaffold.checkout.points.info import Abbreviations, Enumerators
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.product import produce
-from scaffold.generate.record import SPEC
+from scaffold.generate.record import RECORD, SPEC
 from scaffold.generate.site import Site
 from scaffold.generate.wire_blocks import Needs, by_hand
 from scaffold.generate.wire_launcher import Underivable
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.operator import Operator
-from scaffold.plan import Draft, Plan
+from scaffold.plan import Plan
 from scaffold.spec.load import load_spec
 from scaffold.spec.naming import names_problems
 
@@ -106,12 +106,14 @@ def plan_wire(root: Path, name: str, abbr: str) -> Plan:
         raise BadInput(*problems)
     blocks = _from_spec(needs) if example.is_generated else _from_files(needs)
     missing = [block for block in blocks if not _is_present(index, block)]
-    draft = Draft(root)
+    site = Site(root, index.points)
+    draft = site.draft
     for path, data in {**index.points.add(missing), needs.host.path: needs.own_host()}.items():
         if data != draft.read(path):
             draft.write(path, data)
     if not draft.plan().changes:
         return draft.plan([f"{example.name} is wired already, so nothing changed."])
+    _extend_record(site, example, missing)
     known = [each for each in index.abbreviations.get(example.name, []) if each != abbr]
     also = [f"{example.name} keeps its other abbreviation, {', '.join(known)}."] if known else []
     return draft.plan([*also, *next_steps(needs, blocks)])
@@ -119,3 +121,12 @@ def plan_wire(root: Path, name: str, abbr: str) -> Plan:
 
 def _is_present(index: Index, block: Block) -> bool:
     return any(entry.key == block.key for entry in index.entries.get(block.point, ()))
+
+
+def _extend_record(site: Site, example: Example, added: list[Block]) -> None:
+    """What is added to a fork later must leave with it too."""
+    path = f"{example.folder}/{RECORD}"
+    record = site.record_at(path)
+    if record and added and not record.has_spec:
+        blocks = {**record.blocks, **site.describe(record, (), added).blocks}
+        site.draft.write(path, record._replace(blocks=blocks).encode())

@@ -167,3 +167,23 @@ def test_one_operators_check_leaves_out_the_others(root):
     assert [each.symbol for each in check_operator(Checkout(root), Names.derive("allgather_matmul", "agmm"))] == [
         "LaunchAllGatherMatmulBF16"
     ]
+
+
+def test_an_unreadable_example_does_not_stop_the_check_of_another(root):
+    slip(root, f"{AG}_host.h", "(?m)^class ", "<<<<<<< HEAD\nclass ")
+    slip(root, MAP, r"REG.*MYOP, BF16\);", "")
+    assert sorted(finding.rule for finding in findings(root)) == ["registration-missing", "unreadable"]
+    assert [each.rule for each in check_operator(Checkout(root), Names.derive("myop", "myop"))] == [
+        "registration-missing"
+    ]
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"), lambda text: text.rstrip().encode("gb18030")],
+)
+def test_other_encodings_and_line_endings_give_no_finding(root, encode):
+    for path in root.rglob("*"):
+        if path.suffix in (".h", ".hpp", ".cpp", ".sh", ".md", ".txt"):
+            path.write_bytes(encode(path.read_text(encoding="utf-8")))
+    assert findings(root) == []

@@ -238,7 +238,7 @@ done
     assert done.stdout.splitlines() == ["make wide 4 data --ep 3", "compare ./output/a.bin"], done.stderr
 
 
-def test_what_cannot_be_derived_is_said_and_not_faked(git, sandbox):
+def test_what_cannot_be_derived_is_said_and_not_faked(cli, sandbox):
     unwire(sandbox)
     edit(sandbox, f"{PARENT}/main.cpp", r"session\.symmetric", "Load(argv[9])")
     with pytest.raises(BadInput, match=r"(?s)depends on argv .*Write LaunchAllGatherMatmulFP16"):
@@ -250,6 +250,8 @@ def test_what_cannot_be_derived_is_said_and_not_faked(git, sandbox):
     applied(sandbox, plan_wire, "wide", "wi")
     assert faults(sandbox, "wide") == []
     assert Index(Checkout(sandbox)).abbreviations["wide"] == ["wi"]
+    assert cli("remove", "wide", cwd=sandbox).returncode == 0
+    assert not re.search('WIDE|wide|"wi"', "".join(read(sandbox, path) for path in (RUN, IMPL, "utils/info.h")))
 
 
 def test_wire_refuses_a_plain_copy_and_a_taken_abbreviation(sandbox):
@@ -265,3 +267,14 @@ def test_wire_gives_a_generated_operator_its_own_blocks_back(cli, git, sandbox):
     git(sandbox, "checkout", "HEAD~", "--", "utils", DT)
     applied(sandbox, plan_wire, "myop", "myop")
     assert git(sandbox, "diff", "HEAD") == ""
+
+
+def test_a_fork_and_a_wired_example_pass_the_harness_on_the_simulator(cli, sandbox):
+    fork(sandbox)
+    unwire(sandbox)
+    applied(sandbox, plan_wire, "allgather_matmul", "ag")
+    (sandbox / DT / "scripts/test_shapes.csv").write_text("M,K,N,Transpose A,Transpose B\n130,96,72,0,0\n")
+    script = "bash scripts/build.sh && bash scripts/run.sh wi 1 0,1 && bash scripts/run.sh ag 1 0,1"
+    done = cli("sim", "--", "bash", "-c", script, cwd=sandbox / DT)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.count("PASS") == 2
