@@ -26,6 +26,7 @@ _TOKEN = re.compile(
       | {_LITERAL.pattern} | [;{{}}()])""",
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
+_COMMENT_LAYOUT = re.compile(r"(?m)^\s*(?://+|/?\*+)|\*+(?=/\Z)|\s")
 _SORTED = re.compile(r"#\s*include|using\s+(?!namespace\b)[\w:]+\s*;")
 
 
@@ -70,7 +71,7 @@ def _statements(source: str) -> Iterator[Chunk]:
         if not text:
             continue
         start = source.index(text[0], position)
-        essence = re.sub(r"(?m)^\s*(?://+|/?\*+)|\s", "", text) if kind == "comment" else _essence(text)
+        essence = _COMMENT_LAYOUT.sub("", text) if kind == "comment" else _essence(text)
         ends_line = kind in ("directive", "closer") or text.startswith("//")
         yield Chunk(source[position:start], text, digest(essence, 3), kind == "directive", ends_line)
         position = start + len(text)

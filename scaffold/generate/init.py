@@ -26,8 +26,9 @@ def plan_init(folder: Path) -> Plan:
             f"Next: cd {shlex.quote(str(folder))} && coc-scaffold new myop --abbr myop && coc-scaffold verify",
         )
     )
-    if taken := [change.path for change in plan.changes if change.status == "update"]:
-        others = f", and so are {len(taken) - 1} more of its files" if taken[1:] else ""
-        cause = f"The sandbox has a file of this name, but another one is here already{others}."
-        raise BadInput(Problem(cause, "Name a new or empty folder.", Location(str(folder / taken[0]))))
+    statuses = {change.status for change in plan.changes}
+    # Hidden files are no obstacle: the folder may be a new git repository.
+    if "update" in statuses or ("identical" not in statuses and any(draft.root.glob("[!.]*"))):
+        cause = "This folder holds other files than those of a fresh sandbox."
+        raise BadInput(Problem(cause, "Name a new or empty folder.", Location(str(folder))))
     return plan

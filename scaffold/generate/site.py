@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -27,12 +28,18 @@ def find_root(root: Path | None) -> Path:
         if _is_project(folder):
             settle(folder)
             return folder
+        if _is_checkout(folder):
+            break
     return Checkout.find(root).root
 
 
 def _is_project(folder: Path) -> bool:
-    in_checkout = folder.parent.name == "examples" and os.path.isdir(folder / "../../include/catccos")
-    return os.path.isfile(folder / RECORD) and not in_checkout
+    is_example = folder.parent.name == "examples" and _is_checkout(folder.parent.parent)
+    return os.path.isfile(folder / RECORD) and not is_example
+
+
+def _is_checkout(folder: Path) -> bool:
+    return os.path.isdir(folder / "include/catccos")
 
 
 def file_bytes(file: RenderedFile) -> bytes:
@@ -96,7 +103,6 @@ class Site:
         if name in self._record_paths:
             return self._record_paths[name]
         import difflib
-        import re
 
         naming = re.compile(rf"""(?m)^name *: *["']?{re.escape(name)}["']? *(#.*)?\r?$""")
         for path in self._record_paths.values():

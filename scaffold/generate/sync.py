@@ -33,9 +33,9 @@ def plan_sync(root: Path, names: Sequence[str] = ()) -> Plan:
         try:
             notes += _sync(update, record, claimed)
         except BadInput as error:
-            problems += error.problems
+            problems += [_attributed(problem, record) for problem in error.problems]
     if problems:
-        raise BadInput(*dict.fromkeys(problems))
+        raise BadInput(*problems)
     update.finish()
 
     if not records and not notes:
@@ -50,6 +50,12 @@ def plan_sync(root: Path, names: Sequence[str] = ()) -> Plan:
 def out_of_date(plan: Plan) -> Plan:
     """A sync's plan without what only refreshes a record, as a new comment in the spec does."""
     return plan._replace(changes=tuple(each for each in plan.writes if each.path.rpartition("/")[2] != RECORD))
+
+
+def _attributed(problem: Problem, record: Record) -> Problem:
+    """A problem with a shared file has to say whose spec ran into it."""
+    in_spec = problem.where and problem.where.file == record.beside(SPEC)
+    return problem if in_spec else Problem(f"For {record.name}: {problem.cause}", problem.cure, problem.where)
 
 
 def _unsettled(site: Site, records: list[Record]) -> list[Problem]:

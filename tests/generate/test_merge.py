@@ -37,6 +37,8 @@ int Run(int first, int second)
     Call([&](int value) { return value + first; }, {1, 2});
     return second;
 }
+/* A block comment on one line, which the styles break in different places. */
+/* A block comment that just fills a line, 50. */
 }
 """
 

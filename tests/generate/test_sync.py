@@ -47,6 +47,8 @@ def upgrade(monkeypatch):
         ({"abbr": "xy"}, {"abbr": "xy"}),
         ({"name": "myop_myop", "abbr": "myop"}, {"name": "myop_myop", "abbr": "myop"}),
         ({"pattern": "allgather_matmul"}, {"pattern": "allgather_matmul"}),
+        ({"arch": "ascend950"}, {"arch": "ascend950"}),
+        ({"torch": "true", "gate": "true"}, {"torch": "true", "gate": "true"}),
         ({"dtypes": "[bf16]"}, {"dtypes": ["bf16"]}),
         ({"epilogue": "[bias, gelu]"}, {"epilogue": ["bias", "gelu"]}),
         ({"dtypes": "[int8]", "epilogue": "[dequant]"}, {"dtypes": ["int8"], "epilogue": ["dequant"]}),
@@ -54,12 +56,18 @@ def upgrade(monkeypatch):
 )
 def test_without_hand_edits_sync_gives_what_new_would(tree, make_tree, keys, flags):
     tree.new()
+    before = tree.files()
     tree.set(**keys)
     assert not tree.sync().conflicts
     fresh = make_tree()
     fresh.new(**flags)
     assert tree.code() == fresh.code()
     assert not tree.sync().writes
+
+    spec = next(tree.root.glob("examples/*/operator.yaml"))
+    spec.write_bytes(before["examples/myop/operator.yaml"])
+    tree.sync()
+    assert tree.files() == before
 
 
 def test_hand_edits_are_listed_and_follow_a_rename(tree):
@@ -194,6 +202,23 @@ def test_after_a_rebase_sync_restores_what_the_other_side_won(tree, git):
     assert git(tree.root, "diff", "main") == ""
 
 
+@pytest.mark.parametrize("side", [0, 1])
+def test_either_record_serves_after_git_has_merged_two_spec_changes(tree, make_tree, side):
+    records = []
+    for keys in ({"pattern": "matmul_reduce_scatter"}, {"epilogue": "[bias]"}):
+        branch = make_tree()
+        branch.new()
+        branch.set(**keys)
+        branch.sync()
+        records.append(branch.read("examples/myop/operator.lock"))
+    tree.new(pattern="matmul_reduce_scatter", epilogue=["bias"])
+    merged = tree.code()
+    (tree.root / "examples/myop/operator.lock").write_text(records[side])
+    assert not tree.sync().conflicts
+    assert tree.code() == merged
+    assert hand_edits(tree.root, "myop") == []
+
+
 def test_check_fails_only_when_generated_code_is_stale(cli, tree):
     tree.new()
     tree.edit(MAIN, "#include", "// Mine.\n#include")
@@ -251,6 +276,12 @@ def test_remove_touches_no_file_that_it_did_not_make(tree):
     assert tree.files() == {**before, "examples/myop/scripts/test_shapes.csv": b"Shared."}
     with pytest.raises(BadInput, match="did not make it"):
         tree.remove("allgather_matmul", force=True)
+
+
+def test_the_nearest_root_wins(cli, tree):
+    (tree.root.parent / "operator.lock").write_text("Another tool's.")
+    tree.new()
+    assert cli("sync", cwd=tree.root / "examples/myop").stdout == "myop is up to date.\n"
 
 
 def test_a_deleted_file_comes_back(tree):

@@ -10,11 +10,11 @@ def test_init_again_changes_nothing(cli, sandbox):
     assert "stand-in" in report["notes"][0] and "stand-in" in (sandbox / "README.md").read_text("utf-8")
 
 
-def test_init_overwrites_nothing(cli, tmp_path):
-    (tmp_path / "README.md").write_text("Mine.")
+def test_init_leaves_a_folder_that_is_in_use_alone(cli, tmp_path):
+    (tmp_path / "notes.md").write_text("Mine.")
     done = cli("init", tmp_path)
-    assert done.returncode == 2 and "README.md" in done.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["README.md"]
+    assert done.returncode == 2 and "new or empty folder" in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.md"]
 
 
 def test_the_dry_run_makes_the_same_sandbox(cli, git, sandbox, tmp_path):
