@@ -49,6 +49,11 @@ RULES = {
         "Spell the two alike.",
     ),
     "host-include-missing": Rule("error", "operator_host.h lacks the host header of an abbreviation.", _WIRE),
+    "device-type-in-host": Rule(
+        "error",
+        "A host header in the harness uses a type that only the device compiler knows, so the harness does not build.",
+        "Use `half`, or an integer type of the same size.",
+    ),
     "wrong-kernel-type": Rule(
         "error",
         "GetActualKernelType returns another operator's enumerator, so the harness launches that operator.",

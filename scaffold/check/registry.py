@@ -136,6 +136,13 @@ def host_guards(index: Index) -> Iterator[Finding]:
             yield found("ifdef-mismatch", entry.key, entry_place(index, HostIncludes, entry), message, example)
 
 
+def host_types(index: Index) -> Iterator[Finding]:
+    for example in (index.examples[name] for name in index.hosts):
+        for use in example.device_types_in_host:
+            message = f"The harness's host compiler does not know {use.name}."
+            yield found("device-type-in-host", use.name, place(use.source, use.offset), message, example)
+
+
 def paths(index: Index) -> Iterator[Finding]:
     checkout = index.checkout
     for kind in (HostIncludes, DeviceIncludes, ExampleList, GateList):

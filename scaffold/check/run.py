@@ -20,6 +20,7 @@ _RULES: tuple[Callable[[Index], Iterable[Finding]], ...] = (
     registry.kernel_types,
     registry.launch_map,
     registry.host_guards,
+    registry.host_types,
     registry.paths,
     scripts.run_script,
     scripts.stale_abbreviations,

@@ -15,6 +15,12 @@ from scaffold.errors import BadInput, Location, Problem
 from scaffold.model.arch import ARCHS, ATLAS_A2, Arch
 
 _REGISTER = re.compile(rb'\bREGISTER_OPERATOR\s*\(\s*"([^"]*)"\s*,\s*(\w+)')
+# Types that only the device compiler knows, and a host type of the same size for each.
+DEVICE_TYPES = {
+    "float16_t": "half",
+    "bfloat16_t": "uint16_t",
+    **dict.fromkeys(("hifloat8_t", "float8_e4m3_t", "float8_e5m2_t", "float8_e8m0_t"), "uint8_t"),
+}
 
 
 class Mention(NamedTuple):
@@ -85,6 +91,17 @@ class Example:
         start, body = method_body(source, "GetActualKernelType")
         results = re.finditer(rb"(?:\breturn|\?|[^:]:)\s*(?:CocCommType\s*::\s*)?([A-Z][A-Z0-9_]*)\s*(?=;|:[^:])", body)
         return [Mention(match[1].decode(), source, start + match.start(1)) for match in results]
+
+    @cached_property
+    def device_types_in_host(self) -> list[Mention]:
+        """The example's main.cpp goes through the device compiler, but the harness's does not."""
+        if not self.host:
+            return []
+        source = self.host.registered.source
+        own = {each.name for each in self.definitions.get(source.path, ())}
+        uses = re.finditer(rb"(?<![\w:])(?:%b)\b" % "|".join(DEVICE_TYPES).encode(), source.code)
+        found = (Mention(use[0].decode(), source, use.start()) for use in uses)
+        return [each for each in found if each.name not in own and not source.guard(each.offset)]
 
     def included(self, source: CppSource) -> list[str]:
         """The files of this example, and the kernel headers, that `source` includes."""

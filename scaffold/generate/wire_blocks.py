@@ -9,17 +9,17 @@ from typing import Any
 
 from scaffold.check.scripts import is_verified
 from scaffold.checkout import Block, Entry, TouchPoint
-from scaffold.checkout.example import Example
+from scaffold.checkout.example import DEVICE_TYPES, Example, Mention
 from scaffold.checkout.index import Index, Launch
 from scaffold.checkout.points.docs import AbbreviationTable, OperatorTable, escape
 from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, LaunchFunctions, Registrations, guard_of
 from scaffold.checkout.points.info import Abbreviations, Enumerators, OperatorNames
-from scaffold.checkout.points.lists import ExampleList
+from scaffold.checkout.points.lists import DEVICE_TYPES, Example, MentionList
 from scaffold.checkout.points.script import DEFAULT, GeneratorArms, VerifyBranches
 from scaffold.checkout.points.variants import ENGINE, EngineChoice, PerformanceArms, TileDepths
 from scaffold.checkout.source import Splice, spliced
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.wire_launcher import derive_launcher
+from scaffold.generate.wire_launcher import Underivable, derive_launcher
 from scaffold.generate.wire_script import Commands, derive_commands
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.names import Names
@@ -46,10 +46,17 @@ class Needs:
         """What was worked out rather than found, for the user to read over."""
 
     def own_host(self) -> bytes:
-        """The host header, with GetActualKernelType returning only the example's own enumerators."""
-        foreign = (result for result in self.example.kernel_types if result.name not in self.enums)
-        enum = self.names.enum.encode()
-        return spliced(self.host.data, (Splice(each.offset, each.offset + len(each.name), enum) for each in foreign))
+        """The host header as the harness needs it: returning only its own enumerators, and without device types."""
+        example = self.example
+        changes = [(each, self.names.enum) for each in example.kernel_types if each.name not in self.enums]
+        changes += [(each, DEVICE_TYPES[each.name]) for each in self._replaceable_types()]
+        splices = (Splice(old.offset, old.offset + len(old.name), new.encode()) for old, new in changes)
+        return spliced(self.host.data, splices)
+
+    def _replaceable_types(self) -> list[Mention]:
+        """float16_t is another name for half. An integer will do for the others where only the size matters."""
+        code, uses = self.host.code, self.example.device_types_in_host
+        return [use for use in uses if use.name == "float16_t" or code.endswith(b"sizeof(", 0, use.offset)]
 
     def basics(self) -> list[Block]:
         """What it needs to be built, and to have a name of its own."""
@@ -88,6 +95,10 @@ class Needs:
 
     def harness(self) -> list[Block]:
         """Raises Underivable if a launch function or a script's line is missing and cannot be worked out."""
+        for use in self.example.device_types_in_host:
+            if use not in self._replaceable_types():
+                where = f"{self.host.path}:{self.host.line(use.offset)}"
+                raise Underivable(f"the harness's host compiler does not know {use.name} ({where})")
         points, hosted = self.points, self.index.hosts.get(self.example.name)
         guard = hosted.guard if hosted else guard_of(self.example.arch)
         return [

@@ -33,6 +33,7 @@ SLIPS = [
     ("operator-unregistered", "error", "MyOp", INFO, '"Myop"', '"MyOp"'),
     ("operator-unregistered", "error", "Myop", "examples/allgather_matmul/main.cpp", '"AllGatherMatmul"', '"Myop"'),
     ("host-include-missing", "error", "myop", HOSTS, '#include "myop.*', ""),
+    ("device-type-in-host", "error", "bfloat16_t", HOST, "(?m)^class ", "int size = sizeof(bfloat16_t);\nclass "),
     ("wrong-kernel-type", "error", "Myop", HOST, r"\bMYOP;", "ALLGATHER_MATMUL;"),
     ("registration-missing", "error", "LaunchMyopBF16", MAP, r"REG.*MYOP, BF16\);", ""),
     ("registration-missing", "error", "myop", MAP, "REG.*MYOP.*", ""),

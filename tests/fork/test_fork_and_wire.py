@@ -158,12 +158,12 @@ def test_bad_forks_are_refused(sandbox, name, parent, message):
 
 def test_wire_derives_the_launcher_and_the_script_lines(cli, sandbox):
     unwire(sandbox)
-    edit(sandbox, f"{PARENT}/allgather_matmul_host.h", "::ALLGATHER_MATMUL;", "::UNKNOWN;")
+    edit(sandbox, f"{PARENT}/allgather_matmul_host.h", "::ALLGATHER_MATMUL;", "::UNKNOWN; sizeof(bfloat16_t);")
     wired = cli("wire", "allgather_matmul", "--abbr", "ag", cwd=sandbox)
     assert wired.returncode == 0, wired.stderr
     assert "Read over what was derived" in wired.stdout
     assert faults(sandbox) == ["abbreviation-stale"]
-    assert "CocCommType::ALLGATHER_MATMUL;" in read(sandbox, f"{PARENT}/allgather_matmul_host.h")
+    assert "CocCommType::ALLGATHER_MATMUL; sizeof(uint16_t);" in read(sandbox, f"{PARENT}/allgather_matmul_host.h")
     launch = (
         "ConfigAlias<half,RowMajor,RowMajor>::Launch(stream,blockNum,fftsAddr,kernelParams,symmetricPtr,cocTiling);"
     )
