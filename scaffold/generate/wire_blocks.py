@@ -14,7 +14,7 @@ from scaffold.checkout.index import Index, Launch
 from scaffold.checkout.points.docs import AbbreviationTable, OperatorTable, escape
 from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, LaunchFunctions, Registrations, guard_of
 from scaffold.checkout.points.info import Abbreviations, Enumerators, OperatorNames
-from scaffold.checkout.points.lists import DEVICE_TYPES, Example, MentionList
+from scaffold.checkout.points.lists import ExampleList
 from scaffold.checkout.points.script import DEFAULT, GeneratorArms, VerifyBranches
 from scaffold.checkout.points.variants import ENGINE, EngineChoice, PerformanceArms, TileDepths
 from scaffold.checkout.source import Splice, spliced
