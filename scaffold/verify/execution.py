@@ -40,7 +40,7 @@ class Execution:
             faults.append(Fault("wiring", "CheckCocTilingParams refuses every case, so the harness can run none."))
         if self._request.trace and (traced := self._traced(cases)).id in done:
             notes.append(f"{self._request.trace} is the trace of {traced.id}. Its clock is logical, and not time.")
-        notes += [f"warning: {warning}" for warning in runner.warnings]
+        notes += runner.warnings
         results = [*done.values()]
         results += [CaseResult(case.id, Verdict.NOT_RUN, case.parameters) for case in cases if case.id not in done]
         return OperatorResult(self._subject.name, tuple(results), tuple(faults), tuple(notes), self._compiled)

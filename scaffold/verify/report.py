@@ -16,7 +16,7 @@ _WORDS = {
     Verdict.REFUSED: "refused by the operator's own check",
     Verdict.NOT_RUN: "not run",
 }
-_CASES_IN_FULL = 3
+_CASES_IN_FULL = 5
 _FAULTS_IN_FULL = 4
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -147,15 +147,18 @@ def _fault_json(fault: Fault) -> dict[str, object]:
 
 
 def troubles(operator: OperatorResult) -> Iterator[str]:
-    """One slip tends to fail every case, so only the first few are told in full."""
+    """One slip tends to fail every case, so each kind and place of trouble is told in full only once."""
     if operator.faults:
         yield from (f"FAILED {operator.name}", *(textwrap.indent(line, "  ") for line in _fault_lines(operator.faults)))
         yield ""
-    for number, case in enumerate(case for case in operator.cases if case.faults):
+    told: set[frozenset[object]] = set()
+    for case in operator.cases:
         heading = f"{_WORDS[case.verdict].upper()} {operator.name} {case.id}"
-        if number < _CASES_IN_FULL:
+        trouble = frozenset((fault.kind, frozenset(fault.sites)) for fault in case.faults)
+        if trouble and trouble not in told and len(told) < _CASES_IN_FULL:
+            told.add(trouble)
             yield from (heading, *(textwrap.indent(line, "  ") for line in details(case)), "")
-        else:
+        elif trouble:
             yield f"{heading}: {', '.join(dict.fromkeys(fault.kind for fault in case.faults))}"
 
 

@@ -1,7 +1,7 @@
 """Stands in for msprof: runs the application, and writes an op_summary with made-up times in the documented layout.
 
-One tiling is fastest, so a test can tell whether times reach the right tilings. STAND_IN_FAILS names an M on which the
-application is not run at all, and STAND_IN_CALLS a file that lists the shapes of every call.
+One tiling is fastest, so a test can tell whether times reach the right tilings. STAND_IN_FAILS names an M on which
+rank 0 does not start, and STAND_IN_CALLS a file that lists the shapes of every call.
 """
 
 import argparse
@@ -23,8 +23,8 @@ rows = [row["M"] for row in csv.DictReader(Path(shapes).read_text().splitlines()
 if rank == 0:
     with open(os.environ["STAND_IN_CALLS"], "a") as calls:
         print(*rows, file=calls)
-if os.environ.get("STAND_IN_FAILS") in rows:
-    sys.exit("the device is lost")
+    if os.environ.get("STAND_IN_FAILS") in rows:
+        sys.exit("the device is lost")
 subprocess.run(words, check=True)  # Its ranks finalise together, so rank 0's list of tilings is then complete.
 
 (tried,) = parent.glob("output/tiling/*.csv")

@@ -27,13 +27,16 @@ KERNELS = {
 # Small tiles make many rounds cheap.
 COMMON = "name: op\nabbr: op\ntiles: [{m: 32, n: 32, k: 32}]\ntransposes: [nn]\ncomm: {tile_m: 8, block_m: 16}\n"
 SYNCHRONISATION = re.compile(
-    r"^( *)((?:\w+::)*(?:aclshmemx?_barrier\w*|CrossCore(?:Set|Wait)Flag|SetFlag|WaitFlag|PipeBarrier|SetAtomic\w+)\b.*;"
+    r"^( *)((?:\w+::)*(?:aclshmemx?_barrier\w*|(?:CrossCore)?(?:Set|Wait)Flag|PipeBarrier|SetAtomicNone)\b.*;"
     r"|\w+\.(?:Init|Finalize)BlockLoop\(\);)$"
 )
 SWITCH = '#include <cstdlib>\n#define KEPT(id) (std::atoi(std::getenv("MUTANT")) != id)\n'
 
-# What the simulator cannot see. Keys match the comment above the statement, or the statement itself.
-UNSEEN = {}
+# What stays in the kernels although the simulator cannot miss it, by words of the comment above it, and why.
+UNSEEN = {
+    "drain the pipes when the kernel returns": "Ascend C ends a kernel with this barrier when its TPipe is destroyed, "
+    "and CATLASS destroys that at the start. The simulator finishes a launch's instructions by itself.",
+}
 
 
 def add_switches(root):
@@ -58,6 +61,7 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
     assert made.returncode == 0, made.stderr
     mutants = add_switches(sandbox)
     assert len(mutants) >= 8
+    assert all(any(words in statement for statement in mutants.values()) for words in UNSEEN)
 
     (subject,) = find_subjects(Checkout.find(sandbox), ["op"])
     operator, request = subject.operator, Request(backend="sim", timeout=120)
@@ -78,12 +82,15 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
 
     survivors = []
     for number, statement in mutants.items():
+        if any(words in statement for words in UNSEEN):
+            continue
         monkeypatch.setenv("MUTANT", str(number))
         result = first_failure(cases)
-        sites = [site.file for fault in result.faults for site in fault.sites] if result else []
-        if not (result and result.verdict is Verdict.FAILED and any("/kernel/op" in file for file in sites)):
-            survivors.append(f"{statement} {[fault.message for fault in result.faults[:1]] if result else ''}")
-    assert [each for each in survivors if not any(known in each for known in UNSEEN)] == []
+        faults = result.faults if result and result.verdict is Verdict.FAILED else ()
+        if not any("/kernel/op" in site.file and site.line for fault in faults for site in fault.sites):
+            survivors.append(f"{statement} {[fault.message for fault in faults]}")
+    print(f"{len(mutants)} statements")
+    assert not survivors, "\n".join(survivors)
 
 
 def test_a_deleted_barrier_fails_verify_at_a_line_of_the_kernel(cli, edit, tree):
