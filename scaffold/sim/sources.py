@@ -1,4 +1,4 @@
-"""Finds the files that a source includes, and rewrites the one construct that clang cannot read."""
+"""Finds the files that a source includes, and rewrites the constructs that clang cannot read."""
 
 import hashlib
 import os
@@ -10,6 +10,8 @@ from typing import NamedTuple
 _INCLUDE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
 _COMMENT_OR_LITERAL = re.compile(rb"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 _CHEVRONS = re.compile(rb"(?<!operator)<<<([^;]*?)>>>(?=[\s\\]*\()")
+_TARGETS = re.compile(rb"\[ *host *, *aicore *\]")
+"""bisheng's mark on a function that both the host and the cores may call."""
 _SPACE = b" \t\r\n\\"
 
 
@@ -67,7 +69,7 @@ class Sources:
             self._find(os.fsdecode(quoted), os.path.dirname(path)) if quoted else self._find(os.fsdecode(angled))
             for quoted, angled in _INCLUDE.findall(text)
         )
-        rewritten = rewrite_launches(text)
+        rewritten = _TARGETS.sub(lambda match: b" " * len(match[0]), rewrite_launches(text))
         replacement = rewritten if path in self._overlay or rewritten != text else None
         return SourceFile(hashlib.sha256(rewritten).hexdigest(), tuple(filter(None, includes)), replacement, modified)
 

@@ -153,6 +153,35 @@ Extent FractalBlocks(const Operand &dst, uint64_t offset, const ToFractals &shap
     return Repeated(Runs(dst, offset, BLOCK_BYTES, shape.n, shape.dstNStride * BLOCK_BYTES), columns, c0Step);
 }
 
+/// Cuts each row of one matrix into blocks, and completes the last with zeros.
+void SpreadRows(Instruction &op, uint8_t *target, const uint8_t *source, uint64_t rowBytes, uint64_t srcStep,
+                const ToFractals &shape)
+{
+    // A row's blocks land a power of two apart, where they would evict each other from the host's cache. So this
+    // works on a few rows at a time, and fetches the rows ahead, which are too far apart for the host to foresee.
+    constexpr uint64_t GROUP = 4, AHEAD = 2 * GROUP;
+    const uint64_t rows = shape.n, c0Step = shape.dstC0Stride * BLOCK_BYTES, nStep = shape.dstNStride * BLOCK_BYTES;
+    for (uint64_t top = 0; top < rows; top += GROUP)
+    {
+        for (uint64_t byte = 0; byte < rowBytes; byte += BLOCK_BYTES)
+        {
+            const uint8_t *from = source + top * srcStep + byte;
+            uint8_t *to = target + top * nStep + byte / BLOCK_BYTES * c0Step;
+            for (uint64_t row = top; row < min(top + GROUP, rows); ++row, from += srcStep, to += nStep)
+            {
+                __builtin_prefetch(from + AHEAD * srcStep);
+                if (rowBytes - byte >= BLOCK_BYTES)
+                {
+                    CopyBytes(op, to, from, BLOCK_BYTES);
+                    continue;
+                }
+                std::memset(to, 0, BLOCK_BYTES);
+                CopyBytes(op, to, from, rowBytes - byte);
+            }
+        }
+    }
+}
+
 }  // namespace
 
 void CopyBlocks(const Operand &dst, const Operand &src, const Bursts &bursts)
@@ -238,8 +267,6 @@ void CopyNdToNz(const Operand &dst, const Operand &src, const ToFractals &shape)
     }
     // For int4b_t the parameters count bytes.
     const uint64_t size = CeilDiv(src.bits, 8), rowBytes = shape.d * size, srcStep = shape.srcStride * size;
-    const uint64_t whole = rowBytes / BLOCK_BYTES, tail = rowBytes % BLOCK_BYTES;
-    const uint64_t c0Step = shape.dstC0Stride * BLOCK_BYTES, nStep = shape.dstNStride * BLOCK_BYTES;
     const uint64_t srcMatrix = shape.srcMatrixStride * size, dstMatrix = shape.dstMatrixStride * size;
 
     Instruction op(NAME, PIPE_MTE2, src.type);
@@ -247,24 +274,11 @@ void CopyNdToNz(const Operand &dst, const Operand &src, const ToFractals &shape)
     uint8_t *target = nullptr;
     for (int64_t matrix = shape.matrices - 1; matrix >= 0; --matrix)
     {
-        target = op.Write(FractalBlocks(dst, matrix * dstMatrix, shape, whole + (tail > 0)), BLOCK_BYTES);
+        target = op.Write(FractalBlocks(dst, matrix * dstMatrix, shape, CeilDiv(rowBytes, BLOCK_BYTES)), BLOCK_BYTES);
     }
     for (int64_t matrix = 0; matrix < shape.matrices; ++matrix)
     {
-        for (int64_t row = 0; row < shape.n; ++row)
-        {
-            const uint8_t *from = source + matrix * srcMatrix + row * srcStep;
-            uint8_t *to = target + matrix * dstMatrix + row * nStep;
-            for (uint64_t block = 0; block < whole; ++block, from += BLOCK_BYTES, to += c0Step)
-            {
-                CopyBytes(op, to, from, BLOCK_BYTES);
-            }
-            if (tail > 0)
-            {
-                std::memset(to, 0, BLOCK_BYTES);
-                CopyBytes(op, to, from, tail);
-            }
-        }
+        SpreadRows(op, target + matrix * dstMatrix, source + matrix * srcMatrix, rowBytes, srcStep, shape);
     }
 }
 

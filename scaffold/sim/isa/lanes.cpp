@@ -93,6 +93,10 @@ Stream::Stream(Instruction &op, const Walk &walk, const Strided &operand, Access
       repeatStep_(walk.byCount_ ? walk.lanes_ * bits_ / 8 : operand.repeatStride * BLOCK_BYTES)
 {
     RequireMemory(walk.name_, "an operand", operand.tensor, {Memory::UB});
+    if (walk.Repeats() > 0 && operand.tensor.address % BLOCK_BYTES != 0)
+    {
+        op.Read(Runs(operand.tensor, 0, 1), BLOCK_BYTES);  // to have it reported, whichever lanes are on
+    }
     auto declare = [&](LaneRun run, uint32_t firstRepeat, uint32_t repeats)
     {
         if (bits_ == 4 && (run.first | run.count) % 2 != 0)
@@ -101,10 +105,9 @@ Stream::Stream(Instruction &op, const Walk &walk, const Strided &operand, Access
         }
         const uint64_t offset = At(firstRepeat, run.first) - base_;
         const Extent extent = Runs(operand.tensor, offset, run.count * bits_ / 8, repeats, repeatStep_);
-        const uint32_t alignment = offset % BLOCK_BYTES == 0 ? BLOCK_BYTES : 1;
-        access == READ    ? op.Read(extent, alignment)
-        : access == WRITE ? op.Write(extent, alignment)
-                          : op.Update(extent, alignment);
+        access == READ    ? op.Read(extent)
+        : access == WRITE ? op.Write(extent)
+                          : op.Update(extent);
     };
     for (uint32_t i = 0; i < walk.runCount_; ++i)
     {

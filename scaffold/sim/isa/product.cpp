@@ -110,7 +110,11 @@ __attribute__((always_inline)) inline void Tile(uint8_t *c, const float *a, cons
 {
 #pragma clang fp contract(fast)
     Floats sums[ROWS] = {};
-#pragma unroll 2
+    for (size_t row = 0; row < ROWS; ++row)
+    {
+        __builtin_prefetch(c + row * sizeof(Floats));
+    }
+#pragma unroll 4
     for (size_t k = 0; k < depth; ++k)
     {
         const Floats column = Load<Floats>(b + k * SIDE);

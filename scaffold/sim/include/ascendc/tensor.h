@@ -109,6 +109,7 @@ class LocalTensor
     void SetSize(uint32_t size) { address_.dataLen = Bytes(size); }
     void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
     void SetAddr(const TBuffAddr &address) { address_ = address; }
+    void InitBuffer(uint32_t offset, uint32_t size) { *this = {static_cast<TPosition>(GetPosition()), offset, size}; }
 
     operator coc::sim::isa::Operand() const
     {

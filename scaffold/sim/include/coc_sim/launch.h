@@ -67,7 +67,7 @@ class Launcher
         auto call = [&] { kernel_(arguments...); };
         using Site = Entry<decltype(call)>;
         static_cast<void>(Site::registered);
-        RunKernel(Site::Run, &call, blocks_, COC_SIM_KERNEL_TYPE);
+        ::coc::sim::RunKernel(Site::Run, &call, blocks_, COC_SIM_KERNEL_TYPE);
     }
 
    private:
