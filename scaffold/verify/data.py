@@ -79,6 +79,7 @@ class CaseData:
             for tensor in operator.inputs:
                 golden.to_stored(tensor, arrays[tensor.name], case.workload).tofile(folder / tensor.file(rank))
         self._expected = golden.expected(operator, inputs, twin)
+        self._accepted: dict[tuple[str, int], NDArray[Any]] = {}
 
     def slots(self) -> Iterator[tuple[int, Tensor]]:
         """The outputs by their places in KernelParams: 0 is ptrC, and the custom pointers follow."""
@@ -130,6 +131,15 @@ class CaseData:
         return self._compare(title, tensor, rank, np.fromfile(path, self._dtype(tensor)))
 
     def _compare(self, title: str, tensor: Tensor, rank: int, flat: NDArray[Any]) -> Fault | None:
+        # A second launch, and in a sweep every other tiling, mostly gives the very bytes that have passed already.
+        if np.array_equal(flat.view(np.uint8), self._accepted.get((tensor.name, rank), ())):
+            return None
+        fault = self._against_reference(title, tensor, rank, flat)
+        if fault is None:
+            self._accepted[tensor.name, rank] = flat.view(np.uint8)
+        return fault
+
+    def _against_reference(self, title: str, tensor: Tensor, rank: int, flat: NDArray[Any]) -> Fault | None:
         operator, case = self._operator, self.case
         want = self._expected[rank][tensor.name]
         got = golden.from_stored(tensor, flat, case.workload)[: len(want)]
