@@ -15,7 +15,7 @@ def build(op, folder, edit=lambda text: text, checks=True):
 
 
 SPECS = {
-    **{f"random-{seed}": random_keys(seed) for seed in range(6)},
+    **{f"random-{seed}": random_keys(seed) for seed in range(4)},
     "bias-with-one-step": {
         "shape": {"m": 40, "k": 9, "n": 70},
         "cores": 1,

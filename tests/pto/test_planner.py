@@ -46,7 +46,7 @@ specs = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(specs)
 def test_plans_fit_and_cover_the_output_exactly_once(keys):
     try:

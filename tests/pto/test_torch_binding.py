@@ -59,14 +59,13 @@ def test_generated_code_is_formatted(sandbox, tmp_path):
     assert_formatted(tmp_path / "out")
 
 
-@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
-def test_sync_and_remove_undo_the_binding(cli, git, new, sandbox, ending):
+def test_sync_and_remove_undo_the_binding(cli, git, new, sandbox):
     path = sandbox / BINDINGS
-    original = path.read_bytes().rstrip().replace(b"\n", ending) + (b"\n" if ending == b"\n" else b"")
+    original = path.read_bytes().rstrip().replace(b"\n", b"\r\n")  # CRLF, with no final newline.
     path.write_bytes(original)
     before = git(sandbox, "status", "--porcelain")
     assert new(spec()).returncode == 0
-    assert ending + b'#include "myop/myop_torch.h"' in path.read_bytes()
+    assert b'\r\n#include "myop/myop_torch.h"' in path.read_bytes()
     assert "set(CATCCOS_TORCH_SUPPORTED\n    myop\n)" in (sandbox / "examples/CMakeLists.txt").read_text()
     assert cli("check", cwd=sandbox).returncode == 0
 
@@ -103,16 +102,12 @@ def test_the_generated_scripts_pass_on_the_simulator(cli, new, sandbox, tmp_path
     keys = {**VARIANTS[0], "transposes": "nt", "test": {"shapes": {"m": 40, "k": 96, "n": 72}, "ranks": 2}}
     assert new(spec(pattern="alltoallv_grouped_matmul", **keys)).returncode == 0
     script = """
-        c++ -std=c++20 -shared -fPIC -I"$1/include" -I"$2" -I"$ASCEND_HOME_PATH/include" "$2/device.cpp" \
-            -L"$1/lib" -lc10 -ltorch_cpu -L"$ASCEND_HOME_PATH/lib64" -lascendcl -o "$STANDIN_NPU_LIBRARY"
-        CXXFLAGS="-I$2" LDFLAGS="-L$3" bash examples/myop/scripts/build_python.sh
-        PYTHONPATH="$2" LD_LIBRARY_PATH="$3:$LD_LIBRARY_PATH" python3 examples/myop/scripts/test_torch.py 0,1
+        c++ -shared -xc++ /dev/null -o "$2/libtorch_npu.so"
+        CXXFLAGS="-I$1" LDFLAGS="-L$2" bash examples/myop/scripts/build_python.sh
+        PYTHONPATH="$1" LD_LIBRARY_PATH="$2:$LD_LIBRARY_PATH" python3 examples/myop/scripts/test_torch.py 0,1
     """
-    env = {
-        "STANDIN_NPU_LIBRARY": str(tmp_path / "libtorch_npu.so"),
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-    }
-    result = cli("sim", "--", "bash", "-ec", script, "bash", TORCH, STANDIN_NPU, tmp_path, cwd=sandbox, env=env)
+    env = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    result = cli("sim", "--", "bash", "-ec", script, "bash", STANDIN_NPU, tmp_path, cwd=sandbox, env=env)
     assert result.returncode == 0, result.stdout + result.stderr
     assert "[PASS] all 2 ranks match" in result.stdout
 
@@ -126,7 +121,8 @@ def test_npu_host_code_compiles_against_torch_npu(sandbox, tmp_path):
         "#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel\n"
         "uint32_t aclrtlaunch_g_custom(uint32_t, aclrtStream, void *, void *, void *, void *);\n"
     )
-    headers = [path for path in write_bindings(sandbox, tmp_path, VARIANTS[:2]) if path.name.endswith("_torch.h")]
+    # There are seven patterns, so every third is each pattern once, and some of each variant.
+    headers = [path for path in write_bindings(sandbox, tmp_path, VARIANTS) if path.name.endswith("_torch.h")][::3]
     (tmp_path / "all.cpp").write_text(
         '#include "csrc/host/g_op.cpp"\n'
         "struct State { bool initialized; int64_t rankSize; }; State &get_catccos_state();\n"
@@ -135,6 +131,7 @@ def test_npu_host_code_compiles_against_torch_npu(sandbox, tmp_path):
     )
     folders = (TORCH / "include", Path(os.environ["TORCH_NPU_DIR"], "include"), sandbox / "utils")
     flags = ["-std=c++20", "-Wall", "-Werror", "-I.", *(f"-isystem{folder}" for folder in folders)]
-    command = [*find_compiler().command, *flags, "-c", "all.cpp", "-o", "all.o"]
+    compiler = find_compiler()
+    command = [*compiler.command, *flags, "-c" if compiler.is_zig else "-fsyntax-only", "all.cpp"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <acl/acl.h>
+#include "device.h"
 
 namespace c10_npu
 {
@@ -10,5 +10,5 @@ struct NPUStream
     aclrtStream handle;
 };
 
-NPUStream getCurrentNPUStream();
+inline NPUStream getCurrentNPUStream() { return {standin::stream}; }
 }  // namespace c10_npu

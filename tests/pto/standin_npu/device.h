@@ -1,12 +1,15 @@
 // Makes the simulator's device memory a PyTorch device: just enough to allocate, view and copy tensors.
+// It is compiled as part of the one file that includes it, because PyTorch's headers are slow to compile.
+#pragma once
+
 #include <ATen/EmptyTensor.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/as_strided_native.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/view_native.h>
+#include <acl/acl.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 #include <torch/library.h>
-#include <torch_npu/csrc/core/npu/NPUStream.h>
 
 namespace standin
 {
@@ -78,8 +81,6 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library)
 
 C10_REGISTER_GUARD_IMPL(PrivateUse1, c10::impl::NoOpDeviceGuardImpl<c10::kPrivateUse1>);
 }  // namespace standin
-
-c10_npu::NPUStream c10_npu::getCurrentNPUStream() { return {standin::stream}; }
 
 extern "C" void standin_set_device(int device)
 {
