@@ -105,9 +105,7 @@ Stream::Stream(Instruction &op, const Walk &walk, const Strided &operand, Access
         }
         const uint64_t offset = At(firstRepeat, run.first) - base_;
         const Extent extent = Runs(operand.tensor, offset, run.count * bits_ / 8, repeats, repeatStep_);
-        access == READ    ? op.Read(extent)
-        : access == WRITE ? op.Write(extent)
-                          : op.Update(extent);
+        access == READ ? op.Read(extent) : access == WRITE ? op.Write(extent) : op.Update(extent);
     };
     for (uint32_t i = 0; i < walk.runCount_; ++i)
     {

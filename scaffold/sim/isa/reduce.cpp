@@ -9,7 +9,6 @@ namespace
 
 using AscendC::ReduceOrder;
 
-
 /// The reduction of some lanes, or of none.
 struct Partial
 {

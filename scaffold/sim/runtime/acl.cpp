@@ -167,7 +167,9 @@ aclError aclrtFree(void *data) { return FreeGlobal(data) ? ACL_SUCCESS : ACL_ERR
 aclError aclrtMallocHost(void **data, size_t size)
 {
     if (!data || size == 0) return ACL_ERROR_INVALID_PARAM;
-    *data = calloc(size, 1);
+    // Pinned memory comes in whole pages, and some of upstream's hosts copy a little more than they asked for.
+    constexpr size_t PINNED_PAGE = 4096;
+    *data = calloc(size / PINNED_PAGE + 1, PINNED_PAGE);
     return *data ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC;
 }
 

@@ -143,6 +143,20 @@ struct Nd2NzParams
 
 struct Dn2NzParams
 {
+    Dn2NzParams() {}
+    Dn2NzParams(uint16_t matrices, uint16_t n, uint32_t d, uint64_t srcMatrixStride, uint64_t srcRowStride,
+                uint16_t c0Stride, uint16_t nStride, uint32_t dstMatrixStride)
+        : dnNum(matrices),
+          nValue(n),
+          dValue(d),
+          srcDnMatrixStride(srcMatrixStride),
+          srcDValue(srcRowStride),
+          dstNzC0Stride(c0Stride),
+          dstNzNStride(nStride),
+          dstNzMatrixStride(dstMatrixStride)
+    {
+    }
+
     uint16_t dnNum = 0;
     uint16_t nValue = 0;
     uint32_t dValue = 0;

@@ -125,6 +125,20 @@ using FixpipeParamsArch3510 = FixpipeParamsC310<LAYOUT>;
 
 struct DataCopyCO12DstParams
 {
+    DataCopyCO12DstParams() {}
+    DataCopyCO12DstParams(uint16_t n, uint16_t m, uint32_t targetStride, uint16_t sourceStride, QuantMode_t mode,
+                          uint8_t relu, bool split, bool toRows)
+        : nSize(n),
+          mSize(m),
+          dstStride(targetStride),
+          srcStride(sourceStride),
+          quantPre(mode),
+          reluPre(relu),
+          channelSplit(split),
+          nz2ndEn(toRows)
+    {
+    }
+
     uint16_t nSize = 0;
     uint16_t mSize = 0;
     uint32_t dstStride = 0;

@@ -26,6 +26,8 @@ constexpr bool IS_NARROW_FLOAT<NarrowFloat<ID>> = true;
 
 }  // namespace coc::sim::isa
 
+using float16_t = half;
+using float32_t = float;
 using float8_e4m3_t = coc::sim::isa::NarrowFloat<0>;
 using float8_e5m2_t = coc::sim::isa::NarrowFloat<1>;
 using float8_e8m0_t = coc::sim::isa::NarrowFloat<2>;
@@ -89,23 +91,20 @@ constexpr bool is_one_of_v = (std::is_same_v<T, Choices> || ...);
 enum class TPosition : uint8_t
 {
     GM,
-    A1,
-    A2,
-    B1,
-    B2,
-    C1,
-    C2,
-    CO1,
-    CO2,
-    VECIN,
-    VECOUT,
-    VECCALC,
+    A1,         // L1, for the left matrix
+    B1,         // L1, for the right matrix
+    C1,         // L1, for biases and scales
+    TSCM,       // L1
+    A2,         // L0A
+    B2,         // L0B
+    CO1,        // L0C
+    C2,         // the bias table
+    C2PIPE2GM,  // the Fixpipe buffer
+    VECIN,      // UB
+    VECOUT,     // UB
+    VECCALC,    // UB
     LCM = VECCALC,
-    SPM,
-    TSCM,
-    C2PIPE2GM,
-    C2PIPE2LOCAL,
-    MAX
+    MAX  // no buffer
 };
 using QuePosition = TPosition;
 

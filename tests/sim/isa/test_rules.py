@@ -1,0 +1,73 @@
+"""What the hardware would refuse or get wrong is reported, and so is what the simulator does not model."""
+
+import pytest
+
+from tests.sim.isa.snippets import A950, cube, dma, vector
+
+ADD = "Add(z(float), x(float), y(float), {})"
+MMAD = "Mmad(l0c({}), l0a({}), l0b({}), MmadParams({}, 0, false, true))"
+QUEUE = "TPipe pipe; TQue<TPosition::VECIN, 1> queue; pipe.InitBuffer(queue, 1, 32);"
+
+FINDINGS = {
+    "fault": [
+        (vector(ADD.format("64, 256, {}")), "repeatTime is 256"),
+        (vector("Add(z(bfloat16_t), x(bfloat16_t), y(bfloat16_t), 16)"), "does not take bfloat16_t on Atlas A2"),
+        (vector("Add(z(int8_t), x(int8_t), y(int8_t), 16, 1, {})", A950), "does not take int8_t on Ascend950"),
+        (vector("Cast(z(bfloat16_t), x(float), RoundMode::CAST_NONE, 8)"), "try CAST_RINT"),
+        (vector("Cast(z(bfloat16_t), x(half), RoundMode::CAST_RINT, 8)"), "no Cast from half to bfloat16_t"),
+        (vector("Cast(z(half), x(int32_t), RoundMode::CAST_NONE, 8)"), "SetDeqScale"),
+        (vector("Brcb(z(float), z(float), 1, {})"), "in place"),
+        (vector("Abs(z(float), LocalTensor<float>(), 8)"), "without a buffer"),
+        (vector("DataCopy(z(float), gx(float), DataCopyParams(4096, 1, 0, 0))"), "blockCount is 4096"),
+        (vector("DataCopyPad(gz(float), x(float), DataCopyExtParams(1, 6, 0, 0, 0))"), "not a whole number"),
+        (vector("DataCopyPad(z(float), gx(float), DataCopyExtParams(1, 4, 0, 0, 0), {true, 9, 0, 0})"), "leftPadding"),
+        (vector("SetAtomicAdd<uint32_t>()"), "does not take uint32_t"),
+        (cube("DataCopy(l1a(half), gx(half), Nd2NzParams(1, 2, 16, 0, uint16_t(65536), 2, 1, 0))"), "srcDValue is 0"),
+        (cube("LoadData(l0a(int8_t), l1a(int8_t), LoadData2DParams(0, 1, 1, 0, 0, true, 0))"), "16-bit"),
+        (cube("LoadData(l0a(int8_t), l1a(int8_t), LoadData2DParamsV2(0, 0, 1, 1, 1, 1, true, 0))", A950), "mStep"),
+        (cube(MMAD.format("float", "half", "half", "16, 16, 4096")), "k is 4096"),
+        (cube(MMAD.format("float", "int8_t", "int8_t", "16, 16, 32")), "must be int32_t"),
+        (cube("Fixpipe(gz(half), l0c(float), FixpipeParamsV220(16, 16, 16, 16))"), "does not convert float to half"),
+        (dma(QUEUE + "queue.AllocTensor<half>(); queue.AllocTensor<half>()"), "buffers is free"),
+        (dma(QUEUE + "queue.DeQue<half>()"), "empty"),
+    ],
+    "gap": [
+        (vector("Tanh<float>(z(float), x(float), 8)"), "Tanh"),
+        (vector("MicroAPI::MaskReg mask = MicroAPI::CreateMask<float>()", A950), "MicroAPI::CreateMask"),
+        (vector("DataCopy(z(fp8_e5m2_t), gx(fp8_e5m2_t), 32)", A950), "floating-point"),
+        (cube("LoadData(l0a(half), l1a(half), LoadData3DParamsV2<half>())"), "LoadData3DParamsV2"),
+        (cube(MMAD.format("float", "half", "half", "1, 16, 16")), "GEMV"),
+    ],
+    "misaligned": [
+        (vector("Abs(z(float)[4], x(float), 8)"), "32"),
+        (vector("uint64_t mask[] = {2, 0}; Abs(z(float), x(float)[4], mask, 1, {})"), "32"),
+        (vector("DataCopyPad(gz(float), x(float)[1], DataCopyExtParams(1, 4, 0, 0, 0))"), "32"),
+        (cube("LoadData(l0a(half)[16], l1a(half), LoadData2DParams(0, 1, 1, 0, 0, false, 0))"), "512"),
+    ],
+    "out-of-bounds": [
+        (vector("Duplicate(x(float), 0.0f, 48 * 1024 + 1)"), "UB"),
+        (cube(MMAD.format("float", "half", "half", "256, 144, 16")), "L0C"),
+    ],
+    "race": [
+        (vector(ADD.format(64) + "; Abs(x(float), z(float)[56], 1)"), "Abs"),
+        (vector(ADD.format(64) + "; z(float).GetValue(63)"), "GetValue"),
+        (vector("DataCopy(x(float), gy(float), 8);" + ADD.format("1, 1, {}")), "DataCopy"),
+    ],
+    "uninitialised": [
+        (vector("Add(z(float), x(float), fresh(float), 1)"), "Add"),
+        (vector("Cast(z(half), fresh(float), RoundMode::CAST_NONE, 1)"), "Cast"),
+        (vector("Brcb(z(float), fresh(float), 1, {})"), "Brcb"),
+        (vector("ReduceSum(z(float), fresh(float), y(float), 8)"), "ReduceSum"),
+        (dma("SetAtomicAdd<float>(); DataCopy(gz(float), fresh(float), 8); SetAtomicNone()"), "DataCopy"),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "snippet", "words"),
+    [pytest.param(kind, *case, id=f"{kind}-{case[1]}") for kind, cases in FINDINGS.items() for case in cases],
+)
+def test_finding(kind, snippet, words):
+    finding = snippet.error()
+    assert finding.kind == kind
+    assert words in str(finding)
