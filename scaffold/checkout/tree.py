@@ -15,7 +15,7 @@ from scaffold.checkout.cpp import CppSource
 from scaffold.checkout.source import Source, encoding_of
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.model.arch import ARCHS, ATLAS_A2, Arch
-from scaffold.model.dtypes import INPUT_DTYPES, DType
+from scaffold.model.dtypes import FP16, INPUT_DTYPES, INT8, DType
 from scaffold.plan import settle
 
 S = TypeVar("S", bound=Source)
@@ -159,7 +159,10 @@ class Checkout:
 
     def usual_impl_file(self, arch: Arch, dtype: DType) -> str:
         suffix = "" if arch == ATLAS_A2 else f"_{arch.name}"
-        return f"{self.impl_dir}/kernel_{dtype.name}{suffix}.cpp"
+        path = f"{self.impl_dir}/kernel_{dtype.name}{suffix}.cpp"
+        if suffix and dtype == INT8 and path not in self.impl_files:
+            return self.usual_impl_file(arch, FP16)  # Where upstream keeps Ascend950's other narrow types.
+        return path
 
     def impl_file(self, arch: Arch, dtype: DType) -> str:
         """The file that holds such launch functions. Raises BadInput if this checkout has none."""

@@ -68,7 +68,7 @@ def find_compiler(oldest: int = OLDEST_CLANG) -> Compiler:
 
 @functools.cache
 def _find(chosen: str, search_path: str, oldest: int) -> Compiler:
-    install = f"Install clang {oldest} or later, or run: pip install 'coc-scaffold[sim]'"
+    install = f"Install clang {oldest} or later, or run: pip install ziglang"
     if chosen:
         if compiler := _zig() if chosen == "ziglang" else _clang(chosen, oldest):
             return compiler

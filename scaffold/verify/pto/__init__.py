@@ -92,7 +92,7 @@ def doctor_lines() -> list[tuple[str, bool, str]]:
             lines.append((title, True, str(find())))
         except CannotRun as error:
             lines.append((title, False, error.problems[0].cure))
-    for module, cure in (("torch", "pip install 'coc-scaffold[torch]'"), ("torch_npu", "Needed only on an NPU.")):
+    for module, cure in (("torch", "Run: pip install torch setuptools"), ("torch_npu", "Needed only on an NPU.")):
         python = tools.python_with(module)
         lines.append((module, python is not None, f"in {python}" if python else cure))
     return lines

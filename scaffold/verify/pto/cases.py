@@ -45,7 +45,7 @@ def on_simulator(op: PtoGemm, project: Path, request: Request) -> OperatorResult
         elif unknown := kernel.unchecked_instructions(op, project):
             notes.append(f"Pipe hazards were not checked for {', '.join(unknown)}.")
     if TORCH in wanted:
-        cure = "Run: pip install 'coc-scaffold[torch]'"
+        cure = "Run: pip install torch setuptools"
         if request.quick and not request.case:
             notes.append("The wheel and torch.ops were not tested, because of --quick.")
         elif python := tools.python_with("torch", "setuptools"):

@@ -40,7 +40,7 @@ struct Ascend950GatherProjectionConfig
     static_assert(std::is_same_v<LayoutD, Catlass::layout::RowMajor>, "The kernel writes D row by row.");
 
     using ArchTag = Catlass::Arch::Ascend950;
-    using ElementC = ElementD;
+    using ElementC = int32_t;
 
     static constexpr bool ENABLE_UNIT_FLAG = true;
     using MmadPolicy = Catlass::Gemm::MmadPingpong<ArchTag, ENABLE_UNIT_FLAG>;
@@ -80,6 +80,8 @@ struct Ascend950GatherProjectionConfig
         args.ptrA = kernelParams.ptrA;
         args.ptrB = kernelParams.ptrB;
         args.ptrD = kernelParams.ptrC;
+        args.ptrTokenScale = kernelParams.customPtrs[0];
+        args.ptrChannelScale = kernelParams.customPtrs[1];
         args.ptrSymmetric = symmetricPtr;
         args.commCoreSplit = Catlass::MatrixCoord{cocTiling.commDataSplit, cocTiling.commNpuSplit};
         args.commBlockShape = Catlass::MatrixCoord{cocTiling.commBlockM, N0_};

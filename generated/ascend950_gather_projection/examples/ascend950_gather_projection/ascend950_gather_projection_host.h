@@ -61,11 +61,11 @@ class Ascend950GatherProjectionOperator : public CatccosOperator
         {
             case 128:
                 n0 = 256;
-                epilogueBytes = 49152;
+                epilogueBytes = 58944;
                 break;
             case 256:
                 n0 = 128;
-                epilogueBytes = 49152;
+                epilogueBytes = 59008;
                 break;
             default:
                 return "m0 must be 128 or 256";
@@ -106,12 +106,13 @@ class Ascend950GatherProjectionOperator : public CatccosOperator
         {
             return "commNpuSplit must divide the number of ranks";
         }
-        const uint64_t ubBytes = tileM * n0 * 2 + epilogueBytes;
+        const uint64_t ubBytes = tileM * n0 * 1 + epilogueBytes;
         if (ubBytes > 253952)
         {
             return "commTileM rows and any epilogue must fit in UB";
         }
-        const uint64_t symmetricBytes = 2 * ranks * interval * m0 * ((k + 256 - 1) / 256 * 256) * 2;
+        const uint64_t symmetricBytes =
+            2 * (ranks * interval * m0 * ((k + 512 - 1) / 512 * 512) * 1 + ranks * interval * m0 * 4);
         if (symmetricBytes > 1052770304)
         {
             return "the stages must fit in the symmetric buffer";
@@ -133,7 +134,9 @@ class Ascend950GatherProjectionOperator : public CatccosOperator
         uint8_t *ptrA = Upload(Read(files.OfA(), bytes.OfA()));
         uint8_t *ptrB = Upload(Read(files.OfB(), bytes.OfB()));
         uint8_t *ptrD = Upload(std::vector<char>(bytes.OfD(), 0));
-        params.SetKernelParams(ptrA, ptrB, ptrD);
+        uint8_t *ptrTokenScale = Upload(Read(files.OfTokenScale(), bytes.OfTokenScale()));
+        uint8_t *ptrChannelScale = Upload(Read(files.OfChannelScale(), bytes.OfChannelScale()));
+        params.SetKernelParams(ptrA, ptrB, ptrD, ptrTokenScale, ptrChannelScale);
     }
 
     void WriteResultFile(const KernelParams &params, const CocTilingParams &cocTiling, uint32_t rankId,
@@ -144,7 +147,8 @@ class Ascend950GatherProjectionOperator : public CatccosOperator
         Save(files.OfD(), params.ptrC, bytes.OfD());
     }
 
-    size_t GetWorkspaceSize(const CocTilingParams &) override { return 0; }
+    // The int32 product, which has D's shape.
+    size_t GetWorkspaceSize(const CocTilingParams &cocTiling) override { return Bytes(cocTiling).OfWorkspace(); }
 
     CocCommType GetActualKernelType(const CocTilingParams &) override
     {
@@ -174,9 +178,12 @@ class Ascend950GatherProjectionOperator : public CatccosOperator
             ranks = tiling.rankSize;
         }
 
-        size_t OfA() const { return m * k * 2; }
-        size_t OfB() const { return k * n * 2; }
+        size_t OfA() const { return m * k * 1; }
+        size_t OfB() const { return k * n * 1; }
         size_t OfD() const { return ranks * m * n * 2; }
+        size_t OfTokenScale() const { return m * 4; }
+        size_t OfChannelScale() const { return n * 4; }
+        size_t OfWorkspace() const { return ranks * m * n * 4; }
 
         size_t m;
         size_t n;
@@ -190,6 +197,8 @@ class Ascend950GatherProjectionOperator : public CatccosOperator
         std::string OfA() const { return Path("rank_" + rank + "_a.bin"); }
         std::string OfB() const { return Path("rank_" + rank + "_b.bin"); }
         std::string OfD() const { return Path("output_" + rank + ".bin"); }
+        std::string OfTokenScale() const { return Path("rank_" + rank + "_token_scale.bin"); }
+        std::string OfChannelScale() const { return Path("rank_" + rank + "_channel_scale.bin"); }
         std::string Path(const std::string &name) const { return folder.empty() ? "" : folder + "/" + name; }
 
         std::string folder;

@@ -13,7 +13,7 @@ namespace
 {
 
 using Host = Ascend950GatherProjectionOperator;
-using Input = bfloat16_t;
+using Input = int8_t;
 using Output = bfloat16_t;
 using LayoutA = Catlass::layout::RowMajor;
 using LayoutB = Catlass::layout::ColumnMajor;
@@ -81,11 +81,14 @@ int main(int argc, char **argv)
     KernelParams tensors;
     host.AllocateDeviceSpace(tensors, tiling, rankId, dataDir);
     uint8_t *workspace = nullptr;
+    const size_t workspaceSize = host.GetWorkspaceSize(tiling);
+    Call(aclrtMalloc(reinterpret_cast<void **>(&workspace), workspaceSize, ACL_MEM_MALLOC_HUGE_FIRST), "aclrtMalloc");
 
     Config128::Launch(stream, blockNum, shmemx_get_ffts_config(), tensors, workspace, symmetric, tiling);
     Call(aclrtSynchronizeStream(stream), "aclrtSynchronizeStream");
     host.WriteResultFile(tensors, tiling, rankId, dataDir);
 
+    Call(aclrtFree(workspace), "aclrtFree");
     FreeDeviceSpace(tensors);
     shmem_free(symmetric);
     Call(shmem_finalize(), "shmem_finalize");

@@ -5,17 +5,19 @@ name: ascend950_gather_projection
 # The short name that the harness's run.sh takes.
 abbr: a5gproj
 # One line about the operator, for its README.
-description: A gated MLP's gate projection under sequence parallelism, on Ascend950.
+description: A gated MLP's W8A8 gate projection under sequence parallelism, on Ascend950.
 # What is fused.
 pattern: allgather_matmul
 # The NPU architecture.
 arch: ascend950
 # Types of A and B: fp16, bf16 or both, or int8 alone. The example runs the first.
-dtypes: [bf16]
+dtypes: [int8]
+# With int8 inputs, the type of the result. Default: fp16.
+output_dtype: bf16
 # Layouts of A and B to compile: n is row-major, t column-major. The example runs the first.
 transposes: [nt]
 # Steps on the result, in order, computed in fp32. int8 inputs need dequant first.
-epilogue: [silu]
+epilogue: [dequant, silu]
 # The version of this file's format.
 version: 1
 # Tile configurations, each compiled separately. The example runs the first.

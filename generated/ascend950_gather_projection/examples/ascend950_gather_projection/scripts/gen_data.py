@@ -14,7 +14,7 @@ import numpy as np
 Arrays = dict  # One rank's tensors, by name.
 
 # CocDataType numbers, and the types of A and B and of the result.
-DTYPES = {27: ("bf16", "bf16")}
+DTYPES = {2: ("int8", "bf16")}
 # The t in |error| <= t * max(1, |expected|), for each result type on 1 to 8 ranks.
 TOLERANCES = {
     "bf16": [0.03516, 0.03516, 0.03516, 0.03516, 0.03516, 0.03516, 0.03516, 0.03516],
@@ -27,10 +27,30 @@ def fill_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, ex
     return rng.standard_normal(shape, np.float32)
 
 
+def fill_int8_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_values(rng, shape, depth, exact) if exact else rng.integers(-128, 128, shape, np.int8)
+
+
 def fill_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
     if exact:  # About 64 terms of a sum are not zero, which keeps it far below 256, where bf16 starts to round.
         return np.where(rng.random(shape, np.float32) < 64 / depth, rng.choice(np.array([-1, 1], np.float32), shape), 0)
     return np.asarray(rng.standard_normal(shape, np.float32) / depth**0.5)
+
+
+def fill_int8_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_weights(rng, shape, depth, exact) if exact else rng.integers(-128, 128, shape, np.int8)
+
+
+def fill_factors(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return rng.choice([-1.0, 1.0, 2.0], shape) if exact else rng.uniform(0.75, 1.25, shape)
+
+
+def fill_token_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_factors(rng, shape, depth, exact) / (1 if exact else 74)  # The spread of a random int8.
+
+
+def fill_channel_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return rng.choice([-1.0, 1.0], shape) if exact else fill_token_scales(rng, shape, depth, exact) / float(depth**0.5)
 
 
 def reference(ranks: list[Arrays]) -> list[Arrays]:
@@ -72,13 +92,20 @@ def generate(args: argparse.Namespace) -> None:
 
     inputs = [{} for _ in range(ranks)]
     for rank, tensors in enumerate(inputs):
-        values = fill_values(rng, (m, k), depth, args.integers)
+        values = fill_int8_values(rng, (m, k), depth, args.integers)
         path = args.folder / f"rank_{rank}_a.bin"
         tensors["a"] = store(path, values, input_type, args.trans_a)
-        values = fill_weights(rng, (k, n), depth, args.integers)
+        values = fill_int8_weights(rng, (k, n), depth, args.integers)
         path = args.folder / f"rank_{rank}_b.bin"
         tensors["b"] = store(path, values, input_type, args.trans_b)
-        tensors["lhs"], tensors["rhs"] = tensors["a"], tensors["b"]
+        values = fill_token_scales(rng, (m,), depth, args.integers)
+        path = args.folder / f"rank_{rank}_token_scale.bin"
+        tensors["token_scale"] = store(path, values, "fp32")
+        values = fill_channel_scales(rng, (n,), depth, args.integers)
+        path = args.folder / f"rank_{rank}_channel_scale.bin"
+        tensors["channel_scale"] = store(path, values, "fp32")
+        tensors["lhs"] = tensors["a"] * tensors["token_scale"][:, None]
+        tensors["rhs"] = tensors["b"] * tensors["channel_scale"][..., None, :]
 
     for rank, result in enumerate(reference(inputs)):
         result["d"] = silu(result["d"])

@@ -59,7 +59,7 @@ for ROW in "${ROWS[@]:1}"; do
     [[ $ROW =~ ^[0-9]+,[0-9]+,[0-9]+$ ]] || fail "$CSV_FILE: '$ROW' is not three whole numbers"
     IFS=',' read -r M K N <<<"$ROW"
     echo "M=$M K=$K N=$N on $RANK_SIZE ranks"
-    CASE=(27 "$RANK_SIZE" "$M" "$N" "$K" 0 1 "$DATA_DIR")
+    CASE=(2 "$RANK_SIZE" "$M" "$N" "$K" 0 1 "$DATA_DIR")
     python3 "$SCRIPT_DIR/gen_data.py" generate "${CASE[@]}"
     run_ranks "$M" "$N" "$K"
     python3 "$SCRIPT_DIR/gen_data.py" compare "${CASE[@]}"

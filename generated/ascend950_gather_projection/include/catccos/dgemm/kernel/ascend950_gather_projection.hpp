@@ -20,7 +20,7 @@ namespace Catccos::DGemm::Kernel
 
 // AllGather, then Matmul:
 //   D = (every rank's A, stacked in rank order) x B
-// with the epilogue silu.
+// with the epilogue dequant, silu.
 //
 // The rows of A that go from one rank to another are a flow. Flows move in rounds of commInterval x TILE_M rows. A
 // round fills one stage of each receiver's symmetric buffer, a slot for each sender, in A's own layout. While the cube
@@ -63,6 +63,10 @@ class Ascend950GatherProjection
         GM_ADDR ptrB;
         // [ranks * M, N]: result
         GM_ADDR ptrD;
+        // [M]: scale of each row of A
+        GM_ADDR ptrTokenScale;
+        // [N]: scale of each column of B
+        GM_ADDR ptrChannelScale;
         GM_ADDR ptrSymmetric;
         MatrixCoord commCoreSplit;
         MatrixCoord commBlockShape;
@@ -80,7 +84,10 @@ class Ascend950GatherProjection
         GM_ADDR ptrA;
         GM_ADDR ptrB;
         GM_ADDR ptrD;
+        GM_ADDR ptrTokenScale;
+        GM_ADDR ptrChannelScale;
         GM_ADDR ptrSymmetric;
+        GM_ADDR ptrWorkspace;
         LayoutA layoutA;
         LayoutB layoutB;
         RowMajor layoutD;
@@ -89,9 +96,13 @@ class Ascend950GatherProjection
         CATLASS_HOST_DEVICE Params() {}
     };
 
-    static size_t GetWorkspaceSize(Arguments const &) { return 0; }
+    // The workspace holds the int32 product, which has D's shape.
+    static size_t GetWorkspaceSize(Arguments const &args)
+    {
+        return size_t{RowsOfD(args)} * args.problemShape.n() * sizeof(ElementC);
+    }
 
-    static Params ToUnderlyingArguments(Arguments const &args, uint8_t * /* workspace */ = nullptr)
+    static Params ToUnderlyingArguments(Arguments const &args, uint8_t *workspace)
     {
         Params params;
         params.problemShape = args.problemShape;
@@ -103,7 +114,10 @@ class Ascend950GatherProjection
         params.ptrA = args.ptrA;
         params.ptrB = args.ptrB;
         params.ptrD = args.ptrD;
+        params.ptrTokenScale = args.ptrTokenScale;
+        params.ptrChannelScale = args.ptrChannelScale;
         params.ptrSymmetric = args.ptrSymmetric;
+        params.ptrWorkspace = workspace;
         params.layoutA = LayoutA{args.problemShape.m(), args.problemShape.k()};
         params.layoutB = LayoutB{args.problemShape.k(), args.problemShape.n()};
         params.layoutD = RowMajor{RowsOfD(args), args.problemShape.n()};
@@ -234,8 +248,14 @@ class Ascend950GatherProjection
     // A sender's slot in a round's stage. It is at the same place on every rank.
     CATLASS_DEVICE static GM_ADDR Slot(Params const &params, uint32_t roundIdx, uint32_t source)
     {
-        int64_t rowBytes = PaddedK(params) * sizeof(ElementA);
+        int64_t rowBytes = PaddedK(params) * sizeof(ElementA) + sizeof(float);
         return params.ptrSymmetric + (roundIdx % STAGES * params.rankSize + source) * rowBytes * RoundRows(params);
+    }
+
+    // The rows' token scales follow them in the slot.
+    CATLASS_DEVICE static GM_ADDR SlotScales(Params const &params, uint32_t roundIdx, uint32_t source)
+    {
+        return Slot(params, roundIdx, source) + int64_t{RoundRows(params)} * PaddedK(params) * sizeof(ElementA);
     }
 
     // A line is what is contiguous in memory: a row of A, or a column if A is transposed. A task is commBlockM lines.
@@ -291,6 +311,15 @@ class Ascend950GatherProjection
             Span part = InRound(params, roundIdx, Span{0, flow.rows});
             Rows rowsA{params.ptrA, params.layoutA, flow.first + part.first};
             CopyLines(blockComm, params, task, rowsA, slot, part.rows, peer);
+            if (task < params.rankSize && part.rows > 0)
+            {
+                // The scales travel as one row of bytes.
+                MatrixCoord shape{1U, static_cast<uint32_t>(part.rows * sizeof(float))};
+                RowMajor layout{shape.row(), shape.column()};
+                auto gmScales = Global<ElementA>(params.ptrTokenScale, int64_t{rowsA.row} * sizeof(float));
+                auto gmSlotScales = Global<ElementA>(SlotScales(params, roundIdx, params.rankIdx));
+                blockComm(gmScales, layout, gmSlotScales, layout, shape, peer);
+            }
         }
         blockComm.FinalizeBlockLoop();
     }
@@ -336,12 +365,12 @@ class Ascend950GatherProjection
         int64_t offsetSlot = layoutSlot.GetOffset(MatrixCoord{staged.row, 0U});
         int64_t offsetD = params.layoutD.GetOffset(MatrixCoord{tile.row, tile.column});
         auto gmSlot = Global<ElementA>(Slot(params, staged.roundIdx, staged.source), offsetSlot);
-        auto gmProduct = Global<ElementC>(params.ptrD, offsetD);
+        auto gmProduct = Global<ElementC>(params.ptrWorkspace, offsetD);
         Multiply(blockMmad, params, tile, gmSlot, layoutSlot, gmProduct, params.layoutD);
     }
 
     // The two vector cores of the cube core that computed a tile take half of its rows each.
-    CATLASS_DEVICE static void Work(BlockEpilogue &epilogue, Params const &params, Tile block, Staged const &)
+    CATLASS_DEVICE static void Work(BlockEpilogue &epilogue, Params const &params, Tile block, Staged const &staged)
     {
         uint32_t share = CeilDiv(block.rows, static_cast<uint32_t>(AscendC::GetSubBlockNum()));
         uint32_t first = AscendC::GetSubBlockIdx() * share;
@@ -349,7 +378,10 @@ class Ascend950GatherProjection
         block.rows = Min(share, block.rows - first);
 
         auto operands = OperandsAt(params, block);
-        operands.source = operands.result;
+        int64_t offsetD = params.layoutD.GetOffset(MatrixCoord{block.row, block.column});
+        operands.source = Global<ElementC>(params.ptrWorkspace, offsetD);
+        operands.tokenScale = Global<float>(SlotScales(params, staged.roundIdx, staged.source), staged.row + first);
+        operands.channelScale = Global<float>(params.ptrChannelScale, block.column);
         operands.sourceStride = operands.resultStride;
         epilogue(operands, block.rows, block.columns);
     }

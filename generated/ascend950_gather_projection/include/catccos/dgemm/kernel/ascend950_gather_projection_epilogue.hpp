@@ -18,6 +18,9 @@ struct Ascend950GatherProjectionPieces
 {
     // Strides in UB are counted in blocks.
     static constexpr uint32_t BLOCK_BYTES = 32;
+    // The floats that a vector instruction covers in each repeat.
+    static constexpr uint32_t LANES = 64;
+    static constexpr uint8_t ROW_BLOCKS = COLUMNS * sizeof(float) / BLOCK_BYTES;
 
     // Rows in a piece: about 4096 elements, in the groups of eight that Brcb works on, and one repeat each.
     static constexpr uint32_t FITTING_ROWS = 4096 / COLUMNS / 8 * 8;
@@ -44,9 +47,34 @@ struct Ascend950GatherProjectionPieces
         AscendC::DataCopyExtParams copy(rows, bytes, gapInUb, stride * sizeof(Element) - bytes, 0);
         AscendC::DataCopyPad(to, from, copy);
     }
+
+    // Mul with the same COLUMNS values on each row of `value`.
+    CATLASS_DEVICE static void MulColumns(AscendC::LocalTensor<float> const &value,
+                                          AscendC::LocalTensor<float> const &operand, uint32_t rows)
+    {
+        AscendC::BinaryRepeatParams strides(1, 1, 1, ROW_BLOCKS, ROW_BLOCKS, 0);
+        for (uint32_t column = 0; column < COLUMNS; column += LANES)
+        {
+            uint64_t lanes = COLUMNS - column < LANES ? COLUMNS - column : LANES;
+            AscendC::Mul(value[column], value[column], operand[column], lanes, rows, strides);
+        }
+    }
+
+    // Multiplies each row of `value` by its own factor, of which `blocks` holds a block of eight copies.
+    CATLASS_DEVICE static void MulRows(AscendC::LocalTensor<float> const &value,
+                                       AscendC::LocalTensor<float> const &blocks, uint32_t rows)
+    {
+        AscendC::BinaryRepeatParams strides(1, 1, 0, ROW_BLOCKS, ROW_BLOCKS, 1);
+        for (uint32_t column = 0; column < COLUMNS; column += LANES)
+        {
+            uint64_t lanes = COLUMNS - column < LANES ? COLUMNS - column : LANES;
+            AscendC::Mul(value[column], value[column], blocks, lanes, rows, strides);
+        }
+    }
 };
 
 // Takes a block of at most COLUMNS columns from `source` to `result`, computing in fp32:
+//   dequant: x * token_scale[row] * channel_scale[column], on each rank's own int32 product
 //   silu: x / (1 + exp(-x))
 // Loading, computing and storing have buffers of their own, so the three overlap from one piece to the next.
 template <class ArchTag, class ElementD, uint32_t COLUMNS>
@@ -60,8 +88,10 @@ class Ascend950GatherProjectionEpilogue
     // Each tensor starts at the block's first element.
     struct Operands
     {
-        AscendC::GlobalTensor<ElementD> source;
+        AscendC::GlobalTensor<int32_t> source;
         AscendC::GlobalTensor<ElementD> result;
+        AscendC::GlobalTensor<float> tokenScale;
+        AscendC::GlobalTensor<float> channelScale;
         uint32_t sourceStride;
         uint32_t resultStride;
 
@@ -72,10 +102,13 @@ class Ascend950GatherProjectionEpilogue
     {
         // From the top of UB down, because CommBlock takes the bottom. The host class checks that the two fit.
         uint32_t top = ArchTag::UB_SIZE;
-        loaded = Reserve<ElementD>(resource, top, ROWS * COLUMNS);
+        loaded = Reserve<int32_t>(resource, top, ROWS * COLUMNS);
         value = Reserve<float>(resource, top, ROWS * COLUMNS);
         rounded = Reserve<ElementD>(resource, top, ROWS * COLUMNS);
         scratch = Reserve<float>(resource, top, ROWS * COLUMNS);
+        tokenScale = Reserve<float>(resource, top, ROWS);
+        tokenBlocks = Reserve<float>(resource, top, ROWS * 8);
+        channelScale = Reserve<float>(resource, top, COLUMNS);
         // The buffers start out free.
         AscendC::SetFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
         AscendC::SetFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
@@ -114,6 +147,8 @@ class Ascend950GatherProjectionEpilogue
     CATLASS_DEVICE void Load(Operands const &operands, uint64_t row, uint32_t rows, uint32_t columns)
     {
         Pieces::Load(loaded, operands.source[row * operands.sourceStride], rows, columns, operands.sourceStride);
+        Pieces::Load(tokenScale, operands.tokenScale[row], 1, rows, rows);
+        Pieces::Load(channelScale, operands.channelScale, 1, columns, columns);
     }
 
     // Vector instructions overlap, so a barrier stands before each one that touches what an earlier one does. Columns
@@ -123,7 +158,14 @@ class Ascend950GatherProjectionEpilogue
         uint32_t count = rows * COLUMNS;
         // The last piece may still be rounding `value`.
         AscendC::PipeBarrier<PIPE_V>();
-        AscendC::Cast(value, loaded, AscendC::RoundMode::CAST_NONE, count);
+        AscendC::Cast(value, loaded, AscendC::RoundMode::CAST_RINT, count);
+        AscendC::Brcb(tokenBlocks, tokenScale, (rows + 7) / 8, AscendC::BrcbRepeatParams(1, 8));
+
+        // dequant
+        AscendC::PipeBarrier<PIPE_V>();
+        Pieces::MulColumns(value, channelScale, rows);
+        AscendC::PipeBarrier<PIPE_V>();
+        Pieces::MulRows(value, tokenBlocks, rows);
         // The loaded inputs are used up, so the next piece's may come in.
         AscendC::SetFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
 
@@ -150,10 +192,13 @@ class Ascend950GatherProjectionEpilogue
         return resource.ubBuf.template GetBufferByByte<Element>(top);
     }
 
-    AscendC::LocalTensor<ElementD> loaded;
+    AscendC::LocalTensor<int32_t> loaded;
     AscendC::LocalTensor<float> value;
     AscendC::LocalTensor<ElementD> rounded;
     AscendC::LocalTensor<float> scratch;
+    AscendC::LocalTensor<float> tokenScale;
+    AscendC::LocalTensor<float> tokenBlocks;
+    AscendC::LocalTensor<float> channelScale;
 };
 
 }  // namespace Catccos::DGemm::Kernel
