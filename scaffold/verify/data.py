@@ -54,7 +54,7 @@ def refuse_if_too_large(operator: Operator, cases: list[Case]) -> None:
         )
         if needed > available:
             cause = f"{case.id} needs about {needed / _GIB:,.1f} GiB of memory, and {available / _GIB:,.1f} are free."
-            raise BadInput(Problem(cause, "Use a smaller shape or fewer ranks."))
+            raise BadInput(Problem(cause, "Use a smaller shape or fewer ranks. --quick leaves out the spec's shapes."))
 
 
 def _available_memory() -> int:

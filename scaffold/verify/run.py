@@ -16,7 +16,7 @@ from scaffold.verify.cases import Case, Planner
 from scaffold.verify.data import refuse_if_too_large
 from scaffold.verify.execution import Execution
 from scaffold.verify.request import Request
-from scaffold.verify.results import Fault, Report
+from scaffold.verify.results import Fault, OperatorResult, Report
 from scaffold.verify.subject import Subject, find_subjects
 
 
@@ -32,20 +32,26 @@ def verify_anywhere(names: Sequence[str], request: Request, *, review: bool = Fa
     backend = choose_backend(request)
     # All input is judged before anything is built.
     plans = [(subject, *plan_cases(subject, backend)) for subject in subjects]
-    results = []
-    for subject, cases, notes in plans:
-        wiring = check_operator(subject.checkout, subject.operator.names)
-        faults = [
-            Fault("wiring", f"{each.message} {each.cure} [{each.rule}]", sites=(Location(each.file, each.line),))
-            for each in wiring
-            if each.severity == "error"
-        ]
-        notes += [f"{each.file}:{each.line}: {each.message}" for each in wiring if each.severity == "warning"]
-        request.progress(f"{subject.name}: wiring {'FAILED' if faults else 'passed'}; {len(cases)} cases to run")
-        result = Execution(subject, backend).run(cases, skip=bool(faults) and request.fail_fast)
-        result = replace(result, faults=(*faults, *result.faults), notes=(*notes, *result.notes))
-        results.append(replace(result, review=subject.review()) if review else result)
+    results = [_verify(subject, backend, cases, notes) for subject, cases, notes in plans]
+    if review:
+        results = [replace(each, review=subject.review()) for each, subject in zip(results, subjects, strict=True)]
     return Report(backend.venue, request.seed, tuple(results), time.monotonic() - started)
+
+
+def _verify(subject: Subject, backend: Backend, cases: list[Case], notes: list[str]) -> OperatorResult:
+    request = backend.request
+    wiring = check_operator(subject.checkout, subject.operator.names)
+    faults = [
+        Fault("wiring", f"{each.message} {each.cure} [{each.rule}]", sites=(Location(each.file, each.line),))
+        for each in wiring
+        if each.severity == "error"
+    ]
+    notes = notes + [f"{each.file}:{each.line}: {each.message}" for each in wiring if each.severity == "warning"]
+    request.progress(f"{subject.name}: wiring {'FAILED' if faults else 'passed'}; cases to run: {len(cases)}")
+    result = Execution(subject, backend).run(cases, skip=bool(faults) and request.fail_fast)
+    if subject.needs_sync:
+        notes.append(f"The code is not what the spec gives today. Run `coc-scaffold sync {subject.name}`.")
+    return replace(result, faults=(*faults, *result.faults), notes=(*notes, *result.notes))
 
 
 def require_devices(backend: Backend, ranks: int) -> None:

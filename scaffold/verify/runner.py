@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from scaffold.errors import Failed, Location, Problem
+from scaffold.errors import CannotRun, Failed, Location, Problem
 from scaffold.model import limits
 from scaffold.model.arch import SYMMETRIC_BYTES
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
@@ -41,7 +41,9 @@ class Runner:
         self._backend, self._request, self._subject = backend, backend.request, subject
         self._twin = load_twin(subject.checkout.root, subject.operator)
         self._data: CaseData | None = None
-        self.folder = _new_run_folder(subject.name)
+        self._keep_logs = False
+        with _scratch_space():
+            self.folder = _new_run_folder(subject.name)
 
     def __enter__(self) -> Runner:
         return self
@@ -134,8 +136,9 @@ class Runner:
             return self._data
         self._data = None  # Its arrays go before the next ones are made.
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        self._data = CaseData(self._subject.operator, case, self._request.seed, self._twin, folder)
+        with _scratch_space():
+            folder.mkdir()
+            self._data = CaseData(self._subject.operator, case, self._request.seed, self._twin, folder)
         return self._data
 
     def _drivers(self, driver: Path, count: int, *, trace: bool = False) -> contextlib.AbstractContextManager[Ranks]:
@@ -196,6 +199,16 @@ def _fault(finding: sim.Finding) -> Fault:
     sites = dict.fromkeys(Location(*side.where) for side in finding.sides if side.where)
     message = "\n".join([finding.message, *map(str, finding.sides)])
     return Fault(finding.kind, message, finding.sides[0].rank if finding.sides else None, tuple(sites))
+
+
+@contextlib.contextmanager
+def _scratch_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"A case's files cannot be written: {error.strerror or error}."
+        cure = "Make room there, or set COC_SCAFFOLD_CACHE to another folder."
+        raise CannotRun(Problem(cause, cure, Location(str(cache_dir())))) from error
 
 
 def _new_run_folder(name: str) -> Path:

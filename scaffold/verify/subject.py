@@ -9,10 +9,11 @@ from pathlib import Path
 
 from scaffold.check.review import operator_section
 from scaffold.checkout import Checkout, TouchPoints, isolate
-from scaffold.errors import BadInput, CannotRun, Location, Problem
+from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
 from scaffold.generate.edits import hand_edits
 from scaffold.generate.record import RECORD
 from scaffold.generate.site import Site
+from scaffold.generate.sync import out_of_date, plan_sync
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import Operator
 from scaffold.resources import templates_dir
@@ -38,6 +39,13 @@ class Subject:
         main = self.checkout.read(f"{self.operator.names.example_dir}/main.cpp")
         after_k = re.search(rb"\bK_INDEX\s*,\s*(\w+)", main)
         return self.generated or after_k is None or b"DATA" in after_k[1]
+
+    @property
+    def needs_sync(self) -> bool:
+        try:
+            return self.generated and bool(out_of_date(plan_sync(self.checkout.root, [self.name])).changes)
+        except ScaffoldError:  # `sync` will say why.
+            return True
 
     def spec_shapes(self) -> tuple[ShapeRow, ...]:
         operator, where = self.operator, Location(self.operator.names.spec_file)

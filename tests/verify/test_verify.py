@@ -28,6 +28,7 @@ def test_a_generated_operator_passes_and_a_repeat_compiles_nothing(cli, git, tre
 
     code, report, operator = verify("examples/small/", *SIM, "--quick", "--seed", 7, "--cores", 24)
     assert (code, report["simulated"], report["seed"], operator["compiled"]) == (0, True, 7, 0)
+    assert not any("sync" in note for note in operator["notes"])
     assert {case["parameters"]["program"] for case in operator["cases"]} == {"example", "harness"}
 
 
@@ -92,6 +93,26 @@ def test_a_rank_that_crashes_or_hangs_fails(edit, verify, statement, kind):
     code, _, operator = verify(*SIM, "--case", ONE_CASE, "--timeout", 3 if kind == "timeout" else 300)
     assert code == 1
     assert (kind, 1) in [(fault["kind"], fault["rank"]) for fault in operator["cases"][0]["faults"]]
+
+
+def test_a_gap_in_the_simulator_exits_3_and_is_named(edit, verify):
+    edit(KERNEL, "BlockMmad blockMmad(resource);", "AscendC::SetFmatrix(); BlockMmad blockMmad(resource);")
+    code, _, operator = verify(*SIM)
+    assert (code, {case["verdict"] for case in operator["cases"]}) == (3, {"not_run"})
+    assert "SetFmatrix" in operator["cases"][0]["faults"][0]["message"]
+
+
+def test_a_spec_that_is_ahead_of_its_code_fails_and_says_to_sync(edit, verify):
+    edit("examples/small/operator.yaml", "epilogue: []", "epilogue: [relu]")
+    code, _, operator = verify(*FIRST_FAILURE)
+    assert code == 1
+    assert any("coc-scaffold sync small" in note for note in operator["notes"])
+
+
+def test_a_cache_that_cannot_be_written_exits_3(cli, small_original, tmp_path):
+    (tmp_path / "file").touch()
+    done = cli("verify", *SIM, cwd=small_original, env={"COC_SCAFFOLD_CACHE": str(tmp_path / "file/cache")})
+    assert (done.returncode, "COC_SCAFFOLD_CACHE" in done.stderr) == (3, True)
 
 
 def test_a_compile_error_names_its_line_and_nothing_passes(edit, verify):
