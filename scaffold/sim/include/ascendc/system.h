@@ -15,6 +15,10 @@ void SetAtomic(const char *name, AtomicOp op, Scalar type);
 }  // namespace coc::sim::isa
 #pragma GCC visibility pop
 
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define ASSERT(condition) ((condition) ? void() : ::coc::sim::Fault("ASSERT(%s) fails", #condition))
+
 /// A program defines one of these for CANN's cache hints.
 struct OpSystemRunCfg
 {
