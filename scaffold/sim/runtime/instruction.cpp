@@ -1,4 +1,6 @@
 // Checks what an instruction declares: bounds, alignment, races and uninitialised data.
+#include <link.h>
+
 #include "findings.h"
 #include "hazards.h"
 #include "statistics.h"
@@ -49,6 +51,26 @@ struct Target
 [[noreturn]] void RefuseAccess(Core &core, const char *kind, const std::string &message, bool writes, std::string place)
 {
     Fail(kind, message, {{Here(core.instruction.name, core.instruction.pipe), writes ? "writes" : "reads", place}});
+}
+
+/// Whether an extent lies in the program's read-only data, as a `const __gm__` table does.
+bool IsConstant(const Extent &extent)
+{
+    auto holds = [](dl_phdr_info *module, size_t, void *data) -> int
+    {
+        const Extent &extent = *static_cast<const Extent *>(data);
+        uint64_t span =
+            (extent.outerCount - 1) * extent.outerStride + (extent.count - 1) * extent.stride + extent.bytes;
+        for (const auto *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; ++segment)
+        {
+            uint64_t offset = extent.address - module->dlpi_addr - segment->p_vaddr;
+            bool readOnly = segment->p_type == PT_LOAD && !(segment->p_flags & PF_W);
+            if (readOnly && offset < segment->p_memsz && span <= segment->p_memsz - offset) return true;
+        }
+        return false;
+    };
+    return !FindAllocation(extent.address).Holds(extent.address, 1) &&
+           dl_iterate_phdr(holds, const_cast<Extent *>(&extent));
 }
 
 Target Locate(Core &core, const Extent &extent, bool writes)
@@ -119,6 +141,8 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
 {
     uint64_t bytes = extent.bytes * extent.count * extent.outerCount;
     if (bytes == 0) return nullptr;
+    if (extent.memory == Memory::GM && !writes && IsConstant(extent))
+        return reinterpret_cast<uint8_t *>(extent.address);
     InstructionState &op = core.instruction;
     auto [buffer, offset] = Locate(core, extent, writes);
     if (offset % alignment)

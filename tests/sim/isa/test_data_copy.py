@@ -24,6 +24,9 @@ def test_lengths_and_gaps_are_in_blocks(snippet):
 
 
 BY_COUNT = vector("DataCopy(z(int16_t), gx(int16_t), 31)")
+FROM_TABLE = vector("""
+    static const __gm__ int32_t table[8] = {3, 1, 4};
+    DataCopy(z(int32_t), Global<int32_t>((GM_ADDR)table), 8)""")
 PAD_OUT = dma("""
     DataCopy(x(int16_t), gx(int16_t), 256);
     Drain();
@@ -32,6 +35,10 @@ PAD_OUT = dma("""
 
 def test_a_count_is_rounded_down_to_blocks():
     assert list(BY_COUNT(COUNTING, z=np.zeros(31, "h"))) == [*range(1, 17), *[0] * 15]
+
+
+def test_a_constant_table_is_in_gm():
+    assert list(FROM_TABLE(z=np.ones(4, "i"))) == [3, 1, 4, 0]
 
 
 def pad_in(padding, first=""):
