@@ -136,7 +136,8 @@ QUEUES = """
         DataCopy(gz(float)[64 * i], result, 64);
         out.FreeTensor(result);
     }"""
-PIPELINE, WITHOUT_DEQUEUE = dma(QUEUES), dma(QUEUES.replace("source = in.DeQue<float>();", ""))
+DEQUEUE = "source = in.DeQue<float>();"
+PIPELINE, LATE_DEQUEUE = dma(QUEUES), dma(QUEUES.replace(DEQUEUE, "").replace("in.Free", DEQUEUE + "in.Free"))
 FILL_GM = dma("TPipe pipe; TBuf<> most; pipe.InitBuffer(most, 191 * 1024); InitGlobalMemory(gz(int32_t)[1], 601, 7)")
 SET_GM = dma(
     "gz(int32_t).SetValue(1, 5); WriteGmByPassDCache(gz(int32_t).GetPhyAddr(2), ReadGmByPassDCache((int *)arrays))"
@@ -146,7 +147,7 @@ SET_GM = dma(
 def test_queues_order_a_double_buffered_pipeline():
     values = integers(1280, "f")
     assert_array_equal(PIPELINE(values, z=np.zeros(1280, "f")), 2 * values)
-    assert WITHOUT_DEQUEUE.error().kind == "race"
+    assert LATE_DEQUEUE.error().kind == "race"
 
 
 def test_init_global_memory_works_in_pieces_when_ub_is_short():
