@@ -118,8 +118,8 @@ class Bench:
             ]
 
         best = table(slice(1))
-        where = f"Timed by {profiler} on {venue.description}."
-        where += " These are not the times of an NPU." if venue.simulated else ""
+        where = "These are not the times of an NPU. " if venue.simulated else ""
+        where += f"msprof ran on {venue.description}."
         plot = self._folder / f"best_{self.dtype.name}.svg"
         plot.write_text(as_svg(f"{subject.name}, {self.dtype.name}", where, results), encoding="utf-8")
         files = [self._write_csv("best", best), self._write_csv("all", table(slice(None))), plot]
@@ -141,6 +141,8 @@ class Bench:
     def _make_folder(self) -> None:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
+            if not self._options.folder:  # It is in the checkout, and has no place in a pull request.
+                (self._folder / ".gitignore").write_text("*\n")
         except OSError as error:
             cause = f"The folder for the results cannot be made: {error.strerror}."
             raise BadInput(Problem(cause, "Name another with --output.", Location(str(self._folder)))) from error

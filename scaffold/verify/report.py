@@ -154,7 +154,7 @@ def troubles(operator: OperatorResult) -> Iterator[str]:
     told: set[frozenset[object]] = set()
     for case in operator.cases:
         heading = f"{_WORDS[case.verdict].upper()} {operator.name} {case.id}"
-        trouble = frozenset((fault.kind, frozenset(fault.sites)) for fault in case.faults)
+        trouble = frozenset((re.split("[:\n]", fault.message)[0], frozenset(fault.sites)) for fault in case.faults)
         if trouble and trouble not in told and len(told) < _CASES_IN_FULL:
             told.add(trouble)
             yield from (heading, *(textwrap.indent(line, "  ") for line in details(case)), "")
