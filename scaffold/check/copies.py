@@ -107,7 +107,7 @@ def programs(index: Index) -> Iterator[Finding]:
             path = f"{example.folder}/scripts/{script}"
             if own and index.checkout.has(path):
                 with index.reading():
-                    source = index.checkout.source(ShellSource, path)
+                    source = ShellSource(path, index.checkout.read(path))
                     named = list(re.finditer(rb"(?:--target\s+|/build/bin/)\"?(\w+)(?![\w$])", source.code))
                     if named and not any(match[1].decode() in own for match in named):
                         name = named[0][1].decode()

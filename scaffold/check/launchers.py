@@ -101,7 +101,8 @@ def transposes(index: Index) -> Iterator[Finding]:
         # A launcher may leave the transposes to a template in its device header.
         for source in map(example.cpp, example.headers) if example else ():
             if b"transA" in source.code and b"Launch" in source.code:
-                functions += [(source, each) for each in source.functions if each.name in launch.code]
+                header = CppSource(source.path, source.data)  # A copy, so that its large tree is not kept.
+                functions += [(header, each) for each in header.functions if each.name in launch.code]
         tested: set[str] = set()
         for source, function in functions:
             code = source.code[slice(*function.span)]

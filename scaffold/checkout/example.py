@@ -17,6 +17,7 @@ from scaffold.model.arch import ARCHS, ATLAS_A2, Arch
 _REGISTER = re.compile(rb'\bREGISTER_OPERATOR\s*\(\s*"([^"]*)"\s*,\s*(\w+)')
 # Types that only the device compiler knows, and a host type of the same size for each.
 DEVICE_TYPES = {
+    "float32_t": "float",
     "float16_t": "half",
     "bfloat16_t": "uint16_t",
     **dict.fromkeys(("hifloat8_t", "float8_e4m3_t", "float8_e5m2_t", "float8_e8m0_t"), "uint8_t"),

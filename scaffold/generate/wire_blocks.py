@@ -54,9 +54,10 @@ class Needs:
         return spliced(self.host.data, splices)
 
     def _replaceable_types(self) -> list[Mention]:
-        """float16_t is another name for half. An integer will do for the others where only the size matters."""
+        """Those with a twin on the host. An integer will do for the others where only the size matters."""
         code, uses = self.host.code, self.example.device_types_in_host
-        return [use for use in uses if use.name == "float16_t" or code.endswith(b"sizeof(", 0, use.offset)]
+        twins = ("float16_t", "float32_t")
+        return [use for use in uses if use.name in twins or code.endswith(b"sizeof(", 0, use.offset)]
 
     def basics(self) -> list[Block]:
         """What it needs to be built, and to have a name of its own."""

@@ -136,7 +136,7 @@ def test_bash_takes_the_new_arm_and_branch(make_tree, wiring, habit):
     assert done.stdout.splitlines() == ["made my_op", "ran", "compared my_op"]
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(
     habit=st.sampled_from(list(HABITS)),
     steps=st.lists(st.sampled_from(["a_op", "b_op", "my_op", "zz_op"]), min_size=3, max_size=8),

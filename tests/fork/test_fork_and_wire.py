@@ -270,6 +270,10 @@ def test_wire_gives_a_generated_operator_its_own_blocks_back(cli, git, sandbox):
 
 
 def test_a_fork_and_a_wired_example_pass_the_harness_on_the_simulator(cli, sandbox):
+    # One data type and one layout, since each kernel takes a while to compile.
+    edit(sandbox, f"{DT}/include/launch_map.h", "REG.*BF16.*", "")
+    (sandbox / DT / "impl/kernel_bf16.cpp").write_text("")
+    edit(sandbox, IMPL, r"Layout[AB]1(?=[>,])", lambda layout: layout[0].replace("1", "0"))
     fork(sandbox)
     unwire(sandbox)
     applied(sandbox, plan_wire, "allgather_matmul", "ag")
