@@ -142,7 +142,7 @@ def test_no_compiler_is_an_error_with_a_cure(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(compiler.importlib.util, "find_spec", lambda name: None)
     fake_clang(tmp_path, "clang++", 11)
-    with pytest.raises(CannotRun, match=r"(?s)Too old.*clang\+\+.*coc-scaffold\[sim\]"):
+    with pytest.raises(CannotRun, match=r"(?s)Too old.*clang\+\+.*pip install ziglang"):
         compiler.find_compiler()
 
 
