@@ -72,7 +72,8 @@ class Subject:
             if not re.search(rb"\bLaunch\w+(?:%b)\s*\(" % wanted, files.get(path, b"")):
                 files[path] = b""
         if driver:
-            files[self.checkout.harness_main] = (templates_dir() / "verify" / "driver.cpp").read_bytes()
+            setting = b"" if self.checkout.launcher_takes_block_num else b"#define COC_VERIFY_FIXED_CORE_COUNT\n"
+            files[self.checkout.harness_main] = setting + (templates_dir() / "verify" / "driver.cpp").read_bytes()
         return Target(self.checkout, self.operator.names, self.operator.arch, files)
 
 

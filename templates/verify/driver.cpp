@@ -15,7 +15,6 @@
 #include <memory>
 #include <sstream>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 // clang-format off
@@ -38,7 +37,6 @@ struct Rank
     std::string abbreviation;
     uint32_t count = 0;
     uint32_t index = 0;
-    uint32_t cores = 0;
     aclrtStream stream = nullptr;
 };
 
@@ -124,19 +122,16 @@ void Dump(const uint8_t *device, size_t bytes, const std::string &path)
     Require(file.good(), "Writing an output");
 }
 
-// Older checkouts have no core count among a launch function's parameters.
-template <class Launcher, class... Rest>
-void Launch(Launcher launcher, const Rank &rank, Rest &...rest)
+// In older checkouts a launch function takes no core count, and the harness cannot ask for one.
+template <class... Rest>
+void Launch(KernelFuncPtr launcher, aclrtStream stream, Rest &...rest)
 {
-    uint64_t fftsAddr = shmemx_get_ffts_config();
-    if constexpr (std::is_invocable_v<Launcher, void *, uint32_t, uint64_t, Rest &...>)
-    {
-        launcher(rank.stream, rank.cores, fftsAddr, rest...);
-    }
-    else
-    {
-        launcher(rank.stream, fftsAddr, rest...);
-    }
+#ifdef COC_VERIFY_FIXED_CORE_COUNT
+    launcher(stream, shmemx_get_ffts_config(), rest...);
+#else
+    uint32_t cores = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
+    launcher(stream, cores, shmemx_get_ffts_config(), rest...);
+#endif
 }
 
 std::string Run(CatccosOperator &op, const Rank &rank, Case test)
@@ -173,7 +168,7 @@ std::string Run(CatccosOperator &op, const Rank &rank, Case test)
         {
             Poison(Address(params, output), output.bytes);
         }
-        Launch(launcher, rank, params, workspace, symmetric, tiling, tiling.transA, tiling.transB);
+        Launch(launcher, rank.stream, params, workspace, symmetric, tiling, tiling.transA, tiling.transB);
         REQUIRE_ZERO(aclrtSynchronizeStream(rank.stream));
         for (const Output &output : test.outputs)
         {
@@ -250,7 +245,6 @@ int Main(int argc, char **argv)
     REQUIRE_ZERO(aclInit(nullptr));
     REQUIRE_ZERO(aclrtSetDevice(device));
     REQUIRE_ZERO(aclrtCreateStream(&rank.stream));
-    rank.cores = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
     aclshmemx_init_attr_t attributes;
     aclshmemx_uniqueid_t uniqueId;
     REQUIRE_ZERO(set_attr(rank.index, rank.count, SHMEM_MALLOC_MAX_SIZE, address, &attributes, &uniqueId));
