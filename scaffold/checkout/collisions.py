@@ -17,6 +17,9 @@ from scaffold.errors import Location, Problem
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.names import Names
 
+ABBREVIATED = (Abbreviations, GeneratorArms, VerifyBranches, AbbreviationTable)
+"""The touch points whose keys are abbreviations."""
+
 _RENAME = "Choose another name."
 
 
@@ -37,7 +40,7 @@ def collisions(points: TouchPoints, names: Names, own: Names | None = None) -> l
 
 
 def _abbreviation(points: TouchPoints, abbr: str) -> list[Problem]:
-    for kind in (Abbreviations, GeneratorArms, VerifyBranches, AbbreviationTable):
+    for kind in ABBREVIATED:
         for point in points.all(kind):
             source = point.source()
             if entry := point.find(source.data, abbr):

@@ -13,8 +13,8 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 MARK_LENGTH = 4
+CPP_SUFFIXES = (".h", ".hpp", ".cpp", ".cc")
 
-_CPP_SUFFIXES = (".h", ".hpp", ".cpp", ".cc")
 _STRING = r'"(?:\\.|[^"\\\n])*"'
 _LITERAL = re.compile(rf"""(R"\(.*?\)"|{_STRING}(?:[\s\\]*{_STRING})*|'(?:\\.\w*|[^'\\\n])')""", re.DOTALL)
 # The lookahead only saves time.
@@ -53,13 +53,13 @@ def digest(text: str, size: int) -> str:
 
 def split(text: str, path: str) -> list[Chunk]:
     """Joined, the chunks give `text` without the white space at its end."""
-    if path.endswith(_CPP_SUFFIXES):
+    if path.endswith(CPP_SUFFIXES):
         return list(_statements(text))
     chunks, position = [], 0
     for line in re.finditer(r"(?m)^.*\S", text):
         # Markdown formatters pad table cells.
-        essence = "".join(line[0].split()) if path.endswith(".md") else line[0]
-        chunks.append(Chunk(text[position : line.start()], line[0], digest(essence, 3)))
+        plain = "".join(line[0].split()) if path.endswith(".md") else line[0]
+        chunks.append(Chunk(text[position : line.start()], line[0], digest(plain, 3)))
         position = line.end()
     return chunks
 
@@ -71,13 +71,13 @@ def _statements(source: str) -> Iterator[Chunk]:
         if not text:
             continue
         start = source.index(text[0], position)
-        essence = _COMMENT_LAYOUT.sub("", text) if kind == "comment" else _essence(text)
+        plain = _COMMENT_LAYOUT.sub("", text) if kind == "comment" else essence(text)
         ends_line = kind in ("directive", "closer") or text.startswith("//")
-        yield Chunk(source[position:start], text, digest(essence, 3), kind == "directive", ends_line)
+        yield Chunk(source[position:start], text, digest(plain, 3), kind == "directive", ends_line)
         position = start + len(text)
 
 
-def _essence(code: str) -> str:
+def essence(code: str) -> str:
     """Without what clang-format changes: spacing, line splices, breaks in strings, a namespace's closing comment."""
     parts = _LITERAL.split(code)
     parts[::2] = ["".join(part.partition("//")[0].replace("\\", "").split()) for part in parts[::2]]

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from scaffold.generate.chunks import Chunk, split
 from scaffold.generate.rename import respell
+from scaffold.generate.scopes import enclosing, note_on
 
 MARKER = re.compile(rb"(?m)^(?:<{7}|>{7})(?: |\r?$)")
 
@@ -48,14 +49,22 @@ def merge(base: Sequence[str], edited: str, generated: str, path: str, renamed: 
     theirs = [theirs[index] for index in order]
     their_marks = [old_marks.get(chunk.mark, chunk.mark) for chunk in theirs]
 
+    respelled = [chunk._replace(text=respell(chunk.text, renamed)) for chunk in ours]
     sides: tuple[list[Chunk], list[Chunk]] = [], []
     for mine, other, who in _regions(base, our_marks, their_marks):
-        kept = [chunk._replace(text=respell(chunk.text, renamed)) for chunk in ours[mine]]
-        fresh = theirs[other]
+        kept, fresh = respelled[mine], theirs[other]
         if who == "nobody":
             pairs = zip(ours[mine], fresh, strict=True)
             kept = fresh = [old if old.mark == new.mark else new._replace(gap=old.gap) for old, new in pairs]
-        elif who == "ours" or our_marks[mine] == their_marks[other]:
+        elif who == "ours":
+            # Chunks such as `}` match anywhere, so a place that looks unchanged may now be in another function.
+            first = (kept or fresh)[0]
+            home = enclosing(respelled[: mine.start], first, path)
+            if home == enclosing(sides[1], first, path):
+                fresh = kept
+            else:
+                kept = [Chunk(newline, note_on(home, path), ""), *kept]
+        elif our_marks[mine] == their_marks[other]:
             fresh = kept
         elif kept and fresh:
             fresh[0] = fresh[0]._replace(gap=kept[0].gap)

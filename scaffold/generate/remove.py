@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scaffold.errors import Failed, Location, Problem
 from scaffold.generate.edits import edits_of
+from scaffold.generate.neighbours import stale_uses, without_lost_blocks
 from scaffold.generate.record import PROJECT, RECORD, SPEC, Record, whole_digest
 from scaffold.generate.site import Site
 from scaffold.generate.text import Text
@@ -17,6 +18,7 @@ _CURE = "Nothing was removed. Save the change elsewhere if you need it, then pas
 def plan_remove(root: Path, name: str, *, force: bool = False) -> Plan:
     site = Site(root)
     (record,) = site.records([name])
+    record = without_lost_blocks(site, record)
     if not force and (losses := _losses(site, record)):
         raise Failed(*losses)
     for place in record.blocks:
@@ -26,8 +28,7 @@ def plan_remove(root: Path, name: str, *, force: bool = False) -> Plan:
         if site.own_file(path) is not None:
             site.draft.delete(path)
     folder = "" if record.origin == PROJECT else f"examples/{record.name}"
-    # A hand-written example that was only wired keeps all of its files, which is no news.
-    return site.draft.plan([f"Removed {record.name}.", *(site.leftovers(folder) if record.files else ())])
+    return site.draft.plan([f"Removed {record.name}.", *site.leftovers(folder), *stale_uses(site, [(record, None)])])
 
 
 def _losses(site: Site, record: Record) -> list[Problem]:

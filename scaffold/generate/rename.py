@@ -14,23 +14,31 @@ def _spellings(names: Mapping[str, str]) -> dict[str, str]:
     return {"upper": name.upper(), "pascal": name.title().replace("_", ""), **names}
 
 
+def _as_part(name: str) -> re.Pattern[str]:
+    """Matches a name in `my_op_host` or `LaunchMyOpFP16`, but not by chance, as `ag` in `stage`."""
+    return re.compile(f"{'(?<![A-Za-z])' * name[0].islower()}{re.escape(name)}(?![a-z])")
+
+
 class Renaming:
     def __init__(self, old: Mapping[str, str], new: Mapping[str, str], generated: Iterable[str]) -> None:
         """`generated` is all of the operator's text under its new names."""
         before, after = _spellings(old), _spellings(new)
         self._pairs = {(before[kind], after[kind]) for kind in before if before[kind] != after.get(kind, before[kind])}
         words = {word for text in generated for word in _WORD.findall(text)} if self._pairs else set()
+        self._abbreviation = after.get("abbr") if after.get("abbr") != after["name"] else None
         self._candidates: dict[str, set[str]] = defaultdict(set)
-        for word in words:
-            for was, now in self._pairs:
+        for was, now in self._pairs:
+            part = _as_part(now)
+            for word in (word for word in words if now in word):
                 # A word that the generated code still uses, such as `m`, may mean something else: it stays.
-                if now in word and (former := word.replace(now, was)) not in words:
+                if (former := part.sub(was, word)) not in words:
                     self._candidates[former].add(word)
 
     def words(self, generated: str) -> dict[str, str]:
         """Old words to new, for the file that holds `generated`. It decides where a name and an abbreviation split."""
         local = set(_WORD.findall(generated)) if self._candidates else set()
-        choices = {former: (words & local or words) for former, words in self._candidates.items()}
+        # An abbreviation is short enough to be someone's variable, so it changes only in files that spell it.
+        choices = {old: (words & local or words - {self._abbreviation}) for old, words in self._candidates.items()}
         return {former: min(words) for former, words in choices.items() if len(words) == 1}
 
     def leads(self, old: str, new: str) -> bool:

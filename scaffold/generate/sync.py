@@ -9,6 +9,7 @@ from scaffold.checkout import collisions
 from scaffold.errors import BadInput, Failed, Location, Problem
 from scaffold.generate.install import in_the_way
 from scaffold.generate.merge import MARKER
+from scaffold.generate.neighbours import abbreviation_rival, stale_uses, without_lost_blocks
 from scaffold.generate.product import blank_record, produce
 from scaffold.generate.record import PROJECT, RECORD, SPEC, Record, whole_digest
 from scaffold.generate.rename import Renaming
@@ -29,14 +30,19 @@ def plan_sync(root: Path, names: Sequence[str] = ()) -> Plan:
 
     update, claimed = Update(site), set[tuple[str, str]]()
     problems: list[Problem] = []
+    synced: list[tuple[Record, Record]] = []
     for record in records:
         try:
-            notes += _sync(update, record, claimed)
+            synced.append((record, _sync(update, record, claimed)))
         except BadInput as error:
             problems += [_attributed(problem, record) for problem in error.problems]
     if problems:
         raise BadInput(*problems)
     update.finish()
+    for old, new in synced:
+        if new.name != old.name and old.origin != PROJECT:
+            notes += [f"Renamed {old.name} to {new.name}.", *site.leftovers(f"examples/{old.name}")]
+    notes += stale_uses(site, synced)
 
     if not records and not notes:
         notes.append("There is no operator with a spec here. Add one with `coc-scaffold new`.")
@@ -71,20 +77,23 @@ def _unsettled(site: Site, records: list[Record]) -> list[Problem]:
     return problems
 
 
-def _sync(update: Update, old: Record, claimed: set[tuple[str, str]]) -> list[str]:
+def _sync(update: Update, old: Record, claimed: set[tuple[str, str]]) -> Record:
     site, spec_path = update.site, old.beside(SPEC)
     operator = load_spec(site.root / spec_path, spec_path).operator
     new = blank_record(operator)
     if new.origin != old.origin:
         cause = "A standalone project and an operator of a checkout cannot become one another."
         raise BadInput(Problem(cause, "Restore the pattern, and make the other with `new`.", Location(spec_path)))
+    if new.names.get("abbr") == old.names.get("abbr") and (rival := abbreviation_rival(site, old)):
+        cause = f"The abbreviation {old.names['abbr']} stands for {rival} in this tree."
+        raise BadInput(Problem(cause, "Choose another in the spec.", Location(spec_path)))
     if new.names != old.names:
         _check_names(site, old, new, claimed)
 
     files, blocks = produce(site, operator)
     renaming = Renaming(old.names, new.names, (each.text for group in (files, blocks) for each in group))
     staying = update.files(old, files, renaming)
-    update.blocks(old, blocks, renaming)
+    update.blocks(without_lost_blocks(site, old), blocks, renaming)
 
     spec = site.draft.read(spec_path) or b""
     new = site.describe(new._replace(files=old.files, blocks=old.blocks), files, blocks)
@@ -92,14 +101,14 @@ def _sync(update: Update, old: Record, claimed: set[tuple[str, str]]) -> list[st
     if new != old:
         site.draft.write(new.beside(RECORD), new.encode())
     if new.beside(SPEC) == spec_path:
-        return []
+        return new
     if site.draft.read(new.beside(SPEC)) is not None:
         raise BadInput(in_the_way(new.beside(SPEC)))
     site.draft.write(new.beside(SPEC), spec)
     site.draft.delete(old.beside(RECORD))
     if site.own_file(spec_path) is not None:
         site.draft.delete(spec_path)
-    return [f"Renamed {old.name} to {new.name}.", *site.leftovers(f"examples/{old.name}")]
+    return new
 
 
 def _check_names(site: Site, old: Record, new: Record, claimed: set[tuple[str, str]]) -> None:

@@ -147,3 +147,31 @@ def test_a_name_that_is_also_an_ordinary_word_is_not_replaced_blindly():
     words = Renaming({"name": "op", "abbr": "m"}, {"name": "op", "abbr": "x"}, [generated]).words(generated)
     assert merged(base, base + "use(m);\n", generated, renamed=words) == generated + "use(m);\n"
     assert merged(base, 'run("m", 2 * m);\n', generated, renamed=words) == ('run("m", 2 * m);\n', generated)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "label"),
+    [
+        ("void Reduce(int a) {", "void Send(int a) {", "Reduce"),
+        ("void operator()<AIC>(int a) {", "void operator()<AIV>(int a) {", "operator()<AIC>"),
+        ("template <class T> struct Round : Base {", "template <class T> struct Span : Base {", "Round"),
+        ("if (round > 0) {", "if (round < 9) {", "if(round>0)"),
+    ],
+)
+def test_an_edit_never_moves_into_another_scope_silently(old, new, label):
+    result = merged(f"{old}\na;\nb;\n}}\n", f"{old}\na;\nmine;\nb;\n}}\n", f"{new}\na;\nb;\n}}\n")
+    assert result == (f"{new}\na;\n// This edit was in: {label}\nmine;\nb;\n}}\n", f"{new}\na;\nb;\n}}\n")
+    assert "This edit was in" in merged(f"{old}\na;\nb;\n}}\n", f"{old}\na;\n}}\n", f"{new}\na;\nb;\n}}\n").by_hand
+
+
+def test_an_edit_stays_in_a_python_function_whose_signature_changes():
+    base, edited = "def f(a):\n    x\n    y\n", "def f(a):\n    x\n    mine\n    y\n"
+    assert merged(base, edited, base.replace("(a)", "(b)"), "a.py") == edited.replace("(a)", "(b)")
+    assert "# This edit was in: f\n" in merged(base, edited, base.replace("f(", "g("), "a.py").by_hand
+
+
+def test_a_short_abbreviation_changes_no_unrelated_word():
+    script, kernel = '"ag")\n', "int stage, flag;\n"
+    renaming = Renaming({"name": "op", "abbr": "ar"}, {"name": "op", "abbr": "ag"}, [script, kernel])
+    assert renaming.words(script) == {"ar": "ag"}
+    assert renaming.words(kernel) == {}

@@ -293,3 +293,32 @@ def test_a_deleted_file_comes_back(tree):
     (tree.root / MAIN).unlink()
     tree.sync()
     assert tree.files() == before
+
+
+@pytest.mark.parametrize("cure", ["rename", "remove"])
+def test_an_abbreviation_that_the_other_branch_took_stays_its_own(tree, git, cure):
+    for branch, name in (("theirs", "other"), ("mine", "myop")):
+        git(tree.root, "checkout", "-qb", branch, "main")
+        tree.new(name, "same")
+        git(tree.root, "add", ".")
+        git(tree.root, "commit", "-qm", name)
+    git(tree.root, "rebase", "-q", "-X", "ours", "theirs")
+    with pytest.raises(BadInput, match="same stands for Other"):
+        tree.sync()
+    if cure == "rename":
+        tree.set(abbr="mo")
+        assert not tree.sync().conflicts
+        assert '{"mo", CocCommType::MYOP}' in tree.read("utils/info.h")
+    tree.remove(force=True)
+    assert git(tree.root, "diff", "theirs") == ""
+
+
+def test_hand_written_uses_of_a_name_that_goes_are_pointed_out(tree):
+    harness = "tests/dynamic_tiling/main.cpp"
+    tree.new()
+    tree.edit(harness, "int main(", "bool special = type == MYOP;\nint main(")
+    place = f"at {harness}:{line_of(tree, harness, 'special')}."
+    tree.set(name="your_op")
+    assert tree.sync().notes[-1].endswith(f"gone: MYOP {place}")
+    tree.edit(harness, "MYOP", "YOUR_OP")
+    assert tree.remove("your_op").notes[-1].endswith(f"gone: YOUR_OP {place}")
