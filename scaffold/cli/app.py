@@ -2,12 +2,13 @@
 
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 from scaffold import __version__
 from scaffold.cli import change, describe, lint, measure, run, simulate
+from scaffold.errors import CannotRun, Location, Problem, ScaffoldError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -37,11 +38,15 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")  # A Chinese path must not crash an ASCII terminal.
     try:
         app(prog_name="coc-scaffold")
-    except Exception as error:
-        from scaffold.errors import ScaffoldError
+    except ScaffoldError as error:
+        _stop(error)
+    except OSError as error:  # A full disk or a vanished folder is no failed check, and needs no traceback.
+        where = Location(str(error.filename)) if error.filename else None
+        cause = f"The system refused an operation: {error.strerror or error}."
+        _stop(CannotRun(Problem(cause, "Check the folder, your rights in it and the free space.", where)))
 
-        if not isinstance(error, ScaffoldError):
-            raise
-        for problem in error.problems:
-            print(f"error: {problem}", file=sys.stderr)
-        sys.exit(error.exit_code)
+
+def _stop(error: ScaffoldError) -> NoReturn:
+    for problem in error.problems:
+        print(f"error: {problem}", file=sys.stderr)
+    sys.exit(error.exit_code)

@@ -56,6 +56,8 @@ def new(
         _refuse("--spec", "Put that in the spec.", {"NAME": name, "--abbr": abbr, **choices, "--from": example})
     elif name is None:
         _require("NAME", "Run `coc-scaffold new NAME --abbr A`, or `coc-scaffold new --spec FILE`.")
+    elif name.endswith((".yaml", ".yml")):
+        _require("--spec", f"To add an operator from that file, run `coc-scaffold new --spec {name}`.")
     elif example is not None:
         _refuse("--from", "A fork is a copy: edit it afterwards.", choices)
         _fork(name, abbr, example, root, dry_run, output)
@@ -76,10 +78,11 @@ def _fork(name: str, abbr: str | None, example: str, root: Path | None, dry_run:
     from scaffold.errors import BadInput, Location
     from scaffold.generate.fork import plan_fork
     from scaffold.model.names import Names
+    from scaffold.spec.load import NO_ABBR
     from scaffold.spec.naming import names_problems
 
     if abbr is None:
-        _require("--abbr", "Give the abbreviation that the harness will take.")
+        raise BadInput(NO_ABBR)
     names = Names.derive(name, abbr)
     if problems := list(names_problems(names, lambda key: Location("--abbr" if key == "abbr" else "NAME"))):
         raise BadInput(*problems)

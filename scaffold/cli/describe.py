@@ -21,18 +21,31 @@ def explain(
     from scaffold.spec import pto_explain
     from scaffold.spec.load import load_spec
 
-    if spec.is_dir() and (spec / "operator.yaml").is_file():
-        spec /= "operator.yaml"
-    elif not spec.is_file() and str(spec).isidentifier():
-        from scaffold.checkout import Checkout
-        from scaffold.model.names import Names
-
-        spec = Checkout.find(root).root / Names.derive(str(spec), "").spec_file
-    operator = load_spec(spec).operator
+    operator = load_spec(_spec_file(spec, root)).operator
     if output is Format.JSON:
         print_json(catccos.explain(operator) if isinstance(operator, Operator) else pto_explain.explain(operator))
     else:
         print(catccos.explain_text(operator) if isinstance(operator, Operator) else pto_explain.explain_text(operator))
+
+
+def _spec_file(spec: Path, root: Path | None) -> Path:
+    from scaffold.checkout import Checkout
+    from scaffold.errors import BadInput, Location, Problem
+    from scaffold.generate.record import SPEC
+    from scaffold.model.names import Names
+
+    if (spec / SPEC).is_file():
+        return spec / SPEC
+    if spec.is_file() or not (spec.is_dir() or str(spec).isidentifier()):
+        return spec
+    is_name = str(spec).isidentifier()
+    saved = Checkout.find(root).root / Names.derive(str(spec), "").spec_file if is_name else spec / SPEC
+    if not saved.is_file():
+        cause = "This example has no spec." if saved.parent.is_dir() else "No file or operator has this name."
+        raise BadInput(
+            Problem(cause, "Name a spec file, or an operator that `new` made from one.", Location(str(spec)))
+        )
+    return saved
 
 
 def schema(

@@ -36,4 +36,5 @@ def print_json(value: object) -> None:
 
 
 def progress(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    sys.stderr.write(f"{message}\n")  # One write, so that the lines of two threads cannot mix.
+    sys.stderr.flush()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scaffold.cli.options import Format, print_json
+from scaffold.cli.options import Format, print_json, progress
 
 if TYPE_CHECKING:
     from scaffold.plan import Plan
@@ -21,6 +21,8 @@ def carry_out(root: Path, make_plan: Callable[[], Plan], *, dry_run: bool, outpu
 
     plan = planned(root, make_plan, then=None if dry_run else apply)
     report(plan, output, applied=not dry_run, patch=as_patch(plan) if dry_run else None)
+    if dry_run and not plan.writes:
+        progress("Nothing would change, so the patch is empty.")
     if plan.conflicts:
         raise Failed(*plan.conflicts)
     return plan

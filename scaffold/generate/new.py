@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scaffold.checkout import Checkout, TouchPoints, collisions
+from scaffold.checkout.collisions import identifier_collisions
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.install import in_the_way, put, unchanged
 from scaffold.generate.product import Product, blank_record, produce
@@ -33,13 +34,17 @@ def tree_check(root: Path | None) -> Check:
             return []
         try:
             checkout = Checkout.find(root)
-            return (
-                [] if any(names_problems(operator.names, where)) else collisions(TouchPoints(checkout), operator.names)
-            )
+            return [] if any(names_problems(operator.names, where)) else _collisions(TouchPoints(checkout), operator)
         except BadInput as error:
             return list(error.problems)
 
     return check
+
+
+def _collisions(points: TouchPoints, operator: Operator) -> list[Problem]:
+    """The epilogue's classes share the kernels' namespace, so foo's may meet the kernel of a foo_dequant."""
+    classes = {operator.names.pascal + each.role: "kernel class" for each in operator.vector_passes}
+    return collisions(points, operator.names) or identifier_collisions(points.checkout, classes)
 
 
 def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
@@ -56,7 +61,7 @@ def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
         problems, product = list(error.problems), Product((), [])
     if isinstance(spec.operator, Operator):
         try:
-            problems += collisions(site.points, spec.operator.names)
+            problems += _collisions(site.points, spec.operator)
         except BadInput as error:
             problems += error.problems
     if site.draft.read(spec_path) is None:

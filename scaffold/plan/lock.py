@@ -55,8 +55,8 @@ def _acquire(root: Path) -> int:
             root.mkdir(parents=True, exist_ok=True)
             descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
         except OSError as error:
-            cure = "Name a folder that you may write to."
-            raise BadInput(Problem(f"Cannot use this folder: {error.strerror}.", cure, Location(str(root)))) from error
+            cause = "This is a file." if os.path.isfile(root) else f"Cannot use this folder: {error.strerror}."
+            raise BadInput(Problem(cause, "Name a folder that you may write to.", Location(str(root)))) from error
         try:
             _wait_for(descriptor)
         except OSError:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from scaffold.errors import BadInput, Location, Problem
@@ -21,29 +20,6 @@ class Node(NamedTuple):
     """For a mapping's value, the line of its key."""
 
 
-def decode(raw: bytes, file: str) -> str:
-    """UTF-8, UTF-16 with a byte order mark, or GBK, with any line endings."""
-    encodings = ("utf-16",) if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else ("utf-8-sig", "gb18030")
-    for encoding in encodings:
-        try:
-            return raw.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-        except UnicodeDecodeError:
-            continue
-    raise BadInput(Problem("The file is neither UTF-8 nor GBK text.", "Save it as UTF-8.", Location(file)))
-
-
-def read_text(path: Path, file: str) -> str:
-    try:
-        with path.open("rb") as stream:
-            raw = stream.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise BadInput(Problem(f"Cannot read it: {error.strerror}.", "Name a spec file.", Location(file))) from error
-    if len(raw) > MAX_BYTES:
-        cause = f"The file is larger than {MAX_BYTES // 1024} KiB, the limit for a spec."
-        raise BadInput(Problem(cause, "Check that it is the file you meant.", Location(file)))
-    return decode(raw, file)
-
-
 def _typing_slips(text: str, file: str) -> Iterator[Problem]:
     """Characters that look right in an editor, and that YAML either refuses obscurely or takes as part of a word."""
     free_text_indent = None
@@ -56,6 +32,8 @@ def _typing_slips(text: str, file: str) -> Iterator[Problem]:
         where = Location(file, number)
         if re.match(r" *\t\s*\S", code):
             yield Problem("The line is indented with a tab, which YAML forbids.", "Indent with spaces.", where)
+        if "\xa0" in code:
+            yield Problem("The line has a no-break space (U+00A0), as web pages do.", "Type its spaces again.", where)
         for wide, narrow in _FULL_WIDTH.items():
             if wide in code:
                 yield Problem(f"The line has a full-width '{wide}' (U+{ord(wide):04X}).", f"Type '{narrow}'.", where)
@@ -124,7 +102,10 @@ def parse(text: str, file: str, problems: list[Problem]) -> Node:
         mark = getattr(error, "problem_mark", None)
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         cause = f"This is not valid YAML: {getattr(error, 'problem', None) or getattr(error, 'reason', error)}."
-        cure = "Check the indentation, brackets and quotes here and on the line above; a colon needs a space after it."
+        cure = (
+            "Check the indentation, brackets and quotes here and on the line above. "
+            "A key's colon needs a space after it, and text that holds a colon needs quotes."
+        )
         raise BadInput(Problem(cause, cure, Location(file, line))) from error
     documents = [document for document in documents if document.value is not None]
     if not documents:

@@ -69,14 +69,13 @@ class Text(_Scalar):
 
 
 class FileName(_Scalar):
-    """A data file of each rank. It reads as its stem, and has no character that C++, Python or a path would act on."""
+    """A data file of each rank. It has no character that C++, Python or a path would act on."""
 
     wanted = "a name of letters, digits, _ and - with {rank} in it once, ending in .bin"
-    _FORM = r"([A-Za-z0-9_-]{0,32}\{rank\}[A-Za-z0-9_-]{0,16})\.bin"
+    _FORM = r"[A-Za-z0-9_-]{0,32}\{rank\}[A-Za-z0-9_-]{0,16}\.bin"
 
     def convert(self, text: str) -> str | None:
-        match = re.fullmatch(self._FORM, text)
-        return match[1] if match else None
+        return text if re.fullmatch(self._FORM, text) else None
 
     def schema(self) -> Schema:
         return {"type": "string", "pattern": f"^{self._FORM}$"}
@@ -105,7 +104,7 @@ class Integer(_Scalar):
 
     def __init__(self, least: int, most: int) -> None:
         self.least, self.most = least, most
-        self.wanted = f"a whole number from {least} to {most}"
+        self.wanted = f"a whole number from {least} to {most}" if least < most else f"the number {least}"
 
     def convert(self, text: str) -> int | None:
         if not re.fullmatch(r"\+?[0-9][0-9_]{0,20}", text):
@@ -141,13 +140,15 @@ class Flag(_Scalar):
 
 
 class ListOf(Kind):
-    """Reads as a tuple. One item need not be in a list."""
+    """Reads as a tuple. Plain values need no brackets around them."""
 
     def __init__(self, item: Kind, least: int = 0, most: int = 64) -> None:
         self.item, self.least, self.most = item, least, most
 
     def read(self, node: Node, key: str, problems: list[Problem]) -> tuple[Any, ...] | None:
         nodes = node.value if isinstance(node.value, list) else [node]
+        if isinstance(node.value, str):
+            nodes = [node._replace(value=word) for word in node.value.split(",")]
         if not self.least <= len(nodes) <= self.most:
             cure = f"Give it {self.least} to {self.most}."
             problems.append(Problem(f"'{key}' has {len(nodes)} items.", cure, node.where))
@@ -178,12 +179,12 @@ class Values:
     """What a record's keys read as. A key that was wrong reads as its default, so that checking can go on."""
 
     def __init__(self, keys: Mapping[str, Key], where: Location) -> None:
-        self._keys, self._where = keys, where
+        self.keys, self._where = keys, where
         self.given: dict[str, Any] = {}
         self.places: dict[str, Location] = {}
 
     def __getitem__(self, name: str) -> Any:
-        return self.given.get(name, self._keys[name].default)
+        return self.given.get(name, self.keys[name].default)
 
     def where(self, path: str = "") -> Location:
         """The line of a dotted key, or of the nearest thing around it that the spec has."""
@@ -212,7 +213,7 @@ class Record(Kind):
             return values
         for name, child in node.value.items():
             if name not in self.keys:
-                problems.append(Problem(f"{what} has no key '{name}'.", suggestion(name, self.keys), child.where))
+                problems.append(Problem(f"{what} has no key '{name}'.", self._cure(name), child.where))
             elif child.value is not None:
                 values.places[name] = child.where
                 value = self.keys[name].kind.read(child, f"{key}.{name}" if key else name, problems)
@@ -222,6 +223,15 @@ class Record(Kind):
             if each.required and name not in values.places:
                 problems.append(Problem(f"{what} needs '{name}'.", f"Add it. {each.doc}", node.where))
         return values
+
+    def _cure(self, unknown: str) -> str:
+        name, colon, value = unknown.partition(":")
+        if colon:
+            return f"Put a space after the colon: `{name}: {value}`."
+        for outer, key in self.keys.items():
+            if isinstance(key.kind, Record) and unknown in key.kind.keys:
+                return f"Did you mean `{outer}: {{{unknown}: ...}}`? The choices here are: {', '.join(self.keys)}."
+        return suggestion(unknown, self.keys)
 
     def schema(self) -> Schema:
         properties = {}

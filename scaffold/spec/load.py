@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.model.operator import Operator
-from scaffold.model.pto import PATTERN as PTO_GEMM
 from scaffold.model.pto import PtoGemm
 from scaffold.spec import keys, operator
 from scaffold.spec.common import FORMAT_VERSION
-from scaffold.spec.document import Node, parse, read_text
+from scaffold.spec.document import MAX_BYTES, Node, parse
 from scaffold.spec.fields import Record, Values
 from scaffold.spec.saved import saved_text
+from scaffold.spec.text import read_text
 
 AnyOperator = Operator | PtoGemm
 
@@ -67,7 +67,7 @@ def _resolve(root: Node, text: str, problems: list[Problem], check: Check | None
         if check:
             problems += check(built, values.where)
         raise BadInput(*sorted(dict.fromkeys(problems), key=lambda each: (each.where and each.where.line) or 0))
-    return Spec(built, saved_text(text, root, kind.record, kind.choices(built), kind.to_root), values.where)
+    return Spec(built, saved_text(text, root, values, kind.choices(built), kind.to_root), values.where)
 
 
 Check = Callable[[AnyOperator, Callable[[str], Location]], list[Problem]]
@@ -81,9 +81,10 @@ def parse_spec(text: str, file: str, check: Check | None = None) -> Spec:
 
 def load_spec(path: Path, shown_as: str | None = None, check: Check | None = None) -> Spec:
     file = shown_as or str(path)
-    return parse_spec(read_text(path, file), file, check)
+    return parse_spec(read_text(path, Location(file), MAX_BYTES), file, check)
 
 
+NO_ABBR = Problem("--abbr is missing.", "Give the short name that the harness's run.sh will take.")
 _FLAGS = {"name": "NAME", "dtypes": "--dtype"}
 
 
@@ -97,7 +98,11 @@ def spec_from_flags(flags: Mapping[str, str | Sequence[str] | None], check: Chec
         elif value:
             entries[key] = Node([Node(word, where) for item in value for word in item.split(",")], where)
     root = Node(entries, Location("command line"))
-    if flags.get("pattern") == PTO_GEMM:  # No flag gives a shape, so start from the one in PTO's guide.
+    problems = []
+    if _kind_of(root) is not CATCCOS:  # No flag gives a shape, so start from the one in PTO's guide.
         sides = {"m": "512", "k": "2048", "n": "1536"}
         entries["shape"] = Node({side: Node(size, root.where) for side, size in sides.items()}, root.where)
-    return _resolve(root, "", [], check)
+    elif "abbr" not in entries:
+        problems.append(NO_ABBR)
+        entries["abbr"] = Node("a", root.where)  # So that checking can go on.
+    return _resolve(root, "", problems, check)

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import errno
+import fcntl
 import keyword
+import os
 import re
 import signal
+import stat
+import time
 from collections.abc import Callable, Iterator
 from functools import cache
 
@@ -22,10 +26,14 @@ operator or or_eq private protected public register requires return short signed
 std struct switch template this throw true try typedef typeid typename union unsigned using virtual void volatile while
 xor xor_eq"""
 _BUILD_TARGETS = "all clean depend edit_cache help install package package_source preinstall rebuild_cache test"
+_UNTRACKED_FOLDERS = "build dist out output"
+_MIRRORS_OF_LIBC = (errno, fcntl, os, signal, stat, time)
 _MACROS = """AIC AIV MIX BUFSIZ DEBUG DOMAIN EOF FILE INFINITY NAN NDEBUG NULL OVERFLOW UNDERFLOW MIN MAX BIG_ENDIAN
-LITTLE_ENDIAN BYTE_ORDER CHAR_BIT EXIT_SUCCESS EXIT_FAILURE HUGE_VAL GM_ADDR ONE_BLK_SIZE"""
+LITTLE_ENDIAN BYTE_ORDER CHAR_BIT EXIT_SUCCESS EXIT_FAILURE HUGE_VAL GM_ADDR ONE_BLK_SIZE L2_CACHE_HINT"""
 _MACRO_FAMILIES = re.compile(
-    r"(ACL|ACLSHMEM|ACLSHMEMX|ASCENDC|CATLASS|PIPE|EVENT|SEEK|LOCK|CLOCK|LC|FP|FLT|DBL|O|F|S)_\w+"
+    r"(ACL|ACLSHMEM|ACLSHMEMX|ASCENDC|CATLASS|LC|FLT|DBL)_\w+"
+    r"|PIPE_([SVM]\d?|MTE\d|ALL|FIX|BUF)|EVENT_ID\d|DT_(FLOAT\d*|U?INT\d+|BF16|BOOL|DOUBLE)"
+    r"|FP_(NAN|INFINITE|ZERO|(SUB)?NORMAL|(ILOGB|FAST_FMA|INT_)\w*)"
     r"|M_(E|PI\w*|LN\d+|LOG\d+E|SQRT\w+|\d_\w+)"
     r"|(U?(INT|CHAR|LONG|LLONG|SHRT)\d*|S?SIZE|PATH|NAME|RAND|LINE)_(MIN|MAX)"
 )
@@ -69,7 +77,7 @@ def name_problems(name: str, where: Location) -> Iterator[Problem]:
 
 
 def _is_taken(word: str) -> bool:
-    system = word in _MACROS.split() or hasattr(errno, word) or (word.startswith("SIG") and hasattr(signal, word))
+    system = word in _MACROS.split() or (word.isupper() and any(hasattr(each, word) for each in _MIRRORS_OF_LIBC))
     return system or bool(_MACRO_FAMILIES.fullmatch(word)) or word in _template_words()
 
 
@@ -80,6 +88,9 @@ def names_problems(names: Names, where: Callable[[str], Location]) -> Iterator[P
         yield Problem(cause, f"Use '{to_snake(names.abbr).replace('_', '')[:MAX_ABBR]}'.", where("abbr"))
     malformed = list(name_problems(names.snake, where("name")))
     yield from malformed
+    if names.snake in _UNTRACKED_FOLDERS.split():
+        cause = f"CATCCOS has git ignore every folder named '{names.snake}', so the example would never be committed."
+        yield Problem(cause, f"Use another name, such as '{names.snake}_op'.", where("name"))
     derived = Names.derive(names.snake, names.abbr)
     for key, word, default, form, example in (
         ("class", names.pascal, derived.pascal, r"[A-Z][A-Za-z0-9]*", "MyOp"),
@@ -92,5 +103,5 @@ def names_problems(names: Names, where: Callable[[str], Location]) -> Iterator[P
             cure = f"Write it like {example}, in at most {MAX_NAME} characters."
             yield Problem(f"{word!r} cannot be the {key} name.", cure, place)
         elif _is_taken(word):
-            cause = f"The {key} name {word} is already used by the C library, CANN or the generated code."
+            cause = f"The {key} name {word} is reserved by the C library, CANN or the generated code."
             yield Problem(cause, f"Choose another name, or set `names: {{{key}: ...}}` in a spec.", place)

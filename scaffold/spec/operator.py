@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from itertools import product
 from math import gcd
 from typing import Any
 
@@ -16,10 +18,11 @@ from scaffold.model.patterns import PATTERNS
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.steps import DEQUANT, STEPS
 from scaffold.spec import keys
-from scaffold.spec.fields import Record, Values
+from scaffold.spec.fields import Record, Values, suggestion
 from scaffold.spec.naming import names_problems
 
 _DEFAULT_ROWS = 64
+_TILE_SIDES = "[mn]0"
 
 
 def _section(values: Values, name: str, record: Record) -> Values:
@@ -109,21 +112,43 @@ def _broken(operator: Operator, workload: Workload, tiling: Tiling, core_counts:
     return [each for cores in core_counts for each in limits.broken(operator, workload, tiling, cores)]
 
 
-def _tiling_problems(operator: Operator, values: Values) -> Iterator[Problem]:
-    """The default tiling has to work on the smallest part and on the largest."""
+def _circumstances(condition: Condition, workload: Workload, tile: Tile) -> str:
+    """Only what the condition depends on."""
+    parts = (
+        ("[mnk]", f"M, N, K {workload.m}, {workload.n}, {workload.k}"),
+        ("ranks", f"{workload.ranks} ranks"),
+        (_TILE_SIDES, f"the {tile.m} x {tile.n} tile"),
+    )
+    named = [text for variables, text in parts if _depends_on(condition, variables)]
+    return f"With {' and '.join(named)}: " if named else ""
+
+
+def _depends_on(condition: Condition, variables: str) -> bool:
+    return bool(re.search(rf"\b{variables}\b", condition.formula))
+
+
+def _tiling_problems(operator: Operator, values: Values, tiles_fit: bool) -> Iterator[Problem]:
+    """The default tiling has to work for the example's shapes, on the smallest part and on the largest."""
     seen = set()
-    for ranks in operator.test_ranks:
-        for m, n, k in operator.test_shapes or ((ranks, 1, 1),):
-            for tile in operator.tiles:
-                workload, tiling = operator.workload(m, n, k, ranks), operator.tiling(tile)
-                for condition in _broken(operator, workload, tiling, (operator.arch.cores, max(CORE_COUNTS))):
-                    if condition.formula not in seen:
-                        seen.add(condition.formula)
-                        shape = f"M, N, K {m}, {n}, {k} on " if operator.test_shapes else ""
-                        cause = f"With {shape}{ranks} ranks and the {tile.m} x {tile.n} tile: {condition.message}."
-                        chosen = condition.key.partition(".")[0] in values.places
-                        where = values.where(condition.key if chosen else "test.shapes")
-                        yield Problem(cause, _cure(operator, condition), where)
+    for ranks, shape, tile in product(operator.test_ranks, operator.example_shapes, operator.tiles):
+        workload = operator.workload(*shape, ranks)
+        for condition in _broken(operator, workload, operator.tiling(tile), (operator.arch.cores, max(CORE_COUNTS))):
+            if condition.formula not in seen and (tiles_fit or not _depends_on(condition, _TILE_SIDES)):
+                seen.add(condition.formula)
+                chosen = condition.key.partition(".")[0] in values.places
+                where = values.where(condition.key if chosen else "test.shapes")
+                cause = f"{_circumstances(condition, workload, tile)}{condition.message}."
+                yield Problem(cause, _cure(operator, condition), where)
+
+
+def _file_problems(operator: Operator, values: Values) -> Iterator[Problem]:
+    files = {tensor.name: tensor.file_pattern for tensor in operator.tensors}
+    for name, _ in operator.file_stems:
+        where = values.where(f"test.files.{name}")
+        if name not in files:
+            yield Problem(f"The operator has no tensor '{name}'.", suggestion(name, files), where)
+        elif others := [other for other in files if other != name and files[other] == files[name]]:
+            yield Problem(f"'{name}' and '{others[0]}' would share a file.", "Give each its own.", where)
 
 
 def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Problem]) -> tuple[Tuned, ...]:
@@ -150,6 +175,7 @@ def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Probl
 def build(values: Values, problems: list[Problem]) -> Operator:
     """Adds to `problems`; the result may be used only if there are none."""
     overrides, test = _section(values, "names", keys.NAMES), _section(values, "test", keys.TEST)
+    files = _section(test, "files", keys.FILES)
     dtypes = tuple(DTYPES[name] for name in values["dtypes"])
     operator = Operator(
         names=Names.derive(
@@ -168,7 +194,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         test_ranks=test["ranks"],
         test_shapes=tuple((shape["m"], shape["n"], shape["k"]) for shape in test["shapes"]),
         tolerance=test["tolerance"],
-        file_stems=tuple(_section(test, "files", keys.FILES).given.items()),
+        file_stems=tuple((name, file.removesuffix(".bin")) for name, file in files.given.items()),
         tuned=(),
         description=values["description"] or "",
         language=values["language"],
@@ -181,18 +207,19 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     problems += names_problems(operator.names, values.where)
     problems += _combination_problems(operator, values)
     places = [tile.where() if isinstance(tile, Values) else values.where() for tile in values["tiles"]]
-    if tile_problems := list(_tile_problems(operator, places)):
-        problems += tile_problems
-        return operator
-    problems += _tiling_problems(operator, values)
-    return operator._replace(tuned=_tuned(operator, values["tuned"], problems))
+    tile_problems = list(_tile_problems(operator, places))
+    problems += tile_problems
+    problems += _tiling_problems(operator, values, tiles_fit=not tile_problems)
+    if not any(map(values.is_wrong, ("pattern", "dtypes", "epilogue"))):
+        problems += _file_problems(operator, values)
+    return operator if tile_problems else operator._replace(tuned=_tuned(operator, values["tuned"], problems))
 
 
 def _usable_ranks(operator: Operator) -> tuple[int, ...]:
     """The default rank counts that suit the spec's own shapes and core split; failing those, any that do."""
 
     def suits(ranks: int) -> bool:
-        workloads = (operator.workload(*shape, ranks) for shape in operator.test_shapes or ((ranks, 1, 1),))
+        workloads = (operator.workload(*shape, ranks) for shape in operator.example_shapes)
         return not any(limits.broken(operator, workload, operator.tiling()) for workload in workloads)
 
     return tuple(filter(suits, operator.test_ranks)) or tuple(filter(suits, range(5, 9))) or operator.test_ranks

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import re
 import unicodedata
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scaffold.errors import BadInput, Location, Problem
+from scaffold.spec.text import read_text
 
 MAX_BYTES = 1 << 20
 MAX_EXTENT = 2**31 - 1
@@ -25,6 +25,7 @@ _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true":
 # "1.000" and "1,000" are a thousand in one country and one in another, so a zero fraction has at most two digits.
 _WHOLE = re.compile(r"\+?([0-9]{1,20})(?:[.,]0{1,2})?")
 _COMMENT = re.compile(r"#(?![A-Z]+[/!?])")  # Not a spreadsheet's #REF! or #N/A.
+_LIKE_A_TRANSPOSE = re.compile("transp|转置|^[ab]?trans?[ab]?$")  # Ignoring it would test the wrong layout.
 _HEADER_CURE = "Start the table with the line `M,K,N` or `M,K,N,Transpose A,Transpose B`."
 
 
@@ -39,7 +40,8 @@ class ShapeRow(NamedTuple):
 
 def read_shapes(path: Path) -> tuple[ShapeRow, ...]:
     """The rows in file order. Columns go by their headings; those with other headings are ignored."""
-    lines = re.split(r"\r\n|\r|\n", unicodedata.normalize("NFKC", _read_text(path)))
+    text = read_text(path, Location(str(path)), MAX_BYTES, lenient=True)  # Titles and labels may be in any encoding.
+    lines = unicodedata.normalize("NFKC", text).split("\n")
     header, delimiter, headings = _find_header(lines, str(path))
     rows: list[ShapeRow] = []
     problems: list[Problem] = []
@@ -63,25 +65,6 @@ def read_shapes(path: Path) -> tuple[ShapeRow, ...]:
     return tuple(rows)
 
 
-def _read_text(path: Path) -> str:
-    where = Location(str(path))
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise BadInput(Problem(f"The file cannot be read: {error.strerror}.", "Check the path.", where)) from error
-    if len(data) > MAX_BYTES:
-        raise BadInput(Problem(f"The file is larger than {MAX_BYTES >> 20} MiB.", "Split it.", where))
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    if b"\0" in data:
-        raise BadInput(Problem("This is not a text file.", "Save the sheet as CSV in UTF-8.", where))
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("gb18030", errors="replace")
-
-
 def _find_header(lines: list[str], file: str) -> tuple[int, str, list[str | None]]:
     """The header's index, its delimiter and what each column holds. Whatever stands above it is a title."""
     for index, line in enumerate(lines):
@@ -94,7 +77,7 @@ def _find_header(lines: list[str], file: str) -> tuple[int, str, list[str | None
             for cell, key, heading in zip(line.split(delimiter), keys, headings, strict=True):
                 if heading and headings.count(heading) > 1:
                     raise BadInput(Problem(f"Two columns are headed {heading}.", "Keep one of them.", where))
-                if not heading and key.startswith("trans"):
+                if not heading and _LIKE_A_TRANSPOSE.search(key):
                     cure = "Head it `Transpose A` or `Transpose B`."
                     raise BadInput(Problem(f"The column {cell.strip()!r} is not understood.", cure, where))
             return index, delimiter, headings

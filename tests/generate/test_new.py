@@ -59,6 +59,8 @@ def test_a_bad_spec_and_its_collisions_are_reported_together(cli, sandbox, git):
     ("args", "message"),
     [
         ((), "NAME is missing"),
+        (("myop",), "--abbr is missing"),
+        (("myop.yaml",), "new --spec myop.yaml"),
         (("--spec", "a.yaml", "--dtype", "fp16"), "does not go with --dtype"),
         (("a", "--abbr", "a", "--from", "b", "--arch", "c"), "does not go with --arch"),
         (("a", "--abbr", "a"), "not a CATCCOS checkout"),
@@ -68,6 +70,23 @@ def test_misuse_is_explained(cli, tmp_path, args, message):
     done = cli("new", *args, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_an_epilogue_class_may_not_meet_another_kernel(cli, sandbox):
+    int8 = ("--dtype", "int8", "--epilogue", "dequant")
+    assert cli("new", "foo_dequant", "--abbr", "a", *int8, cwd=sandbox).returncode == 0
+    done = cli("new", "foo", "--abbr", "b", *int8, cwd=sandbox)
+    assert done.returncode == 2
+    assert "would be FooDequant" in done.stderr
+
+
+def test_a_vanished_working_directory_is_no_failed_check(tmp_path):
+    vanish = "import os; os.rmdir(os.getcwd()); main()"
+    command = [sys.executable, "-c", f"from scaffold.cli.app import main; {vanish}", *NEW]
+    (tmp_path / "gone").mkdir()
+    done = subprocess.run(command, cwd=tmp_path / "gone", capture_output=True, text=True)
+    assert done.returncode == 3
+    assert done.stderr.startswith("error: ")
 
 
 def test_a_spec_that_the_user_put_in_place_stays_theirs(cli, tree):

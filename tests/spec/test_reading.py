@@ -1,5 +1,7 @@
 """Specs as people type and save them."""
 
+import json
+
 import jsonschema
 import pytest
 from ruamel.yaml import YAML
@@ -8,6 +10,7 @@ from scaffold.errors import BadInput
 from scaffold.spec.document import MAX_BYTES
 from scaffold.spec.load import load_spec, parse_spec, spec_from_flags
 from scaffold.spec.schema import schema
+from scaffold.spec.shapes import read_shapes
 from tools.matrix import ROOT
 
 CLEAN = "# 注释\nname: myop\nabbr: ab\ndtypes: [fp16]\ntiles:\n  - {m: 256, n: 128, k: 256, l0_k: 64}\n"
@@ -30,6 +33,8 @@ SAME = {
     "document markers": f"---\n{CLEAN}...\n",
     "indented": "".join(f"  {line}" for line in CLEAN.splitlines(keepends=True)),
     "json": '{"name": "myop", "abbr": "ab", "dtypes": ["fp16"], "tiles": [{"m": 256, "n": 128}]}',
+    "braces": "{\nname: myop,\nabbr: ab,\ndtypes: fp16,\ntiles: [{m: 256, n: 128}]\n}\n",
+    "commented end marker": f"{CLEAN}... # end\n",
     "no final newline": CLEAN.rstrip(),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "bom": CLEAN.encode("utf-8-sig"),
@@ -50,6 +55,9 @@ def test_a_variant_means_the_same_and_saves_stably(tmp_path, data):
 REFUSED = {
     "tab indent": (CLEAN.replace("  - ", "\t- "), "op.yaml:6: The line is indented with a tab"),
     "full-width colon": (CLEAN.replace("abbr: ", "abbr："), "op.yaml:3: The line has a full-width '：'"),
+    "no-break space": (CLEAN.replace("abbr: ", "abbr:\xa0"), "op.yaml:3: The line has a no-break space"),
+    "no space after a colon": (CLEAN.replace("m: 256", "m:256"), "Put a space after the colon: `m: 256`"),
+    "key out of its section": (CLEAN + "interval: 4\n", "Did you mean `comm: {interval: ...}`?"),
     "unclosed": (CLEAN.replace("[fp16]", "[fp16"), "op.yaml:5: This is not valid YAML"),
     "empty": ("# nothing\n", "The spec is empty"),
     "a list": ("- name\n", "must be a mapping"),
@@ -92,6 +100,23 @@ def test_the_saved_spec_keeps_the_users_lines_and_explains_each_choice():
     keys = [index for index, line in enumerate(lines) if line[0].isalpha()]
     assert len(keys) == 11
     assert all(lines[index - 1].startswith("#") for index in keys)
+
+
+def test_a_list_of_words_needs_no_brackets():
+    assert parse_spec(CLEAN + "epilogue: bias, gelu\n", "x").operator.epilogue == ("bias", "gelu")
+
+
+def test_a_json_spec_is_saved_with_its_types():
+    given = {"description": "007", "gate": True, "test": {"tolerance": 0.01, "files": {"a": "x_{rank}.bin"}}}
+    saved = YAML(typ="safe").load(parse_spec(json.dumps({"name": "myop", "abbr": "a", **given}), "x").text)
+    assert {key: saved[key] for key in given} == given
+
+
+@pytest.mark.parametrize("heading", ["A transposed", "转置B", "A_trans"])
+def test_a_transpose_column_is_never_ignored(tmp_path, heading):
+    (tmp_path / "shapes.csv").write_text(f"M,K,N,{heading}\n1,2,3,1\n", encoding="utf-8")
+    with pytest.raises(BadInput, match="is not understood"):
+        read_shapes(tmp_path / "shapes.csv")
 
 
 def test_a_description_may_hold_chinese_punctuation():

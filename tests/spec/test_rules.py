@@ -32,6 +32,10 @@ def operator(extra):
         ("eof", "enum name EOF"),
         ("einval", "enum name EINVAL"),
         ("int_max", "enum name INT_MAX"),
+        ("o_rdonly", "enum name O_RDONLY"),
+        ("pipe_mte2", "enum name PIPE_MTE2"),
+        ("l2_cache_hint", "enum name L2_CACHE_HINT"),
+        ("build", "would never be committed"),
         ("params", "class name Params"),
         ("tile_m", "enum name TILE_M"),
     ],
@@ -41,6 +45,11 @@ def test_a_bad_name_is_refused_with_a_better_one(name, message):
         spec_from_flags({"name": name, "abbr": "a"})
     assert str(error.value).startswith("NAME: ")
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("name", ["o_proj", "lock_free_allreduce", "pipe_matmul", "fp_gemm", "s_matmul"])
+def test_a_name_that_only_starts_like_a_macro_is_free(name):
+    assert spec_from_flags({"name": name, "abbr": "a"}).operator.names.enum == name.upper()
 
 
 def test_names_derive_as_upstream_spells_them_and_can_be_overridden():
@@ -70,6 +79,10 @@ def test_names_derive_as_upstream_spells_them_and_can_be_overridden():
         ("comm: {interval: 252}", "(1056964608 bytes needed, 1052770304 available)"),
         ("pattern: allgather_matmul\ntest: {ranks: 8, shapes: [{m: 8, n: 8, k: 90000}]}", "symmetric buffer"),
         ("pattern: matmul_alltoall\ntest: {ranks: 3, shapes: [{m: 8, n: 8, k: 8}]}", "must divide M"),
+        ("pattern: allgather_matmul\ncomm: {interval: 400}\ntest: {ranks: 4}", "M, N, K 1680, 1280, 768 and 4 ranks"),
+        ("tiles: [{m: 100, n: 128}]\ncomm: {tile_m: 63}", "op.yaml:4: commTileM must be even"),
+        ("test: {files: {bias: 'x{rank}.bin'}}", "has no tensor 'bias'"),
+        ("test: {files: {a: 'rank_{rank}_b.bin'}}", "'a' and 'b' would share a file"),
         ("test: {ranks: [9]}", "from 1 to 8"),
         ("dtypes: [int8]", "Put dequant first"),
         ("dtypes: [int8]\nepilogue: [bias, dequant]", "Put dequant first"),
@@ -120,6 +133,24 @@ def test_explain_gives_shapes_and_buffers(cli, tmp_path):
     used = {use["name"]: use["needed"] for use in facts["tiles"][0]["buffers"]}
     assert used == {"L1": 196608, "L0A": 16384, "L0B": 32768, "L0C": 32768, "UB": 16384, "symmetric": 1966080}
     assert "No tile has m = 128" in cli("explain", spec).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("nope", "No file or operator"),
+        ("allgather_matmul", "has no spec"),
+        ("examples/allgather_matmul", "has no spec"),
+    ],
+)
+def test_explain_says_why_there_is_nothing_to_explain(cli, sandbox, name, message):
+    done = cli("explain", name, cwd=sandbox)
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+def test_the_pto_pattern_ignores_case_in_a_flag_too():
+    assert spec_from_flags({"name": "mine", "pattern": "PTO-GEMM"}).operator.name == "mine"
 
 
 def test_the_saved_schema_is_where_the_saved_spec_points(cli, sandbox):
