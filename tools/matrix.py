@@ -8,7 +8,7 @@ writes the full matrix to DIR, one spec a file, for `coc-scaffold new --spec` an
 import random
 import sys
 from collections.abc import Iterator
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +53,8 @@ def _single_steps() -> Iterator[Choices]:
     """Each step alone, and int8 alone, on the core patterns."""
     for arch, pattern in product(ARCHS, CORE_PATTERNS):
         yield {"pattern": pattern, "arch": arch, "dtypes": ["int8"], "epilogue": [DEQUANT]}
-        for step in STEPS:
-            yield {"pattern": pattern, "arch": arch, "epilogue": [step], "transposes": ["nt"]}
+        for step, dtype in zip(STEPS, cycle(("fp16", "bf16"))):
+            yield {"pattern": pattern, "arch": arch, "dtypes": [dtype], "epilogue": [step], "transposes": ["nt"]}
 
 
 def _chains() -> Iterator[Choices]:

@@ -20,6 +20,8 @@ class Arch(NamedTuple):
     l0b: int
     l0c: int
     ub: int
+    ub_reserved: int
+    """The top of UB, which some Ascend C vector instructions use as scratch."""
     tla: bool = False
     """Whether its BlockMmad takes TLA tensors."""
     bisheng_arch: str = "a2"
@@ -28,21 +30,31 @@ class Arch(NamedTuple):
     """What setup.sh and the harness's build.sh need after -soc_type."""
 
 
-ATLAS_A2 = Arch("atlas_a2", "Atlas A2", "AtlasA2", 2201, 20, 512 * KIB, 64 * KIB, 64 * KIB, 128 * KIB, 192 * KIB)
-ASCEND950 = Arch(
-    "ascend950",
-    "Ascend950",
-    "Ascend950",
-    3510,
-    28,
-    512 * KIB,
-    64 * KIB,
-    64 * KIB,
-    256 * KIB,
-    248 * KIB,
-    True,
-    "a5",
-    "Ascend950",
+ATLAS_A2 = Arch(
+    name="atlas_a2",
+    title="Atlas A2",
+    cpp_tag="AtlasA2",
+    catlass_arch=2201,
+    cores=20,
+    l1=512 * KIB,
+    l0a=64 * KIB,
+    l0b=64 * KIB,
+    l0c=128 * KIB,
+    ub=192 * KIB,
+    ub_reserved=8 * KIB,
+)
+ASCEND950 = ATLAS_A2._replace(
+    name="ascend950",
+    title="Ascend950",
+    cpp_tag="Ascend950",
+    catlass_arch=3510,
+    cores=28,
+    l0c=256 * KIB,
+    ub=248 * KIB,
+    ub_reserved=0,
+    tla=True,
+    bisheng_arch="a5",
+    soc_type="Ascend950",
 )
 
 ARCHS = {arch.name: arch for arch in (ATLAS_A2, ASCEND950)}

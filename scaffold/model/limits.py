@@ -61,7 +61,7 @@ def fitting_tile(tile: Tile, element_size: int, arch: Arch) -> Tile:
 
 def epilogue_ub_bytes(operator: Operator, tile: Tile) -> int:
     """Barriers part the passes, so they share one region."""
-    return max((each.ub_bytes(tile.n) for each in operator.vector_passes), default=0)
+    return max((each.ub_bytes(tile.n) + operator.arch.ub_reserved for each in operator.vector_passes), default=0)
 
 
 def conditions(operator: Operator) -> tuple[Condition, ...]:

@@ -67,7 +67,7 @@ def silu(x: np.ndarray) -> np.ndarray:
 
 
 def custom(x: np.ndarray) -> np.ndarray:
-    """Takes and returns one rank's whole result in float32."""
+    """Takes and returns float32. It has to work element by element, because the kernel sees only pieces."""
     return np.asarray(np.clip(x, -2, 2))
 
 
@@ -122,8 +122,8 @@ _STEPS = (
     ),
     Step(
         "custom",
-        "your own function of x; it starts as a clamp to [-2, 2]",
-        ("Custom(value, scratch, count);",),
+        "your own element-wise function of x; it starts as a clamp to [-2, 2]",
+        ("Custom(value, scratch, temporary, count);",),
         custom,
         exact=False,
         editable=True,

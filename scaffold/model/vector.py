@@ -42,6 +42,8 @@ class VectorPass(NamedTuple):
         ]
         if any(step.needs_scratch for step in self.steps):
             found.append(Buffer("scratch", "float", 4, piece))
+        if any(step.editable for step in self.steps):
+            found.append(Buffer("temporary", "uint8_t", 1, f"{piece} * 4"))
         if self.dequant:
             found.append(Buffer("tokenScale", "float", 4, "ROWS"))
             found.append(Buffer("tokenBlocks", "float", 4, "ROWS * 8"))

@@ -64,11 +64,11 @@ class MoeDispatchOperator : public CatccosOperator
         {
             case 128:
                 n0 = 256;
-                epilogueBytes = 49152;
+                epilogueBytes = 57344;
                 break;
             case 256:
                 n0 = 128;
-                epilogueBytes = 49152;
+                epilogueBytes = 57344;
                 break;
             default:
                 return "m0 must be 128 or 256";

@@ -54,7 +54,6 @@ int main(int argc, char **argv)
     const uint32_t rankId = Number(argv[2]);
     Host::Require(rankId < rankSize, "rank_id must be less than rank_size");
     const char *address = argv[3];
-    const CocTilingParams tiling = Host::TilingFor(rankSize, Number(argv[4]), Number(argv[5]), Number(argv[6]));
     const std::string dataDir = argv[7];
     const uint32_t deviceId = argc == 9 ? DeviceOf(rankId, argv[8]) : rankId;
 
@@ -63,6 +62,7 @@ int main(int argc, char **argv)
     const uint32_t blockNum = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
 
     Host host;
+    const CocTilingParams tiling = Host::TilingFor(rankSize, Number(argv[4]), Number(argv[5]), Number(argv[6]));
     if (!host.CheckCocTilingParams(rankSize, tiling))
     {
         std::cerr << "[ERROR] cannot run this problem: " << Host::Refusal(rankSize, tiling) << std::endl;

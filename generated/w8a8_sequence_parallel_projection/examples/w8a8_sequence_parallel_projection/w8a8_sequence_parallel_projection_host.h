@@ -61,7 +61,7 @@ class W8a8SequenceParallelProjectionOperator : public CatccosOperator
         {
             case 128:
                 n0 = 256;
-                epilogueBytes = 42560;
+                epilogueBytes = 50752;
                 break;
             default:
                 return "m0 must be 128";

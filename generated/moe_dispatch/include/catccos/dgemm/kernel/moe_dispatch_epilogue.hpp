@@ -71,7 +71,8 @@ class MoeDispatchEpilogue
     CATLASS_DEVICE explicit MoeDispatchEpilogue(Resource &resource)
     {
         // From the top of UB down, because CommBlock takes the bottom. The host class checks that the two fit.
-        uint32_t top = ArchTag::UB_SIZE;
+        // Ascend C keeps the last 8 KiB as scratch, for instructions such as Select.
+        uint32_t top = ArchTag::UB_SIZE - 8 * 1024;
         loaded = Reserve<ElementD>(resource, top, ROWS * COLUMNS);
         value = Reserve<float>(resource, top, ROWS * COLUMNS);
         rounded = Reserve<ElementD>(resource, top, ROWS * COLUMNS);

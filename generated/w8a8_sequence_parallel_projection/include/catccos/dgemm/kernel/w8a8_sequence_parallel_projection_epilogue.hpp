@@ -112,7 +112,8 @@ class W8a8SequenceParallelProjectionDequant
     CATLASS_DEVICE explicit W8a8SequenceParallelProjectionDequant(Resource &resource)
     {
         // From the top of UB down, because CommBlock takes the bottom. The host class checks that the two fit.
-        uint32_t top = ArchTag::UB_SIZE;
+        // Ascend C keeps the last 8 KiB as scratch, for instructions such as Select.
+        uint32_t top = ArchTag::UB_SIZE - 8 * 1024;
         loaded = Reserve<int32_t>(resource, top, ROWS * COLUMNS);
         value = Reserve<float>(resource, top, ROWS * COLUMNS);
         rounded = Reserve<ElementD>(resource, top, ROWS * COLUMNS);
@@ -226,7 +227,8 @@ class W8a8SequenceParallelProjectionEpilogue
     CATLASS_DEVICE explicit W8a8SequenceParallelProjectionEpilogue(Resource &resource)
     {
         // From the top of UB down, because CommBlock takes the bottom. The host class checks that the two fit.
-        uint32_t top = ArchTag::UB_SIZE;
+        // Ascend C keeps the last 8 KiB as scratch, for instructions such as Select.
+        uint32_t top = ArchTag::UB_SIZE - 8 * 1024;
         loaded = Reserve<ElementD>(resource, top, ROWS * COLUMNS);
         value = Reserve<float>(resource, top, ROWS * COLUMNS);
         rounded = Reserve<ElementD>(resource, top, ROWS * COLUMNS);
