@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from scaffold.errors import CannotRun, Problem, ScaffoldError
 from scaffold.model.arch import ASCEND950, ATLAS_A2
-from scaffold.sim.build import VECTOR_SUFFIX, Program, build
-from scaffold.sim.settings import SIMULATED
+from scaffold.sim.build import VECTOR_SUFFIX, NotModelled, Program, build
+from scaffold.sim.report import add_gap
+from scaffold.sim.settings import REPORT_DIR, SIMULATED
 
 _WITH_VALUE = re.compile(r"(-I|-D|-o|-MF|-MT|-L|-l|-x|-isystem|-mllvm|--cce-aicore-arch=|--npu-arch=)(.*)", re.DOTALL)
 _WITHOUT_EFFECT = re.compile(r"-[OWfgw].*|-std=.*|--cce-.*|-MM?D|-pthread")
@@ -85,6 +86,8 @@ def main(arguments: Sequence[str]) -> int:
         _run(parse(arguments, Path.cwd(), Path(os.environ.get(SIMULATED, os.devnull))))
     except ScaffoldError as error:
         print(f"bisheng (simulated): {error}", file=sys.stderr)
+        if isinstance(error, NotModelled) and REPORT_DIR in os.environ:  # make would hide the exit code.
+            add_gap(Path(os.environ[REPORT_DIR]), error.problems[0].cause.partition(":\n")[0])
         return error.exit_code
     return 0
 

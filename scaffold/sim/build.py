@@ -9,12 +9,13 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-from scaffold.errors import Failed, Location, Problem
+from scaffold.errors import CannotRun, Failed, Location, Problem
 from scaffold.model.arch import ATLAS_A2, Arch
 from scaffold.sim import cache
 from scaffold.sim.compiler import Compiler, CompilerFailed, find_compiler, in_parallel
 from scaffold.sim.runtime_library import FRAME_FLAGS, INCLUDE_DIR, runtime_library
 from scaffold.sim.sources import SourceChanged, SourceFile, Sources, require_unchanged
+from scaffold.sim.undeclared import undeclared_api
 
 VECTOR_SUFFIX = ".aiv"
 """The runtime looks for the vector cores' code beside a program or library, under its name with this added."""
@@ -75,6 +76,10 @@ class CompileError(Failed):
     """The program does not compile or link. The problem's cause holds the compiler's output."""
 
 
+class NotModelled(CannotRun):
+    """The program uses a real API that the simulator does not declare. That is a gap, and not the user's mistake."""
+
+
 class _Unit(NamedTuple):
     """One compilation of one source."""
 
@@ -85,7 +90,7 @@ class _Unit(NamedTuple):
 
 
 def build(program: Program, progress: Callable[[str], None] = lambda message: None) -> Built:
-    """Raises CompileError, or CannotRun if there is no compiler. Safe in several threads and processes at once."""
+    """Raises CompileError, or CannotRun for a gap or with no compiler. Safe in several threads and processes."""
     while True:
         with contextlib.suppress(SourceChanged):
             return _build(program, progress)
@@ -107,6 +112,10 @@ def _build(program: Program, progress: Callable[[str], None]) -> Built:
         vector = [path for path, for_vector_cores in paths if for_vector_cores]
         executable = _link(compiler, main, vector, library, program.shared)
     except CompilerFailed as failure:
+        if api := undeclared_api(str(failure)):
+            cause = f"The simulator does not model {api}:\n{failure}"
+            cure = "Run this code on an NPU, or write it with the instructions in docs/simulator-coverage.md."
+            raise NotModelled(Problem(cause, cure)) from None
         cause = f"The code does not build for the simulator:\n{failure}"
         cure = "Mend the first error. If it is about an Ascend C name that is spelt right, the simulator lacks it."
         raise CompileError(Problem(cause, cure)) from None

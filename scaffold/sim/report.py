@@ -1,6 +1,7 @@
 """Reads what the ranks of a run wrote: findings, counters and the trace."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -107,6 +108,12 @@ def read_report(report_dir: Path) -> Report:
         if record["record"] == "launch":
             launches.setdefault(record["launch"], []).append(record)
     return Report(_merge(findings), tuple(_counters(launches[index]) for index in sorted(launches)))
+
+
+def add_gap(report_dir: Path, message: str) -> None:
+    """For a gap that shows before any rank runs."""
+    record = {"record": "finding", **Finding("gap", "error", message, seed=0, launch=0, sides=()).as_json()}
+    (report_dir / f"report-build-{os.getpid()}.jsonl").write_text(json.dumps(record) + "\n", encoding="utf-8")
 
 
 def write_trace(report_dir: Path, target: Path, launch: int | None = None) -> None:

@@ -50,7 +50,7 @@ def _compile_part(compiler: Compiler, part: str, progress: Callable[[str], None]
     def make(folder: Path) -> None:
         progress(f"Building the simulator's {_PARTS[part]} with {compiler.version}. This happens once.")
         if compiler.is_zig and part == "runtime":
-            progress("On its first use ziglang also builds its C++ library, which takes a minute or two.")
+            progress("On its first use ziglang also builds its C++ library, which takes about 3 minutes of CPU time.")
         # All the files as one, so that the standard headers are read once.
         (folder / "part.cpp").write_bytes(b"".join(b'#include "%b"\n' % bytes(source) for source in sources))
         compiler.run([*flags, f"-I{INCLUDE_DIR}", "-c", "part.cpp", "-o", "part.o"], folder)

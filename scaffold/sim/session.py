@@ -58,7 +58,7 @@ def _run(command: Sequence[str], folder: Path, environment: dict[str, str]) -> i
 def _verdict(report: Report, progress: Callable[[str], None]) -> Exit:
     if not report.errors:
         return Exit.OK
-    progress("The simulator stopped a rank, whatever the command says above:")
+    progress("The simulator found this, whatever the command says above:")
     for finding in report.errors:
         progress(str(finding))
     return Exit.CANNOT_RUN if report.gaps == report.errors else Exit.FAILED

@@ -8,8 +8,8 @@ from typing import NamedTuple
 SIMULATED = "COC_SIM_TOOLCHAIN"
 """Set for the command that `coc-scaffold sim` runs."""
 
-EXIT_FINDING = 1
-EXIT_GAP = 3
+REPORT_DIR = "COC_SIM_REPORT"
+
 EXIT_PEER = 4
 """A rank that ends with this code is not at fault: it stopped because another rank did."""
 
@@ -33,7 +33,7 @@ class Settings(NamedTuple):
             "COC_SIM_CORES": str(self.cores or 0),
             "COC_SIM_CHECKS": str(int(self.checks)),
             "COC_SIM_TRACE": str(int(self.trace)),
-            "COC_SIM_REPORT": str(report_dir.absolute()),
+            REPORT_DIR: str(report_dir.absolute()),
             "COC_SIM_OWNER": str(os.getpid()),
         }
 

@@ -12,10 +12,11 @@ import pytest
 
 from scaffold.errors import CannotRun
 from scaffold.sim import cache, compiler
-from scaffold.sim.build import CompileError, Program, build
+from scaffold.sim.build import CompileError, NotModelled, Program, build
 from scaffold.sim.report import Frame, read_report
 from scaffold.sim.settings import Settings
 from scaffold.sim.sources import rewrite_launches
+from scaffold.sim.undeclared import undeclared_api
 
 MAIN = """#include <cstdio>
 #include "outer.h"
@@ -100,6 +101,33 @@ def test_compile_errors_name_the_users_file_and_line(program):
         build(program)
     with pytest.raises(CompileError, match=r"absent\.cpp: This source file is missing"):
         build(program._replace(host_sources=(Path("absent.cpp"),)))
+
+
+def test_a_real_api_that_is_not_declared_is_a_gap_and_a_typo_is_not(program):
+    for name, error in (("Cosh", NotModelled), ("Coshh", CompileError)):
+        text = f"#include <kernel_operator.h>\nvoid Kernel(int) {{ AscendC::{name}(8); }}\n"
+        with pytest.raises(error, match=rf"outer\.h:2:.*{name}"):
+            build(program._replace(overlay={Path("include/outer.h"): text}))
+
+
+@pytest.mark.parametrize(
+    ("error", "api"),
+    [
+        ("use of undeclared identifier 'SoftMax'", "SoftMax"),
+        ("no member named 'Sin' in namespace 'AscendC'; did you mean 'Min'?", "Sin"),
+        ("no template named 'TBufPool' in namespace 'AscendC'", "TBufPool"),
+        ("no member named 'SetShapeInfo' in 'AscendC::LocalTensor<float>'", "SetShapeInfo"),
+        ("no member named 'Pack' in namespace 'AscendC::MicroAPI'", "MicroAPI::Pack"),
+        ("use of undeclared identifier 'aclshmem_int32_atomic_add'", "aclshmem_int32_atomic_add"),
+        ("'lib/matmul_intf.h' file not found", "lib/matmul_intf.h"),
+        ("use of undeclared identifier 'aclshmem_barier_all'", None),
+        ("no member named 'Mean' in 'MyKernel'", None),
+        ("use of undeclared identifier 'Round'; did you mean 'Mine::Round'?", None),
+        ("expected ';'\nk.h:2:1: error: use of undeclared identifier 'SoftMax'", None),
+    ],
+)
+def test_which_compile_errors_are_gaps(error, api):
+    assert undeclared_api(f"In file included from main.cpp:1:\nk.h:1:1: error: {error}") == api
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,13 @@ def test_a_build_and_a_run_share_a_copy_and_leave_the_checkout_alone(sim, sandbo
     assert [path.name for path in (sandbox / "build").iterdir()] == ["real"]
 
 
+def test_a_gap_in_the_build_is_not_hidden_by_the_script(sim, sandbox):
+    (sandbox / "k.cpp").write_text("void Kernel() { aclshmem_putmem(0, 0, 0, 0); }")
+    result = sim("bisheng k.cpp || exit 2")
+    assert result.returncode == 3
+    assert "gap: The simulator does not model aclshmem_putmem" in result.stderr
+
+
 def test_the_copy_follows_the_checkout(sim, sandbox):
     (sandbox / "examples/a").write_text("one")
     (sandbox / "examples/b").write_text("two")

@@ -4,6 +4,8 @@
 // The work and the checks are in the runtime library, under isa/.
 #pragma once
 
+#include "ascendc/activation.h"
+#include "ascendc/compare.h"
 #include "ascendc/cube.h"
 #include "ascendc/data_copy.h"
 #include "ascendc/fixpipe.h"

@@ -97,6 +97,14 @@ inline void FillBytes(uint8_t *to, uint64_t bytes, const void *element, uint32_t
     }
 }
 
+/// Uses one run of bytes as scratch space: they end up uninitialised, and as NaNs for when checks are off.
+inline void Spoil(Instruction &op, const Extent &run)
+{
+    uint8_t *bytes = op.Write(run, BLOCK_BYTES);
+    std::memset(bytes, 0xff, run.bytes);
+    op.Undefine(bytes, run.bytes);
+}
+
 /// Marks each of `count` results as uninitialised if the element that it was computed from is.
 void Derive(Instruction &op, uint8_t *to, uint32_t toBits, const uint8_t *from, uint32_t fromBits, uint64_t count);
 

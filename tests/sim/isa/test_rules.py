@@ -6,6 +6,8 @@ from tests.sim.isa.snippets import A950, cube, dma, vector
 
 ADD = "Add(z(float), x(float), y(float), {})"
 MMAD = "Mmad(l0c({}), l0a({}), l0b({}), MmadParams({}, 0, false, true))"
+SELECT = "Select(z(float), {1}, {0}, {2}, SELMODE::VSEL_TENSOR_{3}_MODE, 64);"
+LAST_8_KIB = "At<float>(TPosition::VECCALC, 184 * 1024)"
 QUEUE = "TPipe pipe; TQue<TPosition::VECIN, 1> queue; pipe.InitBuffer(queue, 1, 32);"
 
 FINDINGS = {
@@ -21,6 +23,12 @@ FINDINGS = {
         (vector("DataCopy(z(float), gx(float), DataCopyParams(4096, 1, 0, 0))"), "blockCount is 4096"),
         (vector("DataCopyPad(gz(float), x(float), DataCopyExtParams(1, 6, 0, 0, 0))"), "not a whole number"),
         (vector("DataCopyPad(z(float), gx(float), DataCopyExtParams(1, 4, 0, 0, 0), {true, 9, 0, 0})"), "leftPadding"),
+        (vector("Compare(z(uint8_t), x(float), y(float), CMPMODE::LT, 65)"), "multiple of 64"),
+        (vector("Compare(z(uint8_t), x(int32_t), y(int32_t), CMPMODE::LT, 64)"), "EQ only"),
+        (vector(SELECT.format("x(float)", "y(uint8_t)", "1.0f", "TENSOR")), "takes a scalar with"),
+        (vector("Tanh(z(float), z(float), y(uint8_t), 8)"), "Tanh cannot work in place"),
+        (vector("TPipe pipe; Sigmoid(z(float), x(float), 8)"), "overlaps an operand"),
+        (vector("auto tmp = y(uint8_t); tmp.SetSize(512); Erf(z(float), x(float), tmp, 8)"), "at least 768 bytes"),
         (vector("SetAtomicAdd<uint32_t>()"), "does not take uint32_t"),
         (cube("DataCopy(l1a(half), gx(half), Nd2NzParams(1, 2, 16, 0, uint16_t(65536), 2, 1, 0))"), "srcDValue is 0"),
         (cube("LoadData(l0a(int8_t), l1a(int8_t), LoadData2DParams(0, 1, 1, 0, 0, true, 0))"), "16-bit"),
@@ -32,7 +40,7 @@ FINDINGS = {
         (dma(QUEUE + "queue.DeQue<half>()"), "empty"),
     ],
     "gap": [
-        (vector("Tanh<float>(z(float), x(float), 8)"), "Tanh"),
+        (vector("Gelu<float>(z(float), x(float), 8)"), "Gelu"),
         (vector("MicroAPI::MaskReg mask = MicroAPI::CreateMask<float>()", A950), "MicroAPI::CreateMask"),
         (vector("DataCopy(z(fp8_e5m2_t), gx(fp8_e5m2_t), 32)", A950), "floating-point"),
         (cube("LoadData(l0a(half), l1a(half), LoadData3DParamsV2<half>())"), "LoadData3DParamsV2"),
@@ -51,11 +59,21 @@ FINDINGS = {
     "race": [
         (vector(ADD.format(64) + "; Abs(x(float), z(float)[56], 1)"), "Abs"),
         (vector(ADD.format(64) + "; z(float).GetValue(63)"), "GetValue"),
+        (
+            vector(
+                f"DataCopy({LAST_8_KIB}, gx(float), 8);" + SELECT.format("x(float)", "y(uint8_t)", "1.0f", "SCALAR")
+            ),
+            "last 8 KiB of UB",
+        ),
         (vector("DataCopy(x(float), gy(float), 8);" + ADD.format("1, 1, {}")), "DataCopy"),
     ],
     "uninitialised": [
         (vector("Add(z(float), x(float), fresh(float), 1)"), "Add"),
         (vector("Cast(z(half), fresh(float), RoundMode::CAST_NONE, 1)"), "Cast"),
+        (vector("CompareScalar(z(uint8_t), fresh(float), 0.0f, CMPMODE::LT, 64)"), "CompareScalar"),
+        (vector(SELECT.format("x(float)", "y(uint8_t)", "fresh(float)", "TENSOR")), "Select reads"),
+        (vector("Tanh(z(float), fresh(float), y(uint8_t), 8)"), "Tanh"),
+        (vector("Erf(y(float), x(float), z(uint8_t), 8); Drain(); Abs(z(float), z(float), 8)"), "Abs"),
         (vector("Brcb(z(float), fresh(float), 1, {})"), "Brcb"),
         (vector("ReduceSum(z(float), fresh(float), y(float), 8)"), "ReduceSum"),
         (dma("SetAtomicAdd<float>(); DataCopy(gz(float), fresh(float), 8); SetAtomicNone()"), "DataCopy"),

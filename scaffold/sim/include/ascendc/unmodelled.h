@@ -120,38 +120,14 @@ struct TransDataTo5HDParams : coc::sim::isa::Anything
     uint16_t dstRepStride, srcRepStride;
 };
 
-enum class CMPMODE : uint8_t
-{
-    LT,
-    GT,
-    EQ,
-    LE,
-    GE,
-    NE
-};
-
-enum class SELMODE : uint8_t
-{
-    VSEL_CMPMASK_SPR,
-    VSEL_TENSOR_SCALAR_MODE,
-    VSEL_TENSOR_TENSOR_MODE
-};
-
 COC_SIM_GAP(TransDataTo5HD)
 COC_SIM_GAP(Transpose)
 COC_SIM_GAP(RepeatReduceSum)
 COC_SIM_GAP(PairReduceSum)
-COC_SIM_GAP(Compare)
-COC_SIM_GAP(CompareScalar)
-COC_SIM_GAP(Select)
 COC_SIM_GAP(Gather)
 COC_SIM_GAP(GatherMask)
 COC_SIM_GAP(FusedMulAdd)
-COC_SIM_GAP(Tanh)
-COC_SIM_GAP(Erf)
-COC_SIM_GAP(Sigmoid)
 COC_SIM_GAP(Gelu)
-COC_SIM_GAP(Silu)
 
 // Scalar atomics, the clock and debugging.
 
