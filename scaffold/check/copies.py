@@ -135,3 +135,15 @@ def own_code(index: Index) -> Iterator[Finding]:
                 if name != example.arch.cpp_tag and any(name == arch.cpp_tag for arch in ARCHS.values()):
                     message = f"ArchTag is {name}, but {example.cmake} builds for {example.arch.cpp_tag}."
                     yield found("wrong-arch", example.name, place(source, tag.start()), message, example)
+
+
+def host_classes(index: Index) -> Iterator[Finding]:
+    definers: dict[str, list[Example]] = {}
+    for example in index.examples.values():
+        for each in (each for definitions in example.definitions.values() for each in definitions):
+            definers.setdefault(each.name, []).append(example)
+    for example in index.examples.values():
+        if (host := example.host) and example not in (owners := definers.get(host.class_name, [example])):
+            message = f'"{example.pascal}" creates {host.class_name}, which is the host class of {owners[0].name}.'
+            where = place(host.registered.source, host.registered.offset)
+            yield found("wrong-host-class", example.pascal, where, message, example)

@@ -54,6 +54,9 @@ RULES = {
         "A host header in the harness uses a type that only the device compiler knows, so the harness does not build.",
         "Use `half`, or an integer type of the same size.",
     ),
+    "wrong-host-class": Rule(
+        "error", "REGISTER_OPERATOR names the host class of another example.", "Name the example's own class."
+    ),
     "wrong-kernel-type": Rule(
         "error",
         "GetActualKernelType returns another operator's enumerator, so the harness launches that operator.",
@@ -98,7 +101,7 @@ RULES = {
     ),
     "generator-name-list": Rule(
         "error",
-        "A Python generator chooses the golden result by name, and its lists lack this one.",
+        "A Python generator chooses the golden result by name, and this one is in no list, or in the wrong one.",
         "Add the name to the right list, or pass a name that is in it.",
     ),
     "dtype-code": Rule(

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Transposes = dict[str, int]
 _ALL: list[Transposes] = [{"transA": a, "transB": b} for a, b in product((0, 1), repeat=2)]
+_FLAG = re.compile(r"\btrans[AB]\b")
+_IS_TRANSPOSED = {"RowMajor": 0, "ColumnMajor": 1, "Transposed": 1}
 
 
 def _launches(index: Index) -> Iterator[tuple[Launch, Example | None]]:
@@ -72,26 +74,43 @@ def _describe(transposes: Transposes) -> str:
     return " ".join(f"{flag}={value}" for flag, value in transposes.items())
 
 
+def _tests_transposes(node: Node) -> bool:
+    return node.type == "if_statement" and bool(_FLAG.search(text_of(_field(node, "condition"))))
+
+
+def _skipped(statement: Node) -> list[Transposes]:
+    """What takes no branch of the chains that begin here. Only those that end a block decide whether it launches."""
+    siblings = statement.parent.named_children if statement.parent else [statement]
+    chains = [node for node in siblings if _tests_transposes(node)]
+    if chains[0] != statement or siblings[-len(chains) :] != chains:
+        return []
+    if len(chains) == 1 and re.search(r"\breturn\s*;", text_of(statement)):
+        return []
+    return [each for each in _ALL if all(_branch(chain, each) is None for chain in chains)]
+
+
+def _layouts(code: str, operand: str) -> dict[int, str]:
+    """The layouts that code gives A or B, by whether they are transposed."""
+    layouts = {int(name[-1]): name for name in re.findall(rf"\bLayout{operand}[01]\b", code)}
+    for arguments in re.findall(r"Config\w*<([^<>]*)>", code):
+        names = dict(zip("AB", re.findall(r"(\w+)\s*,", arguments)[1::2], strict=False))
+        if names.get(operand) in _IS_TRANSPOSED:
+            layouts[_IS_TRANSPOSED[names[operand]]] = names[operand]
+    return layouts
+
+
 def _chain(source: CppSource, name: str, statement: Node, example: Example | None) -> Iterator[Finding]:
-    branches = [(each, _branch(statement, each)) for each in _ALL]
-    skipped = [each for each, branch in branches if branch is None]
-    skipped = [each for each in skipped if not any(on and _refuses(example, flag) for flag, on in each.items())]
-    leaves = any(re.search(r"\breturn\b", text_of(branch)) for _, branch in branches)
-    # Only a lone chain that ends the function decides whether anything is launched.
-    siblings = statement.parent.named_children if statement.parent else []
-    is_lone = (
-        sum(node.type == "if_statement" and "trans" in text_of(_field(node, "condition")) for node in siblings) == 1
-    )
-    if skipped and is_lone and not statement.next_named_sibling and not leaves:
+    skipped = [each for each in _skipped(statement) if not any(on and _refuses(example, f) for f, on in each.items())]
+    if skipped:
         message = f"{name} launches nothing for {' or '.join(map(_describe, skipped))}."
         yield found("transpose-skipped", name, place(source, statement.start_byte), message, example)
-    for each, branch in branches:
+    for each in _ALL:
+        branch = _branch(statement, each)
         if branch and branch.type != "if_statement":
             for operand in "AB":
-                layouts = set(re.findall(rf"\bLayout{operand}([01])\b", text_of(branch)))
-                flag = f"trans{operand}"
-                if layouts == {str(1 - each[flag])} and not _refuses(example, flag):
-                    message = f"{name} uses Layout{operand}{layouts.pop()} for {_describe(each)}."
+                layouts, flag = _layouts(text_of(branch), operand), f"trans{operand}"
+                if layouts.keys() == {1 - each[flag]} and not _refuses(example, flag):
+                    message = f"{name} uses {layouts[1 - each[flag]]} for {_describe(each)}."
                     yield found("wrong-transpose", name, place(source, branch.start_byte), message, example)
 
 
@@ -109,7 +128,7 @@ def transposes(index: Index) -> Iterator[Finding]:
             if re.search(rb"\btrans[AB]\b", code):
                 tested.update(map(bytes.decode, re.findall(rb"trans[AB](?=\s*(?:\?|[!=]=|&&|\|\|))", code)))
                 for statement in descendants(function.node, "if_statement"):
-                    flags = re.findall(r"\btrans[AB]\b", text_of(_field(statement, "condition")))
+                    flags = _FLAG.findall(text_of(_field(statement, "condition")))
                     tested.update(flags)
                     if flags and statement.parent and statement.parent.type != "else_clause":
                         yield from _chain(source, function.name, statement, example)
@@ -141,6 +160,8 @@ def tile_configs(index: Index) -> Iterator[Finding]:
                         _tiles(_field(node, "consequence")),
                         _tiles(node.child_by_field_name("alternative")),
                     )
+                if re.fullmatch(r"[\w.( ]*\bm0\s*!=\s*\d+[ )]*", test):
+                    test, taken, otherwise = test.replace("!=", "=="), otherwise, taken
                 m0 = re.search(r"\bm0\s*==\s*(\d+)", test)
                 if m0 and len(taken) == 1 and m0[1] not in taken:
                     message = f"{name} takes the Config for M0 {min(taken)} when m0 is {m0[1]}."
@@ -158,13 +179,16 @@ def configs_used(index: Index) -> Iterator[Finding]:
             for definition in definitions:
                 if "Config" in definition.name:
                     defined.setdefault(definition.name, {})[path] = example
-    visible: dict[str, set[str]] = {}
+    visible: dict[tuple[str, str], set[str]] = {}
     for launch, owner in _launches(index):
         source, name = launch.source, launch.function.name
-        if source.path not in visible:
-            includes = ((index.examples.get(dirname(line.argument)), line.argument) for line in source.includes)
+        guard = index.guard_of(launch)
+        scope = source.path, guard
+        if scope not in visible:
+            lines = (line for line in source.includes if source.guard(line.span.start) in guard)
+            includes = ((index.examples.get(dirname(line.argument)), line.argument) for line in lines)
             present = [(example, f"examples/{path}") for example, path in includes if example]
-            visible[source.path] = {
+            visible[scope] = {
                 each for example, path in present if path in example.headers for each in example.reached_from(path)
             }
         words = {word for each in index.with_helpers(launch) for word in re.findall(r"\w+", each.code)}
@@ -174,7 +198,7 @@ def configs_used(index: Index) -> Iterator[Finding]:
                 message = f"{name} is registered for {owner.name}, but uses {word} of {min(defined[word])}."
                 yield found("wrong-launcher", name, where, message, owner)
                 break
-            if not visible[source.path] & defined[word].keys():
-                message = f"{name} uses {word}, but this file does not include {min(defined[word])}."
+            if not visible[scope] & defined[word].keys():
+                message = f"{name} uses {word}, but {min(defined[word])} is not included for it."
                 yield found("device-include-missing", name, where, message, owner)
                 break

@@ -7,12 +7,14 @@ from posixpath import dirname
 
 from scaffold.check.findings import Finding
 from scaffold.check.report import entry_place, found, place
+from scaffold.checkout.example import is_kernel_header
 from scaffold.checkout.index import Index
 from scaffold.checkout.points.base import Entry
 from scaffold.checkout.points.docs import AbbreviationTable, OperatorTable
 from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, LaunchFunctions, Registrations
 from scaffold.checkout.points.info import SENTINEL, Abbreviations, Enumerators, OperatorNames
 from scaffold.checkout.points.lists import ExampleList, GateList
+from scaffold.checkout.points.variants import EngineChoice, TileDepths
 
 _MARKERS = (SENTINEL, "UNKNOWN")
 
@@ -40,6 +42,8 @@ def enumerators(index: Index) -> Iterator[Finding]:
         *((key, entry_place(index, OperatorNames, entry)) for key, entry in index.table(OperatorNames).items()),
         *((key, entry_place(index, Registrations, each[0])) for key, each in index.registrations.items()),
     ]
+    for kind in (EngineChoice, TileDepths):
+        uses += [(key.rpartition("::")[2], entry_place(index, kind, each)) for key, each in index.table(kind).items()]
     for enum, where in uses:
         if enum not in declared:
             yield found("enumerator-missing", enum, where, f"CocCommType has no {enum}.", index.owners.get(enum))
@@ -156,3 +160,12 @@ def paths(index: Index) -> Iterator[Finding]:
                 if (is_list or "/" in path) and not any(checkout.has(f"{folder}/{path}") for folder in folders):
                     where, example = place(point.source(), entry.span.start), index.example_of(entry.key)
                     yield found("path-missing", entry.key, where, f"examples/{path} does not exist.", example)
+
+
+def kernel_paths(index: Index) -> Iterator[Finding]:
+    for example in index.examples.values():
+        for source in example.sources:
+            for line in source.includes:
+                path, where = f"include/{line.argument}", place(source, line.span.start)
+                if is_kernel_header(path) and not index.checkout.has(path):
+                    yield found("path-missing", line.argument, where, f"{path} does not exist.", example)

@@ -49,7 +49,8 @@ def example_section(index: Index, name: str, hand_edits: Iterable[HandEdit] | No
     """`hand_edits` is None if the tool has no record of the example."""
     lines = [f"### {code(name)}", ""]
     if example := index.examples.get(name):
-        lines += _spec(index.checkout, f"{example.folder}/operator.yaml") if example.is_generated else []
+        if index.checkout.has(spec := f"{example.folder}/operator.yaml"):
+            lines += _spec(index.checkout, spec)
         lines += ["| Step | Done | Files |", "|---|---|---|"]
         for key, step in status(index, example).steps.items():
             lines.append(f"| {STEPS[key]} | {'yes' if step.done else 'no'} | {'<br>'.join(map(code, step.files))} |")

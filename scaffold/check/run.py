@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from scaffold.check import completeness, copies, launchers, registry, scripts
+from scaffold.check import completeness, copies, generators, launchers, registry, scripts
 from scaffold.check.findings import SEVERITIES, Finding
 from scaffold.check.report import found
 from scaffold.checkout import Checkout
@@ -22,10 +22,11 @@ _RULES: tuple[Callable[[Index], Iterable[Finding]], ...] = (
     registry.host_guards,
     registry.host_types,
     registry.paths,
+    registry.kernel_paths,
     scripts.run_script,
     scripts.stale_abbreviations,
-    scripts.generators,
-    scripts.dtype_codes,
+    generators.name_lists,
+    generators.dtype_codes,
     launchers.transposes,
     launchers.tile_configs,
     launchers.configs_used,
@@ -33,6 +34,7 @@ _RULES: tuple[Callable[[Index], Iterable[Finding]], ...] = (
     copies.configs,
     copies.programs,
     copies.own_code,
+    copies.host_classes,
     completeness.examples,
     completeness.docs,
 )

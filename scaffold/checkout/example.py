@@ -147,9 +147,17 @@ class Example:
         code = self.checkout.source(CMakeSource, self.cmake).code if self.checkout.has(self.cmake) else b""
         return next((arch for arch in ARCHS.values() if b"CATLASS_ARCH=%d" % arch.catlass_arch in code), ATLAS_A2)
 
+    @cached_property
+    def is_reduction(self) -> bool:
+        """Whether it sums the ranks' results, by its names or by an atomic add in its kernel."""
+        named = any("reduce" in name.lower() for name in (self.name, self.pascal, *self.kernels))
+        return named or any(b"SetAtomicAdd" in self.cpp(path).code for path in self.kernels)
+
     @property
     def is_generated(self) -> bool:
-        return self.checkout.has(f"{self.folder}/operator.yaml")
+        """A spec alone does not say so: a hand-written example may have one, to tell `verify` what it computes."""
+        record = f"{self.folder}/operator.lock"
+        return self.checkout.has(record) and bool(re.search(rb'"origin"\s*:\s*"spec"', self.checkout.read(record)))
 
 
 def is_kernel_header(path: str) -> bool:

@@ -18,6 +18,8 @@ HOST, DEVICE, MAIN = "examples/myop/myop_host.h", "examples/myop/myop_device.h",
 AG = "examples/allgather_matmul/allgather_matmul"
 PICK = r"(?s)    if \(transA\)\n.*?\n}"
 A5 = r"#ifdef CATCCOS_ENABLE_A5_BUILD\n\g<0>\n#endif"
+SECOND_LIST = 'bias = 1 if args.kernel_name in ["other"] else 2\n'
+ENGINE = "void Choose() { if (commType == GONE) { engine = ACLSHMEM_DATA_OP_ROCE; } }\n"
 
 # The rule, its severity and symbol, then the file and the substitution in it.
 SLIPS = [
@@ -50,6 +52,22 @@ SLIPS = [
     ("verifier-missing", "error", "myop", RUN, 'elif .*"myop".*\n.*', ""),
     ("verifier-missing", "error", "agmm", f"{AG}_host.h", "/output.bin", "/result.bin"),
     ("generator-name-list", "error", "agmm", "examples/utils/gen_data.py", r'\["agmm"\]', '["other"]'),
+    ("generator-name-list", "error", "agmm", "examples/utils/gen_data.py", r"\Z", SECOND_LIST),
+    ("generator-name-list", "error", "ag2", "examples/allgather_matmul/scripts/run.sh", r"\bagmm\b", "ag2"),
+    ("wrong-host-class", "error", "Myop", HOST, ", MyopOperator", ", AllGatherMatmulOperator"),
+    ("path-missing", "error", "catccos/dgemm/kernel/gone.hpp", DEVICE, "myop.hpp", "gone.hpp"),
+    ("device-include-missing", "error", "LaunchMyopFP16", IMPL, '#include "myop.*', A5),
+    ("enumerator-missing", "error", "GONE", f"{DT}/main.cpp", r"\Z", ENGINE),
+    ("wrong-tile-config", "error", "LaunchAllGatherMatmulFP16", IMPL, "m0 == 128", "m0 != 128"),
+    ("transpose-skipped", "error", "LaunchMyopWithConfig", DEVICE, r"(?s)    if \(transA && transB.*?}\n", ""),
+    (
+        "wrong-transpose",
+        "error",
+        "LaunchMyopWithConfig",
+        DEVICE,
+        "Input, Transposed, Output",
+        "Input, RowMajor, Output",
+    ),
     ("dtype-code", "error", "BF16", "examples/utils/utils.py", "BF16 = 27", "BF16 = 3"),
     ("duplicate-guard", "error", "ALLGATHER_MATMUL_HOST_H", HOST, "MYOP_HOST_H", "ALLGATHER_MATMUL_HOST_H"),
     ("duplicate-name", "error", "AllGatherMatmulOperator", HOST, "MyopOperator", "AllGatherMatmulOperator"),
