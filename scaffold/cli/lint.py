@@ -54,7 +54,7 @@ def check(
     elif output is ReviewFormat.JUNIT:
         print(formats.as_junit(outcome))
     elif output is ReviewFormat.MARKDOWN:
-        from scaffold.generate.wire_review import sections
+        from scaffold.generate.review import sections
 
         print(formats.as_markdown(outcome, notes or bool(chosen), sections(index, chosen)))
     else:

@@ -282,3 +282,30 @@ def test_a_fork_and_a_wired_example_pass_the_harness_on_the_simulator(cli, sandb
     done = cli("sim", "--", "bash", "-c", script, cwd=sandbox / DT)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("PASS") == 2
+
+
+def test_a_spec_for_verify_does_not_make_an_example_generated(sandbox):
+    unwire(sandbox)
+    (sandbox / PARENT / "operator.yaml").write_text("name: allgather_matmul\nabbr: ag\npattern: allgather_matmul\n")
+    applied(sandbox, plan_wire, "allgather_matmul", "ag")
+    assert faults(sandbox, "allgather_matmul") == []
+    assert 'gen_data.py" generate' not in read(sandbox, RUN)
+    assert not Index(Checkout(sandbox)).examples["allgather_matmul"].is_generated
+
+
+def test_a_fork_that_lost_its_entries_is_wired_again_in_any_path_and_locale(cli, git, make_sandbox, tmp_path):
+    root = make_sandbox(tmp_path / "我的 算子")
+    (tmp_path / "link").symlink_to(root)
+
+    def run(*args):
+        locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+        done = cli(*args, "--root", tmp_path / "link", env=locale)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    run("new", "wide", "--abbr", "wi", "--from", "allgather_matmul")
+    git(root, "checkout", ".")
+    run("wire", "wide", "--abbr", "wi")
+    assert "| 6. Launchers | yes |" in run("check", "wide", "--format", "markdown")
+    run("remove", "wide")
+    assert git(root, "status", "--short") == ""
