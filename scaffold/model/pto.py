@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from scaffold.model.arch import ATLAS_A2, KIB
 from scaffold.model.dtypes import BF16, FP16, FP32, INT8, INT32, DType
+from scaffold.model.limits import BufferUse
 
 PATTERN = "pto_gemm"
 SPEC_FILE = "operator.yaml"
@@ -122,23 +123,17 @@ class Tiling(NamedTuple):
 TILING_KEYS = ("singleCoreM", "singleCoreK", "singleCoreN", "baseM", "baseK", "baseN")
 
 
-class Buffer(NamedTuple):
-    name: str
-    used: int
-    capacity: int
-
-
-def buffers(gemm: Gemm, base: Sides) -> tuple[Buffer, ...]:
+def buffers(gemm: Gemm, base: Sides) -> tuple[BufferUse, ...]:
     """The bytes that the kernel takes of each on-chip buffer."""
     a = STAGES * base.m * base.k * gemm.dtype.size
     b = STAGES * base.k * base.n * gemm.dtype.size
     bias = base.n * gemm.accumulator.size if gemm.bias else 0
     return (
-        Buffer("L1", a + b + STAGES * bias, ATLAS_A2.l1),
-        Buffer("L0A", a, ATLAS_A2.l0a),
-        Buffer("L0B", b, ATLAS_A2.l0b),
-        Buffer("L0C", base.m * base.n * gemm.accumulator.size, ATLAS_A2.l0c),
-        *((Buffer("BT", bias, BIAS_TABLE_BYTES),) if gemm.bias else ()),
+        BufferUse("L1", a + b + STAGES * bias, ATLAS_A2.l1),
+        BufferUse("L0A", a, ATLAS_A2.l0a),
+        BufferUse("L0B", b, ATLAS_A2.l0b),
+        BufferUse("L0C", base.m * base.n * gemm.accumulator.size, ATLAS_A2.l0c),
+        *((BufferUse("BT", bias, BIAS_TABLE_BYTES),) if gemm.bias else ()),
     )
 
 
@@ -187,7 +182,7 @@ class PtoGemm(NamedTuple):
         return _pieces(shape.m, core.m, base.m), _pieces(shape.n, core.n, base.n)
 
     @property
-    def buffers(self) -> tuple[Buffer, ...]:
+    def buffers(self) -> tuple[BufferUse, ...]:
         return buffers(self.gemm, self.tiling.base)
 
 

@@ -77,7 +77,7 @@ def _shares(gemm: Gemm, cores: int, pins: Pins) -> set[Sides]:
 
 
 def _bases(gemm: Gemm, core: Sides, pins: Pins) -> Iterator[Sides]:
-    """Each height and width that fits, with the deepest K that then fits."""
+    """Each height and width that fits, with the deepest K that then fits: all of it, or a power of two."""
     unit = gemm.alignment
     for m in [pins.base_m] if pins.base_m else _sides(core.m, unit.m):
         for n in [pins.base_n] if pins.base_n else _sides(core.n, unit.n):
@@ -90,7 +90,7 @@ def _bases(gemm: Gemm, core: Sides, pins: Pins) -> Iterator[Sides]:
 @lru_cache(maxsize=4096)
 def _deepest(gemm: Gemm, m: int, n: int, pinned: int | None) -> int | None:
     for k in [pinned] if pinned else reversed(_doublings(gemm.shape.k, gemm.alignment.k)):
-        if all(buffer.used <= buffer.capacity for buffer in buffers(gemm, Sides(m, k, n))):
+        if all(buffer.fits for buffer in buffers(gemm, Sides(m, k, n))):
             return k
     return None
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from scaffold.model.dtypes import INT8
 from scaffold.model.pto import FRACTAL, Layout, PtoGemm, ceil_div
+from scaffold.render import cpp_layout
 from scaffold.render.engine import markdown
 from scaffold.render.rendered import Rendered, RenderedFile
 from scaffold.render.torch_types import TORCH_TYPES
 from scaffold.resources import templates_dir
 
-_COLUMNS = 120
 _SMALL_PRODUCT = 10
 """Below this many fractals, two products into one accumulator need a barrier between them."""
 _FRACTALS = {Layout.ND: ("ColMajor", "RowMajor"), Layout.DN: ("RowMajor", "ColMajor")}
@@ -61,14 +61,6 @@ def _small_blocks(op: PtoGemm) -> str:
 
 def _entry(op: PtoGemm, body: str) -> str:
     """The kernel's signature, wrapped as clang-format would."""
-    head = f'extern "C" __global__ AICORE void {op.kernel}('
-    words = [f"GM_ADDR {tensor.name}," for tensor in op.gemm.inputs] + ["GM_ADDR out)"]
-    lines = [head + words[0]]
-    for word in words[1:]:
-        if len(lines[-1]) + 1 + len(word) <= _COLUMNS:
-            lines[-1] += f" {word}"
-        else:
-            lines.append(" " * len(head) + word)
-    if body and (len(lines) > 1 or len(lines[0] + body) > _COLUMNS):
-        body = "\n{\n}"
-    return "\n".join(lines) + body
+    parameters = ", ".join(f"GM_ADDR {tensor.name}" for tensor in (*op.gemm.inputs, op.gemm.output))
+    signature = cpp_layout.call(f'extern "C" __global__ AICORE void {op.kernel}({parameters})')
+    return signature + ("\n{\n}" if body and len(signature + body) > cpp_layout.COLUMNS else body)

@@ -105,7 +105,8 @@ def _gemm_problems(gemm: Gemm, values: Values) -> Iterator[Problem]:
     for tensor, sides in zip(gemm.operands, ("mk", "kn"), strict=True):
         if tensor.shape[1] > pto.MAX_LOAD_STRIDE:
             side = sides[0 if tensor.transposed else 1]
-            cause = f"A row of {tensor.name} has {tensor.shape[1]} elements, and a load's stride is at most 65535."
+            row = f"A row of {tensor.name} has {tensor.shape[1]} elements"
+            cause = f"{row}, and a load's stride is at most {pto.MAX_LOAD_STRIDE}."
             cure = f"Make {side} smaller, or set layouts.{tensor.name[0]} to {'ND' if tensor.transposed else 'DN'}."
             yield Problem(cause, cure, values.where(f"shape.{side}"))
 
@@ -120,9 +121,9 @@ def _pin_problems(gemm: Gemm, cores: int, pins: Pins, tiling: Values) -> Iterato
             yield Problem(cause, f"Use {pto.round_up(tiling[key], unit)}.", tiling.where(key))
     base = pins.smallest_base(gemm)
     for buffer in pto.buffers(gemm, base):
-        if buffer.used > buffer.capacity:
+        if not buffer.fits:
             block = f"baseM {base.m}, baseK {base.k} and baseN {base.n}"
-            cause = f"{block} need {buffer.used} bytes of {buffer.name}, which has {buffer.capacity}."
+            cause = f"{block} need {buffer.needed} bytes of {buffer.name}, which has {buffer.available}."
             yield Problem(cause, "Make the base block smaller, or leave it to the planner.", tiling.where())
     if (needed := pins.fewest_cores(gemm)) > cores:
         cause = f"Shares of this size need at least {needed} cores, and the spec has {cores}."

@@ -32,7 +32,7 @@ def explain(op: PtoGemm) -> dict[str, Any]:
         "cores_used": op.block_dim,
         "blocks_per_core": op.blocks_per_core,
         "k_steps": op.k_steps,
-        "buffers": [{"name": each.name, "needed": each.used, "available": each.capacity} for each in op.buffers],
+        "buffers": [each._asdict() for each in op.buffers],
     }
 
 

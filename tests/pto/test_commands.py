@@ -2,10 +2,13 @@
 
 import importlib.util
 import json
+import shlex
+import sys
 from xml.etree import ElementTree
 
 import pytest
 
+from scaffold.verify.pto import tools
 from tests.pto.projects import REPO, spec_text
 
 SMALL = {"shape": {"m": 50, "k": 70, "n": 40}, "cores": 2, "tiling": {"baseM": 16, "baseK": 32}}
@@ -96,3 +99,26 @@ def test_verify_says_what_it_cannot_do(cli, new, tmp_path):
         result = cli("verify", "--root", root, *flags, env=env)
         assert (result.returncode, result.stdout) == (code, "")
         assert message in result.stderr
+
+
+def test_verify_refuses_a_shape_that_the_host_cannot_hold(cli, new):
+    result = cli("verify", cwd=new(shape={"m": 2**24, "k": 64, "n": 2**24}))
+    assert (result.returncode, result.stdout) == (3, "")
+    assert "GiB of memory" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("extra", "able"), [("other.py", False), ("wheel.py", True), ("setuptools/command/bdist_wheel.py", True)]
+)
+def test_a_setuptools_without_bdist_wheel_is_a_missing_need(extra, able, monkeypatch, tmp_path):
+    """A fresh environment of Python 3.10 or 3.11 has one, and its failure to build is no fault of the operator's."""
+    (tmp_path / "setuptools/command").mkdir(parents=True)
+    for path in ("torch.py", "setuptools/__init__.py", "setuptools/command/__init__.py", extra):
+        (tmp_path / path).touch()
+    python = tmp_path / "python3"
+    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -S "$@"\n')
+    python.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(python))
+    for variable in ("PATH", "PYTHONPATH"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    assert tools.wheel_builder("torch") == (str(python) if able else None)

@@ -101,6 +101,7 @@ def test_the_generated_scripts_pass_on_the_simulator(cli, new, sandbox, tmp_path
     """An operator with the most kinds of tensor, through torch.ops, on two ranks."""
     keys = {**VARIANTS[0], "transposes": "nt", "test": {"shapes": {"m": 40, "k": 96, "n": 72}, "ranks": 2}}
     assert new(spec(pattern="alltoallv_grouped_matmul", **keys)).returncode == 0
+    (sandbox / "examples/myop/scripts/test_shapes.csv").write_text("M, K, N\r\n40, 96, 72\r\n,,\r\n")
     script = """
         c++ -shared -xc++ /dev/null -o "$2/libtorch_npu.so"
         CXXFLAGS="-I$1" LDFLAGS="-L$2" bash examples/myop/scripts/build_python.sh

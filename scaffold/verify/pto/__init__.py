@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from collections.abc import Sequence
@@ -35,6 +36,7 @@ def verify_project(project: Path, names: Sequence[str], request: Request) -> Rep
     if not (project / op.kernel_file).is_file():
         cure = "Run `coc-scaffold sync` after a change to the spec."
         raise BadInput(Problem(f"The project has no {op.kernel_file}.", cure, Location(SPEC_FILE)))
+    _check_memory(op)
 
     has_npu = os.environ.get("ASCEND_HOME_PATH") and find_devices() and tools.python_with("torch_npu")
     if request.backend == "npu" or (request.backend == "auto" and has_npu):
@@ -46,6 +48,16 @@ def verify_project(project: Path, names: Sequence[str], request: Request) -> Rep
         venue = Venue("sim", True, f"the CPU simulator in {tools.pto_checkout()}", caveat)
     result = replace(result, review=_review(op), notes=(*_staleness(project), *result.notes))
     return Report(venue, request.seed, (result,), time.monotonic() - start)
+
+
+def _check_memory(op: PtoGemm) -> None:
+    """Every case compares on the host, which holds at least two float64 copies of each tensor to do so."""
+    needed = 16 * sum(math.prod(tensor.shape) for tensor in (*op.gemm.inputs, op.gemm.output))
+    available = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if needed > available:
+        cause = f"Checking this shape takes over {needed >> 30} GiB of memory, and this machine has {available >> 30}."
+        cure = "Use a larger machine, or verify a project with a smaller shape and the same baseM, baseK and baseN."
+        raise CannotRun(Problem(cause, cure, Location(SPEC_FILE)))
 
 
 def _staleness(project: Path) -> list[str]:
@@ -92,7 +104,9 @@ def doctor_lines() -> list[tuple[str, bool, str]]:
             lines.append((title, True, str(find())))
         except CannotRun as error:
             lines.append((title, False, error.problems[0].cure))
-    for module, cure in (("torch", "Run: pip install torch setuptools"), ("torch_npu", "Needed only on an NPU.")):
-        python = tools.python_with(module)
+    for module, python, cure in (
+        ("torch", tools.wheel_builder("torch"), tools.INSTALL_TORCH),
+        ("torch_npu", tools.python_with("torch_npu"), "Needed only on an NPU."),
+    ):
         lines.append((module, python is not None, f"in {python}" if python else cure))
     return lines

@@ -45,16 +45,16 @@ def on_simulator(op: PtoGemm, project: Path, request: Request) -> OperatorResult
         elif unknown := kernel.unchecked_instructions(op, project):
             notes.append(f"Pipe hazards were not checked for {', '.join(unknown)}.")
     if TORCH in wanted:
-        cure = "Run: pip install torch setuptools"
         if request.quick and not request.case:
             notes.append("The wheel and torch.ops were not tested, because of --quick.")
-        elif python := tools.python_with("torch", "setuptools"):
+        elif python := tools.wheel_builder("torch"):
             env = {"PTO_BACKEND": "cpu", "PTO_SIM_CXX": shlex.join(compiler.command), "CXX": _host_compiler()}
             cases[TORCH] = lambda folder: wheel.build_install_test(project, folder, python, env, request)
         elif request.case:
-            raise CannotRun(Problem("This case needs torch and setuptools.", cure))
+            raise CannotRun(Problem("This case needs torch and a recent setuptools.", tools.INSTALL_TORCH))
         else:
-            notes.append(f"The wheel and torch.ops were not tested, because torch is not installed. {cure}")
+            cause = "The wheel and torch.ops were not tested, because torch or a recent setuptools is missing."
+            notes.append(f"{cause} {tools.INSTALL_TORCH}")
     return _run(op, "sim", cases, notes, request)
 
 
@@ -68,10 +68,10 @@ def on_npu(op: PtoGemm, project: Path, request: Request) -> OperatorResult:
     tools.pto_checkout()
     if not shutil.which("cmake"):
         raise CannotRun(Problem("The NPU build needs cmake, which is not on PATH.", f"Install it, {otherwise}"))
-    python = tools.python_with("torch", "torch_npu", "setuptools")
+    python = tools.wheel_builder("torch", "torch_npu")
     if python is None:
         cure = f"Run `pip install -r requirements.txt` in the project, {otherwise}"
-        raise CannotRun(Problem("The NPU build needs torch, torch_npu and setuptools.", cure))
+        raise CannotRun(Problem("The NPU build needs torch, torch_npu and a recent setuptools.", cure))
     env = {"PTO_BACKEND": "npu"}
     if request.devices:
         env["ASCEND_RT_VISIBLE_DEVICES"] = str(request.devices[0])

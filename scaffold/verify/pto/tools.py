@@ -19,6 +19,7 @@ from scaffold.verify.results import Fault
 OLDEST_CLANG = 17
 """Earlier ones stop at a static_assert(false) in a template of PTO's that is never instantiated."""
 BUILD_SECONDS = 1800.0
+INSTALL_TORCH = "Run: pip install torch 'setuptools>=70.1'"
 _HEADER = "include/pto/pto-inst.hpp"
 _ERRORS_SHOWN = 8
 
@@ -52,6 +53,11 @@ def python_with(*modules: str) -> str | None:
         if subprocess.run([python, "-c", probe, *modules], capture_output=True, check=False).returncode == 0:
             return python
     return None
+
+
+def wheel_builder(*modules: str) -> str | None:
+    """A Python that has the modules and `bdist_wheel`, which setuptools before 70.1 leaves to the wheel package."""
+    return python_with(*modules, "setuptools.command.bdist_wheel") or python_with(*modules, "setuptools", "wheel")
 
 
 class StepFailed(Exception):
