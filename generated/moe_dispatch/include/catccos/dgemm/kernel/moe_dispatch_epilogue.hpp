@@ -148,7 +148,10 @@ class MoeDispatchEpilogue
     CATLASS_DEVICE static AscendC::LocalTensor<Element> Reserve(Resource &resource, uint32_t &top, uint32_t elements)
     {
         top -= elements * sizeof(Element);
-        return resource.ubBuf.template GetBufferByByte<Element>(top);
+        auto tensor = resource.ubBuf.template GetBufferByByte<Element>(top);
+        // It would otherwise reach to the end of UB, and functions such as Tanh use all of the buffer that they get.
+        tensor.SetSize(elements);
+        return tensor;
     }
 
     AscendC::LocalTensor<ElementD> loaded;
