@@ -15,7 +15,7 @@ from scaffold.sim import cache
 from scaffold.sim.compiler import Compiler, CompilerFailed, find_compiler, in_parallel
 from scaffold.sim.runtime_library import FRAME_FLAGS, INCLUDE_DIR, runtime_library
 from scaffold.sim.sources import SourceChanged, SourceFile, Sources, require_unchanged
-from scaffold.sim.undeclared import undeclared_api
+from scaffold.sim.undeclared import first_error, undeclared_api
 
 VECTOR_SUFFIX = ".aiv"
 """The runtime looks for the vector cores' code beside a program or library, under its name with this added."""
@@ -113,7 +113,7 @@ def _build(program: Program, progress: Callable[[str], None]) -> Built:
         executable = _link(compiler, main, vector, library, program.shared)
     except CompilerFailed as failure:
         if api := undeclared_api(str(failure)):
-            cause = f"The simulator does not model {api}:\n{failure}"
+            cause = f"The simulator does not model {api}:\n{first_error(str(failure))}"
             cure = "Run this code on an NPU, or write it with the instructions in docs/simulator-coverage.md."
             raise NotModelled(Problem(cause, cure)) from None
         cause = f"The code does not build for the simulator:\n{failure}"

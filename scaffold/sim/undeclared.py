@@ -52,9 +52,14 @@ _HEADER = re.compile(r"'((lib|adv_api|basic_api|c_api|simt_api)/[\w/]+\.h)' file
 _REGISTER_API = ("AscendC::MicroAPI", "AscendC::Reg")
 
 
+def first_error(compiler_output: str) -> str:
+    """Later errors may only follow from it."""
+    return next((line for line in compiler_output.splitlines() if "error: " in line), "")
+
+
 def undeclared_api(compiler_output: str) -> str | None:
-    """The API that the first error is about, if it is a real one. Later errors may only follow from that."""
-    error = next((line for line in compiler_output.splitlines() if "error: " in line), "")
+    """The API that the first error is about, if it is a real one."""
+    error = first_error(compiler_output)
     if header := _HEADER.search(error):
         return header[1]
     if not (missing := _MISSING.search(error)):
