@@ -16,6 +16,7 @@ from scaffold.checkout.tree import CPP_SUFFIXES, HEADER_SUFFIXES, Checkout
 from scaffold.errors import Location, Problem
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.names import Names
+from scaffold.model.operator import Operator
 
 ABBREVIATED = (Abbreviations, GeneratorArms, VerifyBranches, AbbreviationTable)
 """The touch points whose keys are abbreviations."""
@@ -37,6 +38,14 @@ def collisions(points: TouchPoints, names: Names, own: Names | None = None) -> l
         wanted = {name: use for name, use in _identifiers(names).items() if name not in taken}
         problems += identifier_collisions(checkout, wanted)
     return problems
+
+
+def epilogue_collisions(checkout: Checkout, operator: Operator) -> list[Problem]:
+    """The epilogue's classes share the kernels' namespace, so foo's may meet the kernel of a foo_dequant."""
+    header = operator.names.epilogue_header
+    own = checkout.read(header) if operator.vector_passes and checkout.has(header) else b""
+    classes = (operator.names.pascal + each.role for each in operator.vector_passes)
+    return identifier_collisions(checkout, {name: "kernel class" for name in classes if name.encode() not in own})
 
 
 def _abbreviation(points: TouchPoints, abbr: str) -> list[Problem]:
@@ -64,7 +73,11 @@ def _holds_sources(checkout: Checkout, folder: str) -> bool:
 
 
 def _targets(checkout: Checkout, names: Names) -> list[Problem]:
+    # The tree's CMake functions add targets with these endings for an example that has a PyTorch binding.
     name = names.snake
+    if (stem := re.sub("_kernel(_build)?$", "", name)) != name and stem in checkout.example_folders:
+        cause = f"The CMake target {name} is what a PyTorch build of {stem} makes."
+        return [Problem(cause, _RENAME, Location(checkout.examples_cmake))]
     folders = ("", "tools", checkout.harness, checkout.impl_dir, "examples")
     paths = [f"{folder}/CMakeLists.txt".lstrip("/") for folder in folders]
     for folder in checkout.example_folders:
@@ -87,8 +100,8 @@ def _targets(checkout: Checkout, names: Names) -> list[Problem]:
 def _identifiers(names: Names) -> dict[str, str]:
     upper = names.snake.upper()
     return {
-        names.enum: "enumerator",
         names.pascal: "kernel class",
+        names.enum: "enumerator",  # After the class: in a name such as M0 the two are one, and this is the stricter.
         names.host_class: "host class",
         **dict.fromkeys((names.config, f"{names.config}_M0_128", f"{names.config}_M0_256"), "Config"),
         f"Launch{names.pascal}WithConfig": "launch function",

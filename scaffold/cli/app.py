@@ -1,5 +1,6 @@
 """The entry point: gathers the commands and turns errors into messages and exit codes."""
 
+import codecs
 import io
 import sys
 from typing import Annotated, NoReturn
@@ -35,7 +36,9 @@ for _module in (change, run, describe, lint, simulate, measure):
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # A Chinese path must not crash an ASCII terminal.
+            # Chinese text must not crash, and an ASCII locale is nearly always an unset one.
+            encoding = "utf-8" if codecs.lookup(stream.encoding).name == "ascii" else stream.encoding
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         app(prog_name="coc-scaffold")
     except ScaffoldError as error:

@@ -75,17 +75,14 @@ def new(
 def _fork(name: str, abbr: str | None, example: str, root: Path | None, dry_run: bool, output: Format) -> None:
     from scaffold.checkout import Checkout
     from scaffold.cli.outcome import carry_out
-    from scaffold.errors import BadInput, Location
+    from scaffold.errors import BadInput
     from scaffold.generate.fork import plan_fork
     from scaffold.model.names import Names
     from scaffold.spec.load import NO_ABBR
-    from scaffold.spec.naming import names_problems
 
     if abbr is None:
         raise BadInput(NO_ABBR)
     names = Names.derive(name, abbr)
-    if problems := list(names_problems(names, lambda key: Location("--abbr" if key == "abbr" else "NAME"))):
-        raise BadInput(*problems)
     found = Checkout.find(root).root
     carry_out(found, lambda: plan_fork(found, names, example), dry_run=dry_run, output=output)
 

@@ -1,25 +1,18 @@
 """`init`: a sandbox checkout, from a copier template."""
 
 import shlex
-import tempfile
 from pathlib import Path
 
 from scaffold import __version__
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.plan import Draft, Plan
-from scaffold.resources import templates_dir
+from scaffold.render.project import project_files
 
 
 def plan_init(folder: Path) -> Plan:
-    import copier
-
     draft = Draft(folder)
-    # copier leaves files behind when it fails, so it never sees the user's folder.
-    with tempfile.TemporaryDirectory() as scratch:
-        copier.run_copy(str(templates_dir() / "sandbox"), scratch, data={"tool_version": __version__}, quiet=True)
-        for file in Path(scratch).rglob("*"):
-            if file.is_file():
-                draft.write(file.relative_to(scratch).as_posix(), file.read_bytes(), executable=file.suffix == ".sh")
+    for file in project_files("sandbox", {"tool_version": __version__}):
+        draft.write(file.path, file.text.encode(), executable=file.executable)
     plan = draft.plan(
         notes=(
             "This sandbox is a stand-in for a CATCCOS checkout, for the CPU simulator only.",

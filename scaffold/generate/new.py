@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scaffold.checkout import Checkout, TouchPoints, collisions
-from scaffold.checkout.collisions import identifier_collisions
+from scaffold.checkout.collisions import epilogue_collisions
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.install import in_the_way, put, unchanged
 from scaffold.generate.product import Product, blank_record, produce
@@ -23,7 +23,13 @@ from scaffold.spec.naming import names_problems
 
 def root_for(operator: AnyOperator, root: Path | None) -> Path:
     """A standalone project goes into the folder itself, which need not exist."""
-    return Checkout.find(root).root if isinstance(operator, Operator) else (root or Path.cwd()).resolve()
+    if isinstance(operator, Operator):
+        return Checkout.find(root).root
+    folder = (root or Path.cwd()).resolve()
+    if os.path.isdir(folder / "include/catccos"):
+        cause = "This is a CATCCOS checkout, and a PTO project needs a folder of its own."
+        raise BadInput(Problem(cause, f"Pass one, such as --root ../{operator.name}.", Location(str(folder))))
+    return folder
 
 
 def tree_check(root: Path | None) -> Check:
@@ -42,9 +48,7 @@ def tree_check(root: Path | None) -> Check:
 
 
 def _collisions(points: TouchPoints, operator: Operator) -> list[Problem]:
-    """The epilogue's classes share the kernels' namespace, so foo's may meet the kernel of a foo_dequant."""
-    classes = {operator.names.pascal + each.role: "kernel class" for each in operator.vector_passes}
-    return collisions(points, operator.names) or identifier_collisions(points.checkout, classes)
+    return collisions(points, operator.names) or epilogue_collisions(points.checkout, operator)
 
 
 def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scaffold.checkout import collisions
+from scaffold.checkout.collisions import epilogue_collisions
 from scaffold.errors import BadInput, Failed, Location, Problem
 from scaffold.generate.install import in_the_way
 from scaffold.generate.merge import MARKER
@@ -16,6 +17,7 @@ from scaffold.generate.rename import Renaming
 from scaffold.generate.site import Site
 from scaffold.generate.text import Text
 from scaffold.generate.update import SETTLE, Update
+from scaffold.model.operator import Operator
 from scaffold.plan import Plan
 from scaffold.spec.load import load_spec
 
@@ -89,6 +91,8 @@ def _sync(update: Update, old: Record, claimed: set[tuple[str, str]]) -> Record:
         raise BadInput(Problem(cause, "Choose another in the spec.", Location(spec_path)))
     if new.names != old.names:
         _check_names(site, old, new, claimed)
+    if isinstance(operator, Operator) and (problems := epilogue_collisions(site.points.checkout, operator)):
+        raise BadInput(*problems)
 
     files, blocks = produce(site, operator)
     renaming = Renaming(old.names, new.names, (each.text for group in (files, blocks) for each in group))

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from scaffold.model.dtypes import INT8
 from scaffold.model.pto import FRACTAL, Layout, PtoGemm, ceil_div
 from scaffold.render import cpp_layout
 from scaffold.render.engine import markdown
-from scaffold.render.rendered import Rendered, RenderedFile
+from scaffold.render.project import project_files
+from scaffold.render.rendered import Rendered
 from scaffold.render.torch_types import TORCH_TYPES
-from scaffold.resources import templates_dir
 
 _SMALL_PRODUCT = 10
 """Below this many fractals, two products into one accumulator need a barrier between them."""
@@ -18,16 +16,7 @@ _FRACTALS = {Layout.ND: ("ColMajor", "RowMajor"), Layout.DN: ("RowMajor", "ColMa
 
 
 def render_project(op: PtoGemm) -> Rendered:
-    import tempfile
-
-    import copier
-
-    # Copier writes as it goes, so it gets a folder of its own and the user's is changed through a plan.
-    with tempfile.TemporaryDirectory(prefix="coc-pto-") as folder:
-        root = Path(folder)
-        copier.run_copy(str(templates_dir() / "pto"), root, data=_context(op), defaults=True, quiet=True)
-        paths = sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
-        return Rendered(tuple(RenderedFile(path, (root / path).read_text("utf-8")) for path in paths), None)
+    return Rendered(project_files("pto", _context(op)), None)
 
 
 def _context(op: PtoGemm) -> dict[str, object]:

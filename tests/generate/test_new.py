@@ -162,3 +162,23 @@ def test_a_standalone_project_has_the_same_life(cli, tmp_path):
     assert {change.path for change in plan_remove(root, "yours", force=True).writes} == {
         path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()
     }
+
+
+def test_a_pto_project_does_not_go_on_top_of_a_checkout(cli, git, sandbox):
+    done = cli("new", "my_gemm", "--pattern", "pto_gemm", cwd=sandbox)
+    assert (done.returncode, git(sandbox, "status", "--short")) == (2, "")
+    assert "--root ../my_gemm" in done.stderr
+
+
+@pytest.mark.parametrize(("name", "cause"), [("m0", "enumerator would be M0"), ("allgather_matmul_kernel", "CMake")])
+def test_names_that_would_break_the_build_are_refused(cli, sandbox, name, cause):
+    done = cli("new", name, "--abbr", "x", cwd=sandbox)
+    assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+def test_sync_does_not_add_an_epilogue_whose_class_is_taken(cli, sandbox):
+    cli("new", "foo_dequant", "--abbr", "a", cwd=sandbox)
+    cli("new", "foo", "--abbr", "b", cwd=sandbox)
+    (sandbox / "examples/foo/operator.yaml").write_text("name: foo\nabbr: b\ndtypes: int8\nepilogue: dequant\n")
+    done = cli("sync", cwd=sandbox)
+    assert (done.returncode, "FooDequant" in done.stderr) == (2, True)

@@ -72,7 +72,7 @@ def test_names_derive_as_upstream_spells_them_and_can_be_overridden():
         ("tiles: [{m: 128, n: 128}, {m: 128, n: 64}]", "Two tiles have m = 128"),
         ("comm: {tile_m: 63}", "must be even"),
         ("comm: {tile_m: 386}", "(197632 bytes needed, 196608 available).\n  A tile_m of 384 fits."),
-        ("comm: {tile_m: 384}\nepilogue: [relu]", "A tile_m of 320 fits."),
+        ("comm: {tile_m: 384}\nepilogue: [relu]", "A tile_m of 304 fits."),
         ("comm: {block_m: 48}", "must divide the tile's m"),
         ("comm: {data_split: 21}", "must not exceed the cores"),
         ("comm: {data_split: 4, npu_split: 2}\ntest: {ranks: [3]}", "must divide the number of ranks"),
