@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scaffold.errors import Failed
+from scaffold.sim.build import NotModelled
 from scaffold.verify.backends import Backend, Target
 from scaffold.verify.cases import Case
 from scaffold.verify.results import CaseResult, Fault, OperatorResult, Verdict
@@ -35,6 +36,8 @@ class Execution:
                         break
             except Failed as error:
                 faults = [Fault("build", str(problem)) for problem in error.problems]
+            except NotModelled as gap:  # Its cases count as not run, and the other operators still get their turn.
+                notes.append(str(gap))
         through_harness = [done[case.id].verdict for case in cases if case.tiling and case.id in done]
         if len(through_harness) > 1 and set(through_harness) == {Verdict.REFUSED}:
             faults.append(Fault("wiring", "CheckCocTilingParams refuses every case, so the harness can run none."))

@@ -21,11 +21,11 @@ from scaffold.verify.cases import Case
 from scaffold.verify.data import LAUNCHES, CaseData, load_twin
 from scaffold.verify.ranks import Command, Ranks, RanksFailed, free_address
 from scaffold.verify.results import CaseResult, Fault, Verdict
+from scaffold.verify.scratch import scratch_folder
 from scaffold.verify.subject import Subject
 
 _CASES_PER_START = 48
 """The simulator's report grows with every launch, and is read after every case."""
-_KEEP_LOGS_SECONDS = 7 * 24 * 3600
 _SIMULATOR_GRACE_SECONDS = 5
 """Simulated ranks stop by themselves when one fails, once each has said where it was."""
 _DATA = "../data"
@@ -43,7 +43,7 @@ class Runner:
         self._data: CaseData | None = None
         self._keep_logs = False
         with _scratch_space():
-            self.folder = _new_run_folder(subject.name)
+            self.folder = Path(tempfile.mkdtemp(prefix=f"{subject.name}-", dir=scratch_folder("runs")))
 
     def __enter__(self) -> Runner:
         return self
@@ -209,13 +209,3 @@ def _scratch_space() -> Iterator[None]:
         cause = f"A case's files cannot be written: {error.strerror or error}."
         cure = "Make room there, or set COC_SCAFFOLD_CACHE to another folder."
         raise CannotRun(Problem(cause, cure, Location(str(cache_dir())))) from error
-
-
-def _new_run_folder(name: str) -> Path:
-    runs = cache_dir() / "runs"
-    runs.mkdir(parents=True, exist_ok=True)
-    for old in runs.iterdir():
-        with contextlib.suppress(OSError):  # Another run may be clearing up too.
-            if old.stat().st_mtime < time.time() - _KEEP_LOGS_SECONDS:
-                shutil.rmtree(old)
-    return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=runs))

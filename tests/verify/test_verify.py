@@ -95,11 +95,12 @@ def test_a_rank_that_crashes_or_hangs_fails(edit, verify, statement, kind):
     assert (kind, 1) in [(fault["kind"], fault["rank"]) for fault in operator["cases"][0]["faults"]]
 
 
-def test_a_gap_in_the_simulator_exits_3_and_is_named(edit, verify):
-    edit(KERNEL, "BlockMmad blockMmad(resource);", "AscendC::SetFmatrix(); BlockMmad blockMmad(resource);")
+@pytest.mark.parametrize("api", ["SetFmatrix", "Cosh"])  # Found when it runs, and when it is compiled.
+def test_a_gap_in_the_simulator_exits_3_and_is_named(edit, verify, api):
+    edit(KERNEL, "BlockMmad blockMmad(resource);", f"AscendC::{api}(); BlockMmad blockMmad(resource);")
     code, _, operator = verify(*SIM)
     assert (code, {case["verdict"] for case in operator["cases"]}) == (3, {"not_run"})
-    assert "SetFmatrix" in operator["cases"][0]["faults"][0]["message"]
+    assert api in json.dumps(operator)
 
 
 def test_a_spec_that_is_ahead_of_its_code_fails_and_says_to_sync(edit, verify):

@@ -14,12 +14,12 @@ from pathlib import Path
 from scaffold.checkout import Checkout
 from scaffold.errors import Failed, Problem
 from scaffold.model.arch import ASCEND950, MAX_RANKS
-from scaffold.resources import cache_dir
 from scaffold.sim.build import Built
 from scaffold.sim.settings import toolchain_is_simulated
 from scaffold.verify.backends.base import SIMULATION_CAVEAT, Backend, Target
 from scaffold.verify.request import Request
 from scaffold.verify.results import Venue
+from scaffold.verify.scratch import scratch_folder
 
 BISHENG = "tools/bisheng_compiler/bin/bisheng"
 _HARNESS_TARGET = "dynamic_tiling"
@@ -82,8 +82,9 @@ class NpuBackend(Backend):
         toolchain = [os.environ["ASCEND_HOME_PATH"], os.environ["SHMEM_HOME_PATH"]]
         # The harness's main.cpp counts, since verify and bench build one target from different ones.
         identity = [checkout.root, target.names.snake, target.arch.name, checkout.harness_main in target.harness]
-        folder = cache_dir() / "npu" / _digest([*identity, name, *toolchain])
-        folder.mkdir(parents=True, exist_ok=True)
+        folder = scratch_folder("npu") / _digest([*identity, name, *toolchain])
+        folder.mkdir(exist_ok=True)
+        os.utime(folder)
         executable = folder / "build" / "bin" / name
         with (folder / "stamp").open("a+") as stamp:
             fcntl.flock(stamp, fcntl.LOCK_EX)
