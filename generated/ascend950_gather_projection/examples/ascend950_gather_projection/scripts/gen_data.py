@@ -50,7 +50,9 @@ def fill_token_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: i
 
 
 def fill_channel_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
-    return rng.choice([-1.0, 1.0], shape) if exact else fill_token_scales(rng, shape, depth, exact) / float(depth**0.5)
+    if exact:
+        return rng.choice([-1.0, 1.0], shape)
+    return np.asarray(fill_token_scales(rng, shape, depth, exact) / depth**0.5)
 
 
 def reference(ranks: list[Arrays]) -> list[Arrays]:
