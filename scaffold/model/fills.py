@@ -43,7 +43,7 @@ def fill_token_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: i
 
 def fill_channel_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
     if exact:
-        return rng.choice([-1.0, 1.0], shape)
+        return rng.choice(np.array([-1.0, 1.0]), shape)
     return np.asarray(fill_token_scales(rng, shape, depth, exact) / depth**0.5)
 
 
