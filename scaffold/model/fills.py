@@ -38,7 +38,8 @@ def fill_int8_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: i
 
 
 def fill_token_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
-    return fill_factors(rng, shape, depth, exact) / (1 if exact else 74)  # The spread of a random int8.
+    spread = 1 if exact else 74  # Of a random int8.
+    return np.asarray(fill_factors(rng, shape, depth, exact) / spread)
 
 
 def fill_channel_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:

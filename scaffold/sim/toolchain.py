@@ -23,7 +23,7 @@ def install_toolchain(progress: Callable[[str], None]) -> Path:
     """The folder that serves as both ASCEND_HOME_PATH and SHMEM_HOME_PATH."""
     library, _ = runtime_library(find_compiler(), progress)
     # -I keeps the caller's PYTHONPATH and working directory out, so this package is named outright.
-    start = f"import runpy, sys; sys.path.append({str(SOURCE_DIR.parents[1])!r}); "
+    start = f"import runpy, sys; sys.path.insert(0, {str(SOURCE_DIR.parents[1])!r}); "
     start += "runpy.run_module('scaffold.sim.bisheng', run_name='__main__')"
     devices = "".join(f"echo '| {device} | simulated |'\n" for device in range(MAX_RANKS))
     scripts = {
