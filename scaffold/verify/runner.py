@@ -9,11 +9,10 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from scaffold.errors import CannotRun, Failed, Location, Problem
+from scaffold.errors import Failed, Location, Problem
 from scaffold.model import limits
 from scaffold.model.arch import SYMMETRIC_BYTES
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
-from scaffold.resources import cache_dir
 from scaffold.sim import report as sim
 from scaffold.sim.settings import EXIT_PEER
 from scaffold.verify.backends import Backend
@@ -21,7 +20,7 @@ from scaffold.verify.cases import Case
 from scaffold.verify.data import LAUNCHES, CaseData, load_twin
 from scaffold.verify.ranks import Command, Ranks, RanksFailed, free_address
 from scaffold.verify.results import CaseResult, Fault, Verdict
-from scaffold.verify.scratch import scratch_folder
+from scaffold.verify.scratch import scratch_folder, scratch_space
 from scaffold.verify.subject import Subject
 
 _CASES_PER_START = 48
@@ -42,7 +41,7 @@ class Runner:
         self._twin = load_twin(subject.checkout.root, subject.operator)
         self._data: CaseData | None = None
         self._keep_logs = False
-        with _scratch_space():
+        with scratch_space():
             self.folder = Path(tempfile.mkdtemp(prefix=f"{subject.name}-", dir=scratch_folder("runs")))
 
     def __enter__(self) -> Runner:
@@ -136,7 +135,7 @@ class Runner:
             return self._data
         self._data = None  # Its arrays go before the next ones are made.
         shutil.rmtree(folder, ignore_errors=True)
-        with _scratch_space():
+        with scratch_space():
             folder.mkdir()
             self._data = CaseData(self._subject.operator, case, self._request.seed, self._twin, folder)
         return self._data
@@ -199,13 +198,3 @@ def _fault(finding: sim.Finding) -> Fault:
     sites = dict.fromkeys(Location(*side.where) for side in finding.sides if side.where)
     message = "\n".join([finding.message, *map(str, finding.sides)])
     return Fault(finding.kind, message, finding.sides[0].rank if finding.sides else None, tuple(sites))
-
-
-@contextlib.contextmanager
-def _scratch_space() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        cause = f"A case's files cannot be written: {error.strerror or error}."
-        cure = "Make room there, or set COC_SCAFFOLD_CACHE to another folder."
-        raise CannotRun(Problem(cause, cure, Location(str(cache_dir())))) from error

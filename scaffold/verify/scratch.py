@@ -3,8 +3,10 @@
 import contextlib
 import shutil
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
+from scaffold.errors import CannotRun, Location, Problem
 from scaffold.resources import cache_dir
 
 _KEEP_SECONDS = 7 * 24 * 3600
@@ -19,3 +21,13 @@ def scratch_folder(name: str) -> Path:
             if entry.stat().st_mtime < time.time() - _KEEP_SECONDS:
                 shutil.rmtree(entry)
     return folder
+
+
+@contextlib.contextmanager
+def scratch_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"A case's files cannot be written: {error.strerror or error}."
+        cure = "Make room there, or set COC_SCAFFOLD_CACHE to another folder."
+        raise CannotRun(Problem(cause, cure, Location(str(cache_dir())))) from error

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from scaffold.errors import BadInput, CannotRun, Location, Problem
 from scaffold.model.pto import PtoGemm
-from scaffold.resources import cache_dir
 from scaffold.verify.pto import kernel, tools, wheel
 from scaffold.verify.request import Request
 from scaffold.verify.results import CaseResult, Fault, OperatorResult, Verdict
+from scaffold.verify.scratch import scratch_folder, scratch_space
 
 KERNEL = "kernel"
 TORCH = "torch"
@@ -121,14 +121,9 @@ def _run(op: PtoGemm, backend: str, cases: dict[str, Case], notes: list[str], re
 
 
 def _attempt(case: Case) -> tuple[Fault | None, Path | None]:
-    """A failed case's folder is kept, for its logs and data."""
-    parent = cache_dir() / "pto"
-    try:
-        parent.mkdir(parents=True, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(dir=parent))
-    except OSError as error:
-        cure = "Set COC_SCAFFOLD_CACHE to a folder that can be written."
-        raise CannotRun(Problem(f"{parent} cannot be written: {error.strerror}.", cure)) from error
+    """A failed case's folder is kept for a week, for its logs and data."""
+    with scratch_space():
+        folder = Path(tempfile.mkdtemp(dir=scratch_folder("pto")))
     fault = None
     try:
         fault = case(folder)
