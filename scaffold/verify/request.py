@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,24 +51,29 @@ class Request:
     progress: Callable[[str], None] = _silent
 
     def __post_init__(self) -> None:
-        trace = self.trace
-        rules = {
-            "--ranks": (all(1 <= count <= MAX_RANKS for count in self.ranks), f"a number from 1 to {MAX_RANKS}"),
-            "--timeout": (self.timeout > 0, "a positive number of seconds"),
-            "--seed": (0 <= self.seed <= _MAX_SEED, f"a number from 0 to {_MAX_SEED}"),
-            "--cores": (self.cores in (None, *CORE_COUNTS), f"one of {', '.join(map(str, CORE_COUNTS))}"),
-            "--trace": (not trace or (trace.parent.is_dir() and not trace.is_dir()), "a file in a folder that exists"),
-        }
         problems = [
-            Problem("This value cannot be used.", f"Give {wanted}.", Location(flag))
-            for flag, (valid, wanted) in rules.items()
-            if not valid
+            Problem(f"{value} cannot be used.", f"Give {wanted}.", Location(flag))
+            for flag, value, wanted in self._bad_values()
         ]
         if self.case and (self.ranks or self.shapes or self.quick):
             cure = "Leave out --ranks, --shapes and --quick."
             problems.append(Problem("A case has its own shape and ranks.", cure, Location("--case")))
         if problems:
             raise BadInput(*problems)
+
+    def _bad_values(self) -> Iterator[tuple[str, object, str]]:
+        """Each one's flag, the value as given, and what the flag takes."""
+        for count in self.ranks:
+            if not 1 <= count <= MAX_RANKS:
+                yield "--ranks", count, f"a number from 1 to {MAX_RANKS}"
+        if not self.timeout > 0:  # NaN fails this too.
+            yield "--timeout", f"{self.timeout:g}", "a positive number of seconds"
+        if not 0 <= self.seed <= _MAX_SEED:
+            yield "--seed", self.seed, f"a number from 0 to {_MAX_SEED}"
+        if self.cores not in (None, *CORE_COUNTS):
+            yield "--cores", self.cores, f"one of {', '.join(map(str, CORE_COUNTS))}"
+        if self.trace and (self.trace.is_dir() or not self.trace.parent.is_dir()):
+            yield "--trace", repr(str(self.trace)), "a file in a folder that exists"
 
     def rerun(self, name: str, backend: str, case: str) -> str:
         """The command that runs just one case of this request again."""
