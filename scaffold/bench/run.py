@@ -79,6 +79,9 @@ class Bench:
         counts = self._rank_counts(default=len(self._request.devices) or operator.test_ranks[0])
         if self._request.shapes:
             workloads, notes = self._workloads(read_shapes(self._request.shapes), counts)
+        elif self._options.start_line:
+            cause = "The simulator runs one shape of its own, so there are no rows to skip."
+            raise BadInput(Problem(cause, "Add --shapes, or leave this out.", Location("--start-line")))
         else:
             workloads, notes = [self._planner.for_sweep(count) for count in counts], []
         self._make_folder()

@@ -62,7 +62,12 @@ def test_the_sweep_finds_the_one_tiling_that_is_wrong(cli, tree, tmp_path):
 
 @pytest.mark.parametrize(
     ("args", "told"),
-    [(["--save"], "measures no time"), (["--dtype", "27"], "has no dtype '27'"), (["--dry-run"], "Add --save")],
+    [
+        (["--save"], "measures no time"),
+        (["--dtype", "27"], "has no dtype '27'"),
+        (["--dry-run"], "Add --save"),
+        (["--start-line", "1"], "Add --shapes"),
+    ],
 )
 def test_bad_input(cli, original, args, told):
     done = cli("bench", "small", "--backend", "sim", *args, cwd=original)
