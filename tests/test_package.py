@@ -1,5 +1,6 @@
 """The wheel is the whole product."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -21,11 +22,15 @@ def test_the_wheel_works_outside_the_checkout(cli, tmp_path):
 
     assert files("scaffold") | {f"scaffold/{path}" for path in files("templates")} <= shipped
 
+    assert compileall.compile_dir(tmp_path / "site/scaffold/templates", quiet=1)  # As pip does.
+    assert list((tmp_path / "site/scaffold/templates").rglob("*.pyc"))
     env = {"PYTHONPATH": str(tmp_path / "site")}
     where = [sys.executable, "-c", "from scaffold.resources import templates_dir; print(templates_dir())"]
     found = subprocess.check_output(where, cwd=tmp_path, env={**os.environ, **env}, text=True)
     assert found.strip() == str(tmp_path / "site/scaffold/templates")
     assert cli("init", "tree", cwd=tmp_path, env=env).returncode == 0
+    assert not list((tmp_path / "tree").rglob("__pycache__"))
+    assert cli("new", "my_gemm", "--pattern", "pto_gemm", "--root", "gemm", cwd=tmp_path, env=env).returncode == 0
     assert cli("new", "myop", "--abbr", "myop", cwd=tmp_path / "tree", env=env).returncode == 0
     assert cli("check", cwd=tmp_path / "tree", env=env).returncode == 0
 

@@ -16,6 +16,8 @@ def project_files(template: str, data: dict[str, object]) -> tuple[RenderedFile,
 
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        copier.run_copy(str(templates_dir() / template), root, data=data, defaults=True, quiet=True)
+        # pip compiles every Python file that it installs, a template's too.
+        source = str(templates_dir() / template)
+        copier.run_copy(source, root, data=data, defaults=True, quiet=True, exclude=("__pycache__",))
         paths = sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
         return tuple(RenderedFile(path, (root / path).read_bytes().decode(), path.endswith(".sh")) for path in paths)

@@ -1,6 +1,6 @@
 """The kinds of value that a spec's keys take. Each reads a node, says what is wrong with it, and gives its JSON Schema.
 
-These stand in for a validation library because importing one would take half the time that all of `new` has.
+These stand in for a validation library because importing one would slow every run of `new`.
 """
 
 from __future__ import annotations
