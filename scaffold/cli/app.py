@@ -3,13 +3,12 @@
 import codecs
 import io
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 from scaffold import __version__
 from scaffold.cli import change, describe, lint, measure, run, simulate
-from scaffold.errors import CannotRun, Location, Problem, ScaffoldError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -41,15 +40,16 @@ def main() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         app(prog_name="coc-scaffold")
-    except ScaffoldError as error:
-        _stop(error)
-    except OSError as error:  # A full disk or a vanished folder is no failed check, and needs no traceback.
-        where = Location(str(error.filename)) if error.filename else None
-        cause = f"The system refused an operation: {error.strerror or error}."
-        _stop(CannotRun(Problem(cause, "Check the folder, your rights in it and the free space.", where)))
+    except Exception as error:
+        # Imported only now, so that --help does not pay for it.
+        from scaffold.errors import CannotRun, Location, Problem, ScaffoldError
 
-
-def _stop(error: ScaffoldError) -> NoReturn:
-    for problem in error.problems:
-        print(f"error: {problem}", file=sys.stderr)
-    sys.exit(error.exit_code)
+        if isinstance(error, OSError):  # A full disk or a vanished folder is no failed check, and needs no traceback.
+            where = Location(str(error.filename)) if error.filename else None
+            cause = f"The system refused an operation: {error.strerror or error}."
+            error = CannotRun(Problem(cause, "Check the folder, your rights in it and the free space.", where))
+        if not isinstance(error, ScaffoldError):
+            raise
+        for problem in error.problems:
+            print(f"error: {problem}", file=sys.stderr)
+        sys.exit(error.exit_code)

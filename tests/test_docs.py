@@ -1,0 +1,89 @@
+"""The manual's commands run, its specs load and its links lead somewhere."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from scaffold.cli.app import app
+from scaffold.spec.load import parse_spec
+from tools.matrix import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
+SCRIPTS = [ROOT / "README.md", ROOT / "docs/walkthrough.md"]
+"""Pages whose blocks are one session. A block marked `fails` must exit 1; one marked `setup` installs the tool."""
+BUILDS = {"verify", "bench", "sim", "demo"}
+ENV = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^ *```{language}\b ?(\w*)\n(.*?)^ *```", page.read_text(encoding="utf-8"))
+
+
+def commands(page):
+    lines = re.findall(r"(?m)^ *coc-scaffold (.*)", "\n".join(code(page)))
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def code(page):
+    indented = re.findall(r"(?m)^    (coc-scaffold .*)", page.read_text(encoding="utf-8"))
+    return [text for _, text in blocks(page, "(?:bash|sh|console)")] + indented
+
+
+def specs(page):
+    return [text for _, text in blocks(page, "yaml") if text.startswith("name:")]
+
+
+@pytest.mark.parametrize("page", SCRIPTS, ids=lambda page: page.name)
+def test_a_session_runs_as_shown(page, sandbox):
+    session = [(mark, text) for mark, text in blocks(page, "bash") if mark != "setup"]
+    assert session
+    for mark, text in session:
+        done = subprocess.run(["bash", "-ec", text], cwd=sandbox, env=ENV, capture_output=True, text=True)
+        assert done.returncode == (mark == "fails"), text + done.stdout + done.stderr
+        assert mark != "fails" or "race" in done.stdout
+
+
+def test_commands_that_need_no_build_run_as_shown(cli, make_sandbox):
+    ran = 0
+    for page in PAGES[2:]:
+        wanted = [words for words in commands(page) if words[0] not in BUILDS] if page not in SCRIPTS else []
+        if not wanted:
+            continue
+        root = make_sandbox()
+        cli("new", "myop", "--abbr", "myop", cwd=root)
+        for text in specs(page):
+            (root / f"{text.split()[1]}.yaml").write_text(text)
+        for words in wanted:
+            if words[0] == "wire":  # The page names an example of upstream's, which a fork stands in for.
+                cli("new", words[1], "--abbr", words[3], "--from", "allgather_matmul", cwd=root)
+            done = cli(*words, cwd=root)
+            assert done.returncode == 0, (page.name, words, done.stdout + done.stderr)
+            ran += 1
+    assert ran >= 10
+
+
+@each_page
+def test_every_command_line_parses_and_every_spec_loads(page):
+    group = typer.main.get_command(app)
+    for name, *arguments in commands(page):
+        assert group.commands[name].make_context(name, arguments).command.name == name
+    for text in specs(page):
+        assert text.split()[1] in parse_spec(text, page.name).text
+
+
+@each_page
+def test_links_lead_to_a_file_and_a_heading(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
