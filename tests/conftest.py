@@ -6,6 +6,9 @@ import sys
 import pytest
 from hypothesis import settings
 
+# The checkout's scripts call python3 and coc-scaffold by name, whether or not the environment is activated.
+os.environ["PATH"] = f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -1,11 +1,8 @@
 """The manual's commands run, its specs load and its links lead somewhere."""
 
-import os
 import re
 import shlex
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import typer.main
@@ -18,7 +15,6 @@ PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob
 SCRIPTS = [ROOT / "README.md", ROOT / "docs/walkthrough.md"]
 """Pages whose blocks are one session. A block marked `fails` must exit 1; one marked `setup` installs the tool."""
 BUILDS = {"verify", "bench", "sim", "demo"}
-ENV = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -45,7 +41,7 @@ def test_a_session_runs_as_shown(page, sandbox):
     session = [(mark, text) for mark, text in blocks(page, "bash") if mark != "setup"]
     assert session
     for mark, text in session:
-        done = subprocess.run(["bash", "-ec", text], cwd=sandbox, env=ENV, capture_output=True, text=True)
+        done = subprocess.run(["bash", "-ec", text], cwd=sandbox, capture_output=True, text=True)
         assert done.returncode == (mark == "fails"), text + done.stdout + done.stderr
         assert mark != "fails" or "race" in done.stdout
 

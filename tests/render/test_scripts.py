@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,8 +11,6 @@ from scaffold.model import golden
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.steps import STEPS
 from tools.matrix import operator_of, spec_text
-
-PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 def add(cli, root, choices):
@@ -80,7 +77,7 @@ def test_run_sh_passes_only_right_numbers(cli, make_sandbox, tmp_path, program, 
     (root / "build/bin").mkdir(parents=True)
     (root / "build/bin/myop").write_text(f"#!/bin/bash\n{program}\n")
     (root / "build/bin/myop").chmod(0o755)
-    env = {**os.environ, "PATH": PATH, "SHMEM_HOME_PATH": "unused", "TIMEOUT": "1" if "finish" in message else "300"}
+    env = {**os.environ, "SHMEM_HOME_PATH": "unused", "TIMEOUT": "1" if "finish" in message else "300"}
     done = subprocess.run(["bash", scripts / "run.sh", "0,1"], env=env, capture_output=True, text=True, timeout=200)
     assert done.returncode == code
     assert message in done.stdout + done.stderr
