@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -33,6 +34,8 @@ def build(op: PtoGemm, project: Path, folder: Path, *, checks: bool) -> Path:
         *("-std=c++20", "-O2", "-w", "-pthread", "-D__CPU_SIM", *tools.half_precision_flags()),
         *(["-DCOC_CHECKS"] if checks else []),
         *(f"-DCOC_KERNEL={op.kernel}", f'-DCOC_KERNEL_FILE="{op.kernel_file}"'),
+        # ziglang caches by command line, which would otherwise be the same in every project of this name.
+        f"-DCOC_PROJECT=0x{hashlib.sha256(os.fsencode(project.resolve())).hexdigest()[:8]}",
         *("-iquote", ".", "-Icsrc/cpu", f"-I{tools.pto_checkout()}/include"),
         *(_SOURCES / "main.cpp", "-ldl", "-o", program),
     ]
