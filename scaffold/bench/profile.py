@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from scaffold.bench import msprof
 from scaffold.model.dtypes import DType
+from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.model.sizes import Comm, Workload
 from scaffold.verify.backends import Backend
-from scaffold.verify.cases import TRANSPOSE_NAMES
 from scaffold.verify.ranks import Ranks, RanksFailed, free_address
 from scaffold.verify.subject import Subject
 

@@ -10,14 +10,13 @@ from scaffold.bench.profile import ShapeResult
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.text import Text
 from scaffold.model.dtypes import DType
-from scaffold.model.operator import Operator, Tuned
+from scaffold.model.operator import TRANSPOSE_NAMES, Operator, Tuned
 from scaffold.model.sizes import Tiling
 from scaffold.plan import Draft, Plan
 from scaffold.spec import keys
 from scaffold.spec.document import Node, parse
 from scaffold.spec.load import parse_spec
 from scaffold.spec.saved import flow
-from scaffold.verify.cases import TRANSPOSE_NAMES
 
 _KEY = "tuned"
 

@@ -16,6 +16,7 @@ from scaffold.model.vector import VectorPass
 
 TRANSPOSES = {"nn": (False, False), "nt": (False, True), "tn": (True, False), "tt": (True, True)}
 """Whether A and B are stored column-major."""
+TRANSPOSE_NAMES = {flags: name for name, flags in TRANSPOSES.items()}
 
 
 class Tuned(NamedTuple):

@@ -192,6 +192,11 @@ class Values:
         inner = self.given.get(name)
         return inner.where(rest) if rest and isinstance(inner, Values) else self.places.get(name, self._where)
 
+    def section(self, name: str, record: Record) -> Values:
+        """A nested record's values, which are all defaults if the spec leaves it out."""
+        section: Values = self[name] or Values(record.keys, self.where(name))
+        return section
+
     def is_wrong(self, name: str) -> bool:
         return name in self.places and name not in self.given
 

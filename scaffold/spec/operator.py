@@ -13,29 +13,21 @@ from scaffold.model import limits
 from scaffold.model.arch import ARCHS, ATLAS_A2, CORE_COUNTS
 from scaffold.model.dtypes import DTYPES, FP16, INT8
 from scaffold.model.names import Names
-from scaffold.model.operator import TRANSPOSES, Operator, Tuned
+from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.steps import DEQUANT, STEPS
 from scaffold.spec import keys
-from scaffold.spec.fields import Record, Values, suggestion
+from scaffold.spec.fields import Values, suggestion
 from scaffold.spec.naming import names_problems
+from scaffold.spec.saved import flow
 
 _DEFAULT_ROWS = 64
 _TILE_SIDES = "[mn]0"
 
 
-def _section(values: Values, name: str, record: Record) -> Values:
-    section: Values = values[name] or Values(record.keys, values.where())
-    return section
-
-
 def _tile(values: Values | dict[str, int]) -> Tile:
     return Tile(values["m"], values["n"], values["k"], values["l0_k"] or min(_DEFAULT_ROWS, values["k"]))
-
-
-def _flow(tile: Tile) -> str:
-    return "{" + ", ".join(f"{side}: {size}" for side, size in tile._asdict().items()) + "}"
 
 
 def _with_comm(operator: Operator, given: Values) -> Operator:
@@ -87,7 +79,7 @@ def _tile_problems(operator: Operator, places: list[Location]) -> Iterator[Probl
     size = max(dtype.size for dtype in operator.dtypes)
     unit = limits.tile_alignment(size)
     for index, (tile, where) in enumerate(zip(operator.tiles, places, strict=True)):
-        cure = f"{_flow(limits.fitting_tile(tile, size, operator.arch))} fits."
+        cure = f"{flow(limits.fitting_tile(tile, size, operator.arch)._asdict())} fits."
         if ragged := [side for side, length in tile._asdict().items() if length % unit]:
             yield Problem(f"The tile's {', '.join(ragged)} must be a multiple of {unit} (32 bytes).", cure, where)
         if tile.l0_k > tile.k:
@@ -174,8 +166,8 @@ def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Probl
 
 def build(values: Values, problems: list[Problem]) -> Operator:
     """Adds to `problems`; the result may be used only if there are none."""
-    overrides, test = _section(values, "names", keys.NAMES), _section(values, "test", keys.TEST)
-    files = _section(test, "files", keys.FILES)
+    overrides, test = values.section("names", keys.NAMES), values.section("test", keys.TEST)
+    files = test.section("files", keys.FILES)
     dtypes = tuple(DTYPES[name] for name in values["dtypes"])
     operator = Operator(
         names=Names.derive(
@@ -201,7 +193,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         torch=values["torch"],
         gate=values["gate"],
     )
-    operator = _with_comm(operator, _section(values, "comm", keys.COMM))
+    operator = _with_comm(operator, values.section("comm", keys.COMM))
     if "ranks" not in test.given:
         operator = operator._replace(test_ranks=_usable_ranks(operator))
     problems += names_problems(operator.names, values.where)
@@ -227,7 +219,6 @@ def _usable_ranks(operator: Operator) -> tuple[int, ...]:
 
 def choices(operator: Operator) -> dict[str, Any]:
     """What a saved spec states, as plain data: the keys that apply to this operator and that shape its code."""
-    transposes = {layouts: name for name, layouts in TRANSPOSES.items()}
     return {
         "version": keys.OPERATOR.keys["version"].default,
         "name": operator.names.snake,
@@ -238,7 +229,7 @@ def choices(operator: Operator) -> dict[str, Any]:
         **({"output_dtype": operator.dequant_to.name} if operator.dequant_to else {}),
         "epilogue": list(operator.epilogue),
         "tiles": [tile._asdict() for tile in operator.tiles],
-        "transposes": [transposes[layouts] for layouts in operator.transposes],
+        "transposes": [TRANSPOSE_NAMES[layouts] for layouts in operator.transposes],
         **({"experts_per_rank": operator.experts_per_rank} if operator.pattern.grouped else {}),
         "comm": operator.comm._asdict(),
         "test": {"ranks": list(operator.test_ranks)},

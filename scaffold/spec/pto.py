@@ -69,13 +69,8 @@ RECORD = Record(
 )
 
 
-def _section(values: Values, name: str, record: Record) -> Values:
-    section: Values = values[name] or Values(record.keys, values.where(name))
-    return section
-
-
 def _gemm(values: Values) -> Gemm:
-    shape, layouts = values["shape"], _section(values, "layouts", LAYOUTS)
+    shape, layouts = values["shape"], values.section("layouts", LAYOUTS)
     dtype = DTYPES[values["dtypes"][0]]
     return Gemm(
         shape=Sides(*(shape[side] if shape else 1 for side in Sides._fields)),
@@ -140,7 +135,7 @@ def _package_problems(package: str, where: Location) -> Iterator[Problem]:
 def build(values: Values, problems: list[Problem]) -> PtoGemm:
     """Adds to `problems`; the result may be used only if there are none."""
     name, gemm, cores = values.given.get("name", "unnamed"), _gemm(values), values["cores"]
-    tiling = _section(values, "tiling", TILING)
+    tiling = values.section("tiling", TILING)
     pins = Pins(*(tiling[key] for key in pto.TILING_KEYS if key != "singleCoreK"))
     problems += name_problems(name, values.where("name"))
     problems += _package_problems(values["package"], values.where("package"))

@@ -11,13 +11,12 @@ from typing import NamedTuple
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.model import limits
 from scaffold.model.dtypes import DType
-from scaffold.model.operator import TRANSPOSES, Operator
+from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
 from scaffold.spec.shapes import ShapeRow
 
 HARNESS_COMM = Comm(interval=10, tile_m=64, block_m=64, data_split=16, npu_split=1)
 """What the harness's accuracy mode passes, whatever the example uses."""
-TRANSPOSE_NAMES = {flags: name for name, flags in TRANSPOSES.items()}
 
 _NUMBER = "([0-9]{1,10})"
 _ID = re.compile(
