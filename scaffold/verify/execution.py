@@ -9,7 +9,7 @@ from scaffold.errors import Failed
 from scaffold.sim.build import NotModelled
 from scaffold.verify.backends import Backend, Target
 from scaffold.verify.cases import Case
-from scaffold.verify.results import CaseResult, Fault, OperatorResult, Verdict
+from scaffold.verify.results import CaseResult, Fault, Inspection, OperatorResult, Verdict
 from scaffold.verify.runner import Runner
 from scaffold.verify.subject import Subject
 
@@ -23,6 +23,7 @@ class Execution:
     def __init__(self, subject: Subject, backend: Backend) -> None:
         self._subject, self._backend, self._request = subject, backend, backend.request
         self._compiled = 0
+        self._built: list[Target] = []
 
     def run(self, cases: Sequence[Case], *, skip: bool = False) -> OperatorResult:
         done: dict[str, CaseResult] = {}
@@ -44,9 +45,19 @@ class Execution:
         if self._request.trace and (traced := self._traced(cases)).id in done:
             notes.append(f"{self._request.trace} is the trace of {traced.id}. Its clock is logical, and not time.")
         notes += runner.warnings
+        inspection = self._inspect(failed=any(result.faults for result in done.values()))
+        faults += inspection.faults
+        notes += inspection.notes
         results = [*done.values()]
         results += [CaseResult(case.id, Verdict.NOT_RUN, case.parameters) for case in cases if case.id not in done]
-        return OperatorResult(self._subject.name, tuple(results), tuple(faults), tuple(notes), self._compiled)
+        name, unchecked = self._subject.name, inspection.unchecked
+        return OperatorResult(name, tuple(results), tuple(faults), tuple(notes), self._compiled, unchecked=unchecked)
+
+    def _inspect(self, *, failed: bool) -> Inspection:
+        """It comes last, so that it does not hold up the first verdict."""
+        if not self._built or (failed and self._request.fail_fast):
+            return Inspection()
+        return self._backend.inspect(self._built)
 
     def _results(self, runner: Runner, cases: Sequence[Case]) -> Iterator[CaseResult]:
         """The example comes first: it has one kernel to compile, so it gives the earliest verdict."""
@@ -71,6 +82,7 @@ class Execution:
         self._request.progress(f"{self._subject.name}: building the {'harness' if target.harness else 'example'}")
         built = self._backend.build(target)
         self._compiled += built.compiled
+        self._built.append(target)
         return built.executable
 
     def _ends_the_run(self, result: CaseResult) -> bool:

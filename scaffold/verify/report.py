@@ -61,6 +61,7 @@ def as_json(report: Report) -> str:
                     "verdict": operator.verdict.value,
                     "compiled": operator.compiled,
                     "notes": operator.notes,
+                    "unchecked": operator.unchecked,
                     "faults": [_fault_json(fault) for fault in operator.faults],
                     "cases": [case_json(case) for case in operator.cases],
                 }
@@ -77,6 +78,9 @@ def as_junit(report: Report) -> str:
         cases = list(operator.cases)
         if operator.faults:
             cases.insert(0, CaseResult("wiring and build", Verdict.FAILED, faults=operator.faults))
+        if operator.unchecked:
+            gaps = tuple(Fault("gap", reason) for reason in operator.unchecked)
+            cases.insert(0, CaseResult("checks", Verdict.NOT_RUN, faults=gaps))
         # A case that could not run is an error: CI dashboards show a skipped one as green.
         tags = {Verdict.FAILED: "failure", Verdict.NOT_RUN: "error", Verdict.REFUSED: "skipped"}
         suite = ElementTree.SubElement(suites, "testsuite", name=operator.name, tests=str(len(cases)))
@@ -113,8 +117,13 @@ def tally(operator: OperatorResult) -> str:
     parts = [f"{operator.count(Verdict.PASSED)} of {len(operator.cases)} cases passed"]
     others = (verdict for verdict in Verdict if verdict is not Verdict.PASSED and operator.count(verdict))
     parts += [f"{operator.count(verdict)} {_WORDS[verdict]}" for verdict in others]
-    if operator.faults:
-        parts.append(f"{len(operator.faults)} in the wiring or the build to mend")
+    on_device = sum(fault.kind == "device" for fault in operator.faults)
+    if len(operator.faults) > on_device:
+        parts.append(f"{len(operator.faults) - on_device} in the wiring or the build to mend")
+    if on_device:
+        parts.append(f"{on_device} in the device code to mend")
+    if operator.unchecked:
+        parts.append("not every check could run")
     return ", ".join(parts)
 
 
@@ -151,6 +160,8 @@ def troubles(operator: OperatorResult) -> Iterator[str]:
     if operator.faults:
         yield from (f"FAILED {operator.name}", *(textwrap.indent(line, "  ") for line in _fault_lines(operator.faults)))
         yield ""
+    for reason in operator.unchecked:
+        yield from (f"NOT CHECKED {operator.name}", textwrap.indent(reason, "  "), "")
     told: set[frozenset[object]] = set()
     for case in operator.cases:
         heading = f"{_WORDS[case.verdict].upper()} {operator.name} {case.id}"

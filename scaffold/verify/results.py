@@ -22,7 +22,7 @@ class Verdict(str, Enum):
 @dataclass(frozen=True)
 class Fault:
     kind: str
-    """One word for scripts: wiring, build, mismatch, crash, timeout, race, deadlock..."""
+    """One word for scripts: wiring, build, device, mismatch, crash, timeout, race, deadlock..."""
     message: str
     rank: int | None = None
     sites: tuple[Location, ...] = ()
@@ -45,21 +45,34 @@ class CaseResult:
 
 
 @dataclass(frozen=True)
+class Inspection:
+    """What a backend found by reading the programs that it built."""
+
+    faults: tuple[Fault, ...] = ()
+    notes: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    """Why a part of it could not run."""
+
+
+@dataclass(frozen=True)
 class OperatorResult:
     name: str
     cases: tuple[CaseResult, ...] = ()
     faults: tuple[Fault, ...] = ()
-    """Found before any case could run: in the wiring or the build."""
+    """Those that belong to no case: in the wiring, the build or the device check."""
     notes: tuple[str, ...] = ()
     """What was left out, and warnings."""
     compiled: int = 0
     """Programs that were not in the cache."""
     review: str = ""
     """Markdown for the reviewer: the spec, the files and the hand edits."""
+    unchecked: tuple[str, ...] = ()
+    """Why a check that belongs to no case could not run. With any of these the operator does not pass."""
 
     @property
     def verdict(self) -> Verdict:
-        return Verdict.FAILED if self.faults else _overall(case.verdict for case in self.cases)
+        verdicts = [case.verdict for case in self.cases] + [Verdict.NOT_RUN for _ in self.unchecked]
+        return Verdict.FAILED if self.faults else _overall(verdicts)
 
     def count(self, verdict: Verdict) -> int:
         return sum(case.verdict is verdict for case in self.cases)

@@ -37,6 +37,13 @@ def test_a_wiring_fault_fails_whatever_the_cases_did():
     assert report(PASSED, faults=(AWKWARD,)).exit_code is Exit.FAILED
 
 
+def test_a_check_that_could_not_run_is_no_pass():
+    operator = OperatorResult("op", (CaseResult("c", PASSED),), unchecked=("No compiler.",))
+    found = Report(report().venue, 5, (operator,))
+    assert found.exit_code is Exit.CANNOT_RUN
+    assert all("No compiler." in form(found) for form in (as_text, as_json, as_markdown, as_junit))
+
+
 def test_text_tells_the_place_the_rerun_and_last_the_backend():
     text = as_text(report(PASSED, FAILED))
     assert all(part in text for part in ("FAILED op c1", "crash on rank 1", "at k.hpp:7", "rerun: again c1"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,10 +14,10 @@ from scaffold.model.names import Names
 from scaffold.sim.build import Built
 from scaffold.sim.settings import Settings
 from scaffold.verify.request import Request
-from scaffold.verify.results import Venue
+from scaffold.verify.results import Inspection, Venue
 
 SIMULATION_CAVEAT = (
-    "That does not prove that bisheng accepts the code, how fast it is, or how an NPU rounds and caches."
+    "bisheng has not run, so this does not prove that it accepts the code, how fast that is, or how an NPU rounds."
 )
 
 
@@ -45,6 +45,10 @@ class Backend(ABC):
     @abstractmethod
     def build(self, target: Target) -> Built:
         """Raises Failed with the compiler's words, or CannotRun."""
+
+    def inspect(self, targets: Sequence[Target]) -> Inspection:
+        """Reads the programs that were built for what running them cannot show. A real compiler has done so."""
+        return Inspection()
 
     def cores(self, arch: Arch) -> int:
         """The most cube cores that a kernel may find here: cases are sized to keep that many busy."""
