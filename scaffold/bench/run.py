@@ -55,7 +55,7 @@ class Bench:
     def __init__(self, name: str, request: Request, options: Options) -> None:
         (self.subject,) = find_subjects(Checkout.find(request.root), [name], request.spec)
         self.dtype: DType = choose_dtype(self.subject.operator, options.dtype)
-        self.backend = choose_backend(request)
+        self.backend = choose_backend(request, self.subject.operator)
         self._request, self._options = request, options
         self._planner = Planner(self.subject.operator, self.backend.cores(self.subject.operator.arch))
         self._folder = options.folder or self.subject.checkout.root / "out" / "bench" / self.subject.name

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
-from scaffold.verify.results import CaseResult, Fault, OperatorResult, Report, Verdict
+from scaffold.verify.results import CaseResult, Fault, OperatorResult, Report, Venue, Verdict
 
 _WORDS = {
     Verdict.PASSED: "passed",
@@ -34,7 +34,8 @@ def as_markdown(report: Report) -> str:
     blocks = []
     for operator in report.operators:
         blocks += [f"## `{operator.name}`: {_WORDS[operator.verdict]}", operator.review.strip()]
-        blocks += ["### What ran", f"{tally(operator)}, on {report.venue.description}, with seed {report.seed}."]
+        venue = report.venue_of(operator)
+        blocks += ["### What ran", f"{tally(operator)}, on {venue.description}, with seed {report.seed}."]
         blocks += [f"- {_escape(note)}" for note in operator.notes]
         if told := "\n".join(troubles(operator)).rstrip():
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", told))])
@@ -49,16 +50,17 @@ def as_json(report: Report) -> str:
     return json.dumps(
         {
             "verdict": report.verdict.value,
-            "backend": report.venue.backend,
-            "simulated": report.venue.simulated,
-            "ran_on": report.venue.description,
+            **_venue_json(report.venue),
             "caveat": report.venue.caveat,
             "seed": report.seed,
+            "narrowed_by": report.narrowed_by,
             "seconds": round(report.seconds, 3),
             "operators": [
                 {
                     "name": operator.name,
                     "verdict": operator.verdict.value,
+                    **_venue_json(report.venue_of(operator)),
+                    "spec": operator.spec,
                     "compiled": operator.compiled,
                     "notes": operator.notes,
                     "unchecked": operator.unchecked,
@@ -87,7 +89,8 @@ def as_junit(report: Report) -> str:
         for attribute, verdict in zip(("failures", "errors", "skipped"), tags, strict=True):
             suite.set(attribute, str(sum(case.verdict is verdict for case in cases)))
         properties = ElementTree.SubElement(suite, "properties")
-        for name, value in (("backend", report.venue.backend), ("simulated", report.venue.simulated)):
+        venue = report.venue_of(operator)
+        for name, value in (("backend", venue.backend), ("simulated", venue.simulated)):
             ElementTree.SubElement(properties, "property", name=name, value=str(value).lower())
         ElementTree.SubElement(properties, "property", name="seed", value=str(report.seed))
         for case in cases:
@@ -148,6 +151,10 @@ def case_json(case: CaseResult) -> dict[str, object]:
         "rerun": case.rerun,
         "logs": case.logs and str(case.logs),
     }
+
+
+def _venue_json(venue: Venue) -> dict[str, object]:
+    return {"backend": venue.backend, "simulated": venue.simulated, "ran_on": venue.description}
 
 
 def _fault_json(fault: Fault) -> dict[str, object]:

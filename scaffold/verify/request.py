@@ -75,6 +75,19 @@ class Request:
         if self.trace and (self.trace.is_dir() or not self.trace.parent.is_dir()):
             yield "--trace", repr(str(self.trace)), "a file in a folder that exists"
 
+    @property
+    def narrowed_by(self) -> tuple[str, ...]:
+        """The flags that make this run prove less than a default one."""
+        flags = {
+            "--quick": self.quick,
+            "--case": self.case,
+            "--shapes": self.shapes,
+            "--ranks": self.ranks,
+            "--devices": self.devices,
+            "--no-checks": not self.checks,
+        }
+        return tuple(flag for flag, given in flags.items() if given)
+
     def rerun(self, name: str, backend: str, case: str) -> str:
         """The command that runs just one case of this request again."""
         options = {

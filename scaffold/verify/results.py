@@ -66,6 +66,10 @@ class OperatorResult:
     """Programs that were not in the cache."""
     review: str = ""
     """Markdown for the reviewer: the spec, the files and the hand edits."""
+    venue: Venue | None = None
+    """None if it is the report's."""
+    spec: Mapping[str, object] = field(default_factory=dict)
+    """The pattern, architecture, dtypes and epilogue, as JSON values."""
     unchecked: tuple[str, ...] = ()
     """Why a check that belongs to no case could not run. With any of these the operator does not pass."""
 
@@ -89,6 +93,17 @@ class Venue:
     caveat: str
     """A sentence on what a pass there does not prove."""
 
+    @classmethod
+    def joined(cls, venues: Iterable[Venue]) -> Venue:
+        """For a run whose operators ran in different places. It counts as simulated if any part of it was."""
+        distinct = list(dict.fromkeys(venues))
+        return cls(
+            distinct[0].backend if len({venue.backend for venue in distinct}) == 1 else "mixed",
+            any(venue.simulated for venue in distinct),
+            " and ".join(venue.description for venue in distinct),
+            next((venue for venue in distinct if venue.simulated), distinct[0]).caveat,
+        )
+
 
 @dataclass(frozen=True)
 class Report:
@@ -96,6 +111,11 @@ class Report:
     seed: int
     operators: tuple[OperatorResult, ...]
     seconds: float = 0.0
+    narrowed_by: tuple[str, ...] = ()
+    """The flags that made this run prove less than a default one."""
+
+    def venue_of(self, operator: OperatorResult) -> Venue:
+        return operator.venue or self.venue
 
     @property
     def verdict(self) -> Verdict:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from scaffold.check import check_operator
 from scaffold.checkout import Checkout
 from scaffold.errors import BadInput, CannotRun, Location, Problem
+from scaffold.model.operator import Operator
 from scaffold.spec.shapes import read_shapes
 from scaffold.verify import pto
 from scaffold.verify.backends import Backend, choose_backend
@@ -16,7 +17,7 @@ from scaffold.verify.cases import Case, Planner
 from scaffold.verify.data import refuse_if_too_large
 from scaffold.verify.execution import Execution
 from scaffold.verify.request import Request
-from scaffold.verify.results import Fault, OperatorResult, Report
+from scaffold.verify.results import Fault, OperatorResult, Report, Venue
 from scaffold.verify.subject import Subject, find_subjects
 
 
@@ -29,13 +30,14 @@ def verify_anywhere(names: Sequence[str], request: Request, *, review: bool = Fa
     for flag, given in (("--case", request.case), ("--trace", request.trace)):
         if given and len(subjects) > 1:
             raise BadInput(Problem("This is for one operator, and there are several.", "Name one.", Location(flag)))
-    backend = choose_backend(request)
     # All input is judged before anything is built.
-    plans = [(subject, *plan_cases(subject, backend)) for subject in subjects]
-    results = [_verify(subject, backend, cases, notes) for subject, cases, notes in plans]
+    chosen = [(subject, choose_backend(request, subject.operator)) for subject in subjects]
+    plans = [(subject, backend, *plan_cases(subject, backend)) for subject, backend in chosen]
+    results = [_verify(*plan) for plan in plans]
     if review:
         results = [replace(each, review=subject.review()) for each, subject in zip(results, subjects, strict=True)]
-    return Report(backend.venue, request.seed, tuple(results), time.monotonic() - started)
+    venue = Venue.joined([backend.venue for _, backend in chosen])
+    return Report(venue, request.seed, tuple(results), time.monotonic() - started, request.narrowed_by)
 
 
 def _verify(subject: Subject, backend: Backend, cases: list[Case], notes: list[str]) -> OperatorResult:
@@ -51,7 +53,22 @@ def _verify(subject: Subject, backend: Backend, cases: list[Case], notes: list[s
     result = Execution(subject, backend).run(cases, skip=bool(faults) and request.fail_fast)
     if subject.needs_sync:
         notes.append(f"The code is not what the spec gives today. Run `coc-scaffold sync {subject.name}`.")
-    return replace(result, faults=(*faults, *result.faults), notes=(*notes, *result.notes))
+    return replace(
+        result,
+        faults=(*faults, *result.faults),
+        notes=(*backend.notes, *notes, *result.notes),
+        venue=backend.venue,
+        spec=_summary(subject.operator),
+    )
+
+
+def _summary(operator: Operator) -> dict[str, object]:
+    return {
+        "pattern": operator.pattern.name,
+        "arch": operator.arch.name,
+        "dtypes": [dtype.name for dtype in operator.dtypes],
+        "epilogue": list(operator.epilogue),
+    }
 
 
 def require_devices(backend: Backend, ranks: int) -> None:

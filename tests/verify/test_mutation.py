@@ -65,12 +65,12 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
 
     (subject,) = find_subjects(Checkout.find(sandbox), ["op"])
     operator, request = subject.operator, Request(backend="sim", timeout=120)
-    driver = choose_backend(request).build(subject.harness(operator.dtypes)).executable
+    driver = choose_backend(request, operator).build(subject.harness(operator.dtypes)).executable
     planner = Planner(operator, operator.arch.cores)
     cases = [case for case in planner.default([3]) if case.tiling]
 
     def first_failure(cases, seed=0):
-        with Runner(choose_backend(replace(request, seed=seed)), subject) as runner:
+        with Runner(choose_backend(replace(request, seed=seed), operator), subject) as runner:
             return next(
                 (each for each in runner.run_harness(driver, cases) if each.verdict is not Verdict.PASSED), None
             )

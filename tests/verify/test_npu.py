@@ -22,7 +22,8 @@ def script(path, text):
 def cann(tmp_path):
     """The environment of a toolchain whose cmake "builds" any target by copying the given script."""
 
-    def install(program):
+    def install(program, chip="910B3"):
+        script(tmp_path / "bin/npu-smi", f"echo '| 0     {chip}     | OK     | 93.1    41 |'")
         script(tmp_path / "program", f'echo "$@"\n{program}')
         script(tmp_path / "bin/cmake", '[ "$1" != --build ] || install -D "$PROGRAM" "build/bin/$4"')
         script(tmp_path / "cann/tools/bisheng_compiler/bin/bisheng", "")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from scaffold.errors import BadInput, CannotRun, Location, Problem
+from scaffold.model.operator import Operator
 from scaffold.verify.backends.base import Backend, Target
+from scaffold.verify.backends.chip import objection_to
 from scaffold.verify.backends.npu import NpuBackend, find_devices, missing_for_npu
 from scaffold.verify.backends.sim import SimBackend
 from scaffold.verify.request import Request
@@ -11,7 +13,8 @@ from scaffold.verify.request import Request
 __all__ = ["Backend", "Target", "choose_backend"]
 
 
-def choose_backend(request: Request) -> Backend:
+def choose_backend(request: Request, operator: Operator) -> Backend:
+    """NPUs are chosen only when their chip is known to run this operator's architecture."""
     if request.backend == "sim":
         return SimBackend(request)
     missing = missing_for_npu(request.devices)
@@ -22,6 +25,13 @@ def choose_backend(request: Request) -> Backend:
         return SimBackend(request)
     if missing:
         raise CannotRun(*missing)
+    if objection := objection_to(operator.arch, operator.names.snake):
+        if request.backend != "auto":
+            raise CannotRun(objection)
+        request.progress(f"Using the simulator. {objection.cause}")
+        simulator = SimBackend(request)
+        simulator.notes = (f"The simulator was used. {objection.cause}",)
+        return simulator
     backend = NpuBackend(request)
     simulator_only = {"--cores": request.cores, "--trace": request.trace, "--no-checks": not request.checks}
     given = [flag for flag, value in simulator_only.items() if value]

@@ -38,6 +38,8 @@ class Backend(ABC):
     """Rank r runs on the r-th."""
     keeps_logs = False
     """Also those of cases that passed."""
+    notes: tuple[str, ...] = ()
+    """Why it was chosen, if the user would expect the other."""
 
     def __init__(self, request: Request) -> None:
         self.request = request

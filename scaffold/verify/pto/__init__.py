@@ -13,8 +13,10 @@ from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldErro
 from scaffold.generate.record import RECORD
 from scaffold.generate.site import find_root
 from scaffold.generate.sync import out_of_date, plan_sync
+from scaffold.model.arch import ATLAS_A2
 from scaffold.model.pto import SPEC_FILE, PtoGemm
 from scaffold.spec.load import load_spec
+from scaffold.verify.backends.chip import objection_to
 from scaffold.verify.backends.npu import find_devices
 from scaffold.verify.pto import cases, tools
 from scaffold.verify.request import Request
@@ -39,15 +41,19 @@ def verify_project(project: Path, names: Sequence[str], request: Request) -> Rep
     _check_memory(op)
 
     has_npu = os.environ.get("ASCEND_HOME_PATH") and find_devices() and tools.python_with("torch_npu")
-    if request.backend == "npu" or (request.backend == "auto" and has_npu):
+    on_npu, notes = request.backend == "npu" or (request.backend == "auto" and has_npu), _staleness(project)
+    if on_npu and request.backend == "auto" and (objection := objection_to(ATLAS_A2, op.name)):
+        request.progress(f"Using the simulator. {objection.cause}")
+        on_npu, notes = False, [f"The simulator was used. {objection.cause}", *notes]
+    if on_npu:
         result = cases.on_npu(op, project, request)
         venue = Venue("npu", False, "an NPU", "A missing flag shows only now and then: --backend sim looks for those.")
     else:
         result = cases.on_simulator(op, project, request)
         caveat = "That says nothing about speed, and the kernel has not been through the NPU's compiler."
         venue = Venue("sim", True, f"the CPU simulator in {tools.pto_checkout()}", caveat)
-    result = replace(result, review=_review(op), notes=(*_staleness(project), *result.notes))
-    return Report(venue, request.seed, (result,), time.monotonic() - start)
+    result = replace(result, review=_review(op), notes=(*notes, *result.notes))
+    return Report(venue, request.seed, (result,), time.monotonic() - start, request.narrowed_by)
 
 
 def _check_memory(op: PtoGemm) -> None:

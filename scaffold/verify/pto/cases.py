@@ -12,7 +12,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scaffold.errors import BadInput, CannotRun, Location, Problem
+from scaffold.model.arch import ATLAS_A2
 from scaffold.model.pto import PtoGemm
+from scaffold.verify.backends.chip import objection_to
 from scaffold.verify.pto import kernel, tools, wheel
 from scaffold.verify.request import Request
 from scaffold.verify.results import CaseResult, Fault, OperatorResult, Verdict
@@ -78,6 +80,8 @@ def on_npu(op: PtoGemm, project: Path, request: Request) -> OperatorResult:
     probe = [python, "-c", "import sys, torch, torch_npu; sys.exit(not torch.npu.is_available())"]
     if subprocess.run(probe, env={**os.environ, **env}, capture_output=True, check=False).returncode:
         raise CannotRun(Problem("torch_npu does not load, or finds no NPU.", f"Check `npu-smi info`, {otherwise}"))
+    if objection := objection_to(ATLAS_A2, op.name):
+        raise CannotRun(objection)
     cases: dict[str, Case] = {TORCH: lambda folder: wheel.build_install_test(project, folder, python, env, request)}
     return _run(op, "npu", cases, [], request)
 
