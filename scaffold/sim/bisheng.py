@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from scaffold.errors import CannotRun, Problem, ScaffoldError
 from scaffold.model.arch import ASCEND950, ATLAS_A2
+from scaffold.sim import cache
 from scaffold.sim.build import VECTOR_SUFFIX, NotModelled, Program, build
 from scaffold.sim.report import add_gap
 from scaffold.sim.settings import REPORT_DIR, SIMULATED
@@ -83,7 +84,8 @@ def main(arguments: Sequence[str]) -> int:
         print("coc-scaffold's CPU simulator, standing in for bisheng")
         return 0
     try:
-        _run(parse(arguments, Path.cwd(), Path(os.environ.get(SIMULATED, os.devnull))))
+        with cache.writing():
+            _run(parse(arguments, Path.cwd(), Path(os.environ.get(SIMULATED, os.devnull))))
     except ScaffoldError as error:
         print(f"bisheng (simulated): {error}", file=sys.stderr)
         if isinstance(error, NotModelled) and REPORT_DIR in os.environ:  # make would hide the exit code.

@@ -1,6 +1,7 @@
 """A store of build products by content, shared by every process of this user."""
 
 import contextlib
+import errno
 import fcntl
 import hashlib
 import os
@@ -16,6 +17,7 @@ MAX_BYTES = 1 << 30
 KEEP_SECONDS = 3600
 """What was used this recently stays, however full the cache: some process may be about to run it."""
 _DONE = ".done"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 def digest(*parts: object) -> str:
@@ -29,7 +31,7 @@ def store_dir() -> Path:
 def fetch(key: str, make: Callable[[Path], None]) -> tuple[Path, bool]:
     """The folder for `key`, and whether `make` had to fill it. Others who want it meanwhile wait."""
     folder = store_dir() / key
-    with locked(folder):
+    with writing(), locked(folder):
         made = not (folder / _DONE).exists()
         if made:
             shutil.rmtree(folder, ignore_errors=True)
@@ -43,6 +45,24 @@ def fetch(key: str, make: Callable[[Path], None]) -> tuple[Path, bool]:
     return folder, made
 
 
+def disk_is_full() -> CannotRun:
+    cure = (
+        f"Free some space (all of {cache_dir()} may be deleted), or set COC_SCAFFOLD_CACHE and TMPDIR to another disk."
+    )
+    return CannotRun(Problem("Cannot build for the simulator: the disk is full.", cure))
+
+
+@contextlib.contextmanager
+def writing() -> Iterator[None]:
+    """Turns a write that found no room into an error that says so."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise disk_is_full() from None
+        raise
+
+
 @contextlib.contextmanager
 def locked(folder: Path, wait: bool = True) -> Iterator[None]:
     """Raises BlockingIOError if another holds it and `wait` is false."""
@@ -52,6 +72,8 @@ def locked(folder: Path, wait: bool = True) -> Iterator[None]:
             path.parent.mkdir(parents=True, exist_ok=True)
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
         except OSError as error:
+            if error.errno in _NO_ROOM:
+                raise disk_is_full() from None
             cause = f"Cannot write to the cache in {path.parent}: {error.strerror}."
             raise CannotRun(Problem(cause, "Set COC_SCAFFOLD_CACHE to a folder that you can write to.")) from None
         try:

@@ -6,6 +6,7 @@ import importlib.util
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -15,12 +16,18 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from scaffold.errors import CannotRun, Problem
+from scaffold.sim import cache
 
 OLDEST_CLANG = 16
 """The first that can zero local variables without a further flag."""
 _MACHINES = ("x86_64", "aarch64")
 _MAX_JOBS = 8
 _jobs = threading.Semaphore(min(os.cpu_count() or 1, _MAX_JOBS))
+_NO_ROOM = re.compile(r"^(?!\s).*(No space left on device|Disk quota exceeded|NoSpaceLeft|DiskQuota)", re.MULTILINE)
+_ABOUT_THE_CODE = re.compile(
+    r":\d+: (fatal )?error: |undefined (reference|symbol)|multiple definition|duplicate symbol"
+)
+_ROOM_FOR_ONE_OUTPUT = 32 << 20
 _T = TypeVar("_T")
 
 
@@ -37,20 +44,32 @@ class Compiler(NamedTuple):
         return f"{self.version} ({self.command[0]})"
 
     def run(self, arguments: Sequence[str], folder: Path) -> None:
-        """Runs in `folder`, once a processor is free. Raises CompilerFailed."""
+        """Runs in `folder`, once a processor is free. Raises CompilerFailed, or CannotRun if the disk is full."""
         with _jobs:
             result = subprocess.run(
                 [*self.command, *arguments],
                 cwd=folder,
                 # A CANN environment puts its own headers on these paths.
-                env={**os.environ, "PWD": str(folder), "CPATH": "", "CPLUS_INCLUDE_PATH": ""},
+                env={**os.environ, "PWD": str(folder), "CPATH": "", "CPLUS_INCLUDE_PATH": "", "LC_ALL": "C"},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
                 errors="replace",
             )
         if result.returncode:
+            if _ran_out_of_room(result.stderr):
+                raise cache.disk_is_full()
             raise CompilerFailed(result.stderr.strip() or f"{self.command[0]} ended with code {result.returncode}.")
+
+
+def _ran_out_of_room(output: str) -> bool:
+    """A linker that writes through a mapping dies of a signal on a full disk, and says nothing about room."""
+    if _NO_ROOM.search(output):
+        return True
+    store = cache.store_dir()
+    return (
+        not _ABOUT_THE_CODE.search(output) and store.is_dir() and shutil.disk_usage(store).free < _ROOM_FOR_ONE_OUTPUT
+    )
 
 
 def in_parallel(jobs: Iterable[Callable[[], _T]]) -> list[_T]:

@@ -7,7 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-_INCLUDE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
+_HEADER_NAME = rb'[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|(?=[\w/\\]))'
+"""Neither group matches where a macro, or something else that only the preprocessor can read, stands for the name."""
+_INCLUDE = re.compile(rb"#[ \t]*include" + _HEADER_NAME)
+_HAS_INCLUDE = re.compile(rb"__has_include(?:_next)?\s*\(" + _HEADER_NAME)
 _COMMENT_OR_LITERAL = re.compile(rb"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 _CHEVRONS = re.compile(rb"(?<!operator)<<<([^;]*?)>>>(?=[\s\\]*\()")
 _TARGETS = re.compile(rb"\[ *host *, *aicore *\]")
@@ -21,6 +24,9 @@ class SourceFile(NamedTuple):
     replacement: bytes | None
     """What the compiler must see, if that is not what the disk has."""
     modified: int
+    not_found: tuple[str, ...]
+    """The headers that it names and that only the system can have."""
+    computes_includes: bool
 
 
 class SourceChanged(Exception):
@@ -42,8 +48,8 @@ def _modified(path: str) -> int:
 class Sources:
     """Reads each file once. Paths are absolute and normalised.
 
-    It follows every #include whatever #if surrounds it, so it may find more files than the compiler reads, but only
-    misses the system's and those whose name is a macro.
+    It follows every #include and __has_include whatever #if surrounds it, so it may find more files than the compiler
+    reads, but only misses the system's and those whose name is a macro.
     """
 
     def __init__(self, include_dirs: Sequence[Path], overlay: Mapping[Path, str]) -> None:
@@ -65,19 +71,31 @@ class Sources:
     def _read(self, path: str) -> SourceFile:
         modified = _modified(path)
         text = self._overlay[path] if path in self._overlay else Path(path).read_bytes()
-        includes = (
-            self._find(os.fsdecode(quoted), os.path.dirname(path)) if quoted else self._find(os.fsdecode(angled))
-            for quoted, angled in _INCLUDE.findall(text)
-        )
+        names = _INCLUDE.findall(text) + _HAS_INCLUDE.findall(text)
+        found = [
+            (name, self._find(name, os.path.dirname(path)) if quoted else self._find(name))
+            for quoted, angled in names
+            if (name := os.fsdecode(quoted or angled))
+        ]
         rewritten = _TARGETS.sub(lambda match: b" " * len(match[0]), rewrite_launches(text))
         replacement = rewritten if path in self._overlay or rewritten != text else None
-        return SourceFile(hashlib.sha256(rewritten).hexdigest(), tuple(filter(None, includes)), replacement, modified)
+        return SourceFile(
+            digest=hashlib.sha256(rewritten).hexdigest(),
+            includes=tuple(header for _, header in found if header),
+            replacement=replacement,
+            modified=modified,
+            not_found=tuple(name for name, header in found if not header),
+            computes_includes=len(found) < len(names),
+        )
+
+    def exists(self, path: Path | str) -> bool:
+        return str(path) in self._overlay or os.path.isfile(path)
 
     def _find(self, name: str, *beside: str) -> str | None:
         key = (name, *beside)
         if key not in self._found:
             paths = (os.path.normpath(os.path.join(folder, name)) for folder in (*beside, *self._include_dirs))
-            self._found[key] = next((path for path in paths if path in self._overlay or os.path.isfile(path)), None)
+            self._found[key] = next(filter(self.exists, paths), None)
         return self._found[key]
 
 

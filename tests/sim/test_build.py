@@ -1,6 +1,7 @@
 """The toolchain: finding a compiler, rewriting launches, and the cache."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import time
@@ -59,6 +60,58 @@ def test_only_what_changed_is_compiled_again(program, tmp_path):
 
     (program.root / "outer.h").write_text(OUTER.replace("VALUE", "4"))
     assert printed(build(program)) == "1 4"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '#define NAME "late.h"\n#include NAME\n',
+        "#define QUOTE(name) #name\n#include QUOTE(late.h)\n",
+        '#include /* why not */ "late.h"\n',
+        '#/* why not */include "late.h"\n',
+    ],
+)
+def test_the_cache_follows_a_header_that_only_the_preprocessor_can_name(program, text):
+    program = host_only(program, text)
+    for value in (3, 44):
+        (program.root / "include/late.h").write_text(f"#define VALUE {value}\n")
+        assert printed(build(program)) == str(value)
+    assert build(program).compiled == 0
+    if not text.startswith("#/"):
+        (program.root / "late.h").write_text("#define VALUE 5\n")
+        assert printed(build(program)) == "5"
+
+
+@pytest.mark.parametrize("name", ['"late.h"', "<late.h>", "NAME"])
+def test_the_cache_follows_has_include(program, name):
+    text = f'#define NAME "late.h"\n#if __has_include({name})\n#define VALUE 1\n#else\n#define VALUE 0\n#endif\n'
+    program = host_only(program, text)
+    assert printed(build(program)) == "0"
+    (program.root / "include/late.h").touch()
+    assert printed(build(program)) == "1"
+    (program.root / "include/late.h").unlink()
+    assert printed(build(program)) == "0"
+
+
+def host_only(program, text):
+    (program.root / "host.cpp").write_text(f'{text}#include <stdio.h>\nint main() {{ printf("%d", VALUE); }}\n')
+    return program._replace(kernel_sources=())
+
+
+def test_a_launch_in_a_header_that_a_definition_names_is_rewritten(program):
+    (program.root / "include/main.h").write_text(MAIN)
+    (program.root / "main.cpp").write_text("#include HEADER\n")
+    assert printed(build(program._replace(defines=('HEADER="main.h"',)))) == "1 2"
+
+
+def test_precompiled_headers_do_not_hide_a_forgotten_include(program):
+    headers = "".join(f"#include <{name}>\n" for name in ("cmath", "cstring", "cstdlib", "limits", "utility"))
+    (program.root / "main.cpp").write_text(headers + MAIN)
+    built = build(program)
+    assert printed(built) == "1 2"
+    (program.root / "main.cpp").write_text(headers + MAIN + "std::map<int, int> table;\n")
+    with pytest.raises(CompileError, match="'map'"):
+        build(program)
 
 
 def test_a_file_saved_during_the_build_does_not_poison_the_cache(program):
@@ -184,6 +237,38 @@ def test_the_cache_keeps_nothing_of_a_failed_build(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         cache.fetch("key", fail)
     assert list(cache.store_dir().iterdir()) == []
+
+
+@pytest.mark.parametrize("step", ["-c", "-rdynamic"])
+def test_a_compiler_or_linker_that_finds_the_disk_full_says_so(program, tmp_path, monkeypatch, step):
+    build(program._replace(kernel_sources=(), shared=True))
+    real = compiler.find_compiler()
+    script = tmp_path / "compiler"
+    script.write_text(
+        f'#!/bin/sh\ncase " $* " in *" {step} "*) echo x | cat >/dev/full; exit;; esac\n'
+        f'exec {shlex.join(real.command)} "$@"\n'
+    )
+    script.chmod(0o755)
+    monkeypatch.setattr("scaffold.sim.build.find_compiler", lambda: real._replace(command=(str(script),)))
+    with pytest.raises(CannotRun, match="the disk is full"):
+        build(program)
+
+
+def test_a_linker_that_dies_without_a_word_on_a_full_disk_says_so(tmp_path, monkeypatch):
+    cache.store_dir().mkdir(parents=True, exist_ok=True)
+    killed = compiler.Compiler(("sh", "-c", "kill -BUS $$"), "a linker")
+    with pytest.raises(compiler.CompilerFailed):
+        killed.run([], tmp_path)
+    usage = shutil.disk_usage(tmp_path)._replace(free=4096)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
+    with pytest.raises(CannotRun, match="the disk is full"):
+        killed.run([], tmp_path)
+
+
+def test_our_own_write_to_a_full_disk_says_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("COC_SCAFFOLD_CACHE", str(tmp_path))
+    with pytest.raises(CannotRun, match="the disk is full"):
+        cache.fetch("key", lambda folder: Path("/dev/full").write_bytes(b"x"))
 
 
 def test_many_askers_make_an_entry_once(tmp_path, monkeypatch):
