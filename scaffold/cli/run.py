@@ -22,7 +22,7 @@ RankCounts = Annotated[
 ]
 Shapes = Annotated[Path | None, typer.Option(metavar="CSV", help="Shapes to run, under the headings M,K,N.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="Chooses the inputs and the simulator's schedule.")]
-Cores = Annotated[int | None, typer.Option(metavar="N", help="Simulated cube cores: 20, 24, 28 or 32.")]
+Cores = Annotated[int | None, typer.Option(metavar="N", help="Simulated cube cores: 20, 24, 28, 32 or 36.")]
 SpecFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A spec that says what a hand-written one does.")]
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 KIB = 1024
 MAX_RANKS = 8
-CORE_COUNTS = (20, 24, 28, 32)
 SYMMETRIC_BYTES = 1004 * KIB * KIB
 
 
@@ -13,8 +12,8 @@ class Arch(NamedTuple):
     title: str
     cpp_tag: str
     catlass_arch: int
-    cores: int
-    """Cube cores on the smallest part, each with two vector cores."""
+    core_counts: tuple[int, ...]
+    """Cube cores on each of its parts, in rising order. Each has two vector cores."""
     l1: int
     l0a: int
     l0b: int
@@ -29,13 +28,18 @@ class Arch(NamedTuple):
     soc_type: str = ""
     """What setup.sh and the harness's build.sh need after -soc_type."""
 
+    @property
+    def cores(self) -> int:
+        """Cube cores on the smallest part."""
+        return self.core_counts[0]
+
 
 ATLAS_A2 = Arch(
     name="atlas_a2",
     title="Atlas A2",
     cpp_tag="AtlasA2",
     catlass_arch=2201,
-    cores=20,
+    core_counts=(20, 24),
     l1=512 * KIB,
     l0a=64 * KIB,
     l0b=64 * KIB,
@@ -48,7 +52,7 @@ ASCEND950 = ATLAS_A2._replace(
     title="Ascend950",
     cpp_tag="Ascend950",
     catlass_arch=3510,
-    cores=28,
+    core_counts=(28, 32, 36),
     l0c=256 * KIB,
     ub=248 * KIB,
     ub_reserved=0,
@@ -58,3 +62,4 @@ ASCEND950 = ATLAS_A2._replace(
 )
 
 ARCHS = {arch.name: arch for arch in (ATLAS_A2, ASCEND950)}
+CORE_COUNTS = tuple(sorted({count for arch in ARCHS.values() for count in arch.core_counts}))

@@ -100,7 +100,7 @@ const Route *CheckPadded(const Operand &dst, const Operand &src, const Bursts &b
     {
         Fault("DataCopyPad cannot copy from %s to %s on Atlas A2", NameOf(src.memory), NameOf(dst.memory));
     }
-    RequireRange(NAME, "blockCount", bursts.count, 0, MAX_BURSTS);
+    RequireRange(NAME, "blockCount", bursts.count, 0, OnAscend950() ? UINT16_MAX : MAX_BURSTS);
     RequireRange(NAME, "blockLen", bursts.length, 0, (1 << 21) - 1);
     if (bursts.length * 8 % src.bits != 0)
     {

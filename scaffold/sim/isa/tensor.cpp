@@ -53,18 +53,37 @@ static uint32_t ScalarBytes(const char *name, const Operand &element)
     return element.bits / 8;
 }
 
-void LoadScalar(void *value, const Operand &element)
+static void Load(const char *name, void *value, const Operand &element, bool cached)
 {
-    const uint32_t bytes = ScalarBytes("GetValue", element);
-    Instruction op("GetValue", PIPE_S, element.type);
+    const uint32_t bytes = ScalarBytes(name, element);
+    if (cached)
+    {
+        return LoadThroughCache(name, value, Runs(element, 0, bytes), element.type);
+    }
+    Instruction op(name, PIPE_S, element.type);
     std::memcpy(value, op.Read(Runs(element, 0, bytes), bytes), bytes);
 }
 
-void StoreScalar(const Operand &element, const void *value)
+static void Store(const char *name, const Operand &element, const void *value, bool cached)
 {
-    const uint32_t bytes = ScalarBytes("SetValue", element);
-    Instruction op("SetValue", PIPE_S, element.type);
+    const uint32_t bytes = ScalarBytes(name, element);
+    if (cached)
+    {
+        return StoreThroughCache(name, Runs(element, 0, bytes), value, element.type);
+    }
+    Instruction op(name, PIPE_S, element.type);
     std::memcpy(op.Write(Runs(element, 0, bytes), bytes), value, bytes);
 }
+
+void LoadScalar(void *value, const Operand &element) { Load("GetValue", value, element, element.memory == Memory::GM); }
+
+void StoreScalar(const Operand &element, const void *value)
+{
+    Store("SetValue", element, value, element.memory == Memory::GM);
+}
+
+void LoadPastCache(void *value, const Operand &element) { Load("ReadGmByPassDCache", value, element, false); }
+
+void StorePastCache(const Operand &element, const void *value) { Store("WriteGmByPassDCache", element, value, false); }
 
 }  // namespace coc::sim::isa

@@ -40,7 +40,8 @@ bool Shape::Covers(const Shape &other) const
     return count == 1 || (other.stride == stride && (other.start - start) % stride + other.bytes <= bytes);
 }
 
-uint64_t AccessLog::CapacityFor(uint64_t bufferBytes) { return std::min<uint64_t>(bufferBytes + 16 * KIB, 4 * MIB); }
+/// Every core may read every element of a small table. Records that are not used cost only address space.
+uint64_t AccessLog::CapacityFor(uint64_t bufferBytes) { return std::min(bufferBytes * 32 + 16 * KIB, 4 * MIB); }
 
 uint64_t AccessLog::StorageBytes(uint64_t bufferBytes)
 {

@@ -99,6 +99,20 @@ void FlushCacheLine(const void *address)
     core.ScalarClock().AddTo(flag);
 }
 
+void FlushCache() { NoteRead(); }
+
+void LoadThroughCache(const char *name, void *value, const Extent &element, Scalar type)
+{
+    Instruction op(name, PIPE_S, type);
+    memcpy(value, op.Read(element, element.bytes), element.bytes);
+}
+
+void StoreThroughCache(const char *name, const Extent &element, const void *value, Scalar type)
+{
+    Instruction op(name, PIPE_S, type);
+    memcpy(op.Write(element, element.bytes), value, element.bytes);
+}
+
 Access TaintedWrite(Buffer &buffer, const Shape &shape)
 {
     Access found{};

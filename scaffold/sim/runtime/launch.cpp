@@ -175,7 +175,7 @@ void DeclareKernelType(KernelMetaType type)
     core.fiber.Suspend();
 }
 
-void RunKernel(KernelEntry entry, const void *call, uint32_t blocks, KernelMetaType type)
+void RunKernel(KernelEntry entry, const void *call, uint32_t blocks, KernelMetaType type, void *)
 {
     ++device.launches;
     if (!device.kernels.count(entry)) Gap("a launch before main starts");

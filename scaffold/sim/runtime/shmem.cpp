@@ -103,7 +103,7 @@ void *aclshmem_ptr(const void *data, int pe) { return OnRank(data, pe); }
 
 void aclshmem_barrier_all()
 {
-    running ? SyncRanks(false) : MeetOnHost("aclshmem_barrier_all", world.shared->deviceBarrier);
+    running ? SyncRanks(false) : MeetOnHost("aclshmem_barrier_all", world.shared->hostBarrier);
 }
 
 void aclshmemx_barrier_all_on_stream(aclrtStream) { aclshmem_barrier_all(); }

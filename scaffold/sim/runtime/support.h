@@ -13,7 +13,7 @@ namespace coc::sim
 {
 
 constexpr int MAX_RANKS = 8;
-constexpr int MAX_CUBE_CORES = 32;
+constexpr int MAX_CUBE_CORES = 36;
 constexpr uint64_t KIB = 1024;
 constexpr uint64_t MIB = KIB * KIB;
 /// A multiple of every page size in use: some aarch64 kernels have 64 KiB pages.

@@ -46,8 +46,9 @@ struct Shared
     bool deadlocked;
     /// Turns in a row in which nothing moved.
     uint64_t idleTurns;
-    /// What kernels and aclshmem_barrier_all use; and what allocation and finalisation use.
-    RankBarrier deviceBarrier, controlBarrier;
+    /// What kernels use, what the host's barriers use, and what allocation and finalisation use. SHMEM would pair a
+    /// host's barrier with a kernel's, which only puts off the hang until its cause is out of sight.
+    RankBarrier deviceBarrier, hostBarrier, controlBarrier;
     RankState ranks[MAX_RANKS];
     FlagClocks flagClocks;
 };

@@ -16,6 +16,7 @@ struct __fp16 { uint16_t bits; };
 
 using aclError = int;
 using aclrtStream = void *;
+using aclrtEvent = void *;
 using aclrtContext = void *;
 using aclFloat16 = uint16_t;
 
@@ -57,6 +58,14 @@ extern "C"
     aclError aclrtCreateStream(aclrtStream *stream);
     aclError aclrtDestroyStream(aclrtStream stream);
     aclError aclrtSynchronizeStream(aclrtStream stream);
+    aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t milliseconds);
+
+    aclError aclrtCreateEvent(aclrtEvent *event);
+    aclError aclrtDestroyEvent(aclrtEvent event);
+    aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
+    aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream);
+    aclError aclrtSynchronizeEvent(aclrtEvent event);
+    aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
 
     aclError aclrtMalloc(void **data, size_t size, aclrtMemMallocPolicy policy);
     aclError aclrtFree(void *data);

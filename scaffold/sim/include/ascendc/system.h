@@ -39,9 +39,16 @@ enum dcci_dst_t
     CACHELINE_ATOMIC
 };
 
-inline void dcci(const volatile void *address, int, int = CACHELINE_ALL)
+inline void dcci(const volatile void *address, int extent, int target = CACHELINE_ALL)
 {
-    coc::sim::FlushCacheLine(const_cast<const void *>(address));
+    if (extent == SINGLE_CACHE_LINE)
+    {
+        coc::sim::FlushCacheLine(const_cast<const void *>(address));
+    }
+    else if (target == CACHELINE_ALL || target == CACHELINE_OUT)
+    {
+        coc::sim::FlushCache();
+    }
 }
 
 namespace AscendC
@@ -82,10 +89,24 @@ enum class DcciDst : uint8_t
     CACHELINE_ATOMIC
 };
 
-template <class T, CacheLine, DcciDst = DcciDst::CACHELINE_ALL>
+template <class T, CacheLine EXTENT, DcciDst TARGET = DcciDst::CACHELINE_ALL>
 void DataCacheCleanAndInvalid(const GlobalTensor<T> &tensor)
 {
-    coc::sim::FlushCacheLine(tensor.GetPhyAddr());
+    dcci(tensor.GetPhyAddr(), static_cast<int>(EXTENT), static_cast<int>(TARGET));
+}
+
+enum class MemDsbT : uint8_t
+{
+    ALL,
+    DDR,
+    UB,
+    SEQ
+};
+
+/// The simulator's scalar accesses and flushes are over when they return.
+template <MemDsbT>
+void DataSyncBarrier()
+{
 }
 
 template <class T>
@@ -93,7 +114,9 @@ T ReadGmByPassDCache(T *address)
 {
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(address);
-    return tensor.GetValue(0);
+    std::remove_cv_t<T> value;
+    coc::sim::isa::LoadPastCache(&value, tensor);
+    return value;
 }
 
 template <class T>
@@ -101,7 +124,7 @@ void WriteGmByPassDCache(T *address, T value)
 {
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(address);
-    tensor.SetValue(0, value);
+    coc::sim::isa::StorePastCache(tensor, &value);
 }
 
 /// Fills GM by way of the part of UB that the TPipe has not handed out.

@@ -21,6 +21,8 @@ Memory MemoryAt(uint8_t position);
 uint64_t HostAddress(const Operand &tensor);
 void LoadScalar(void *value, const Operand &element);
 void StoreScalar(const Operand &element, const void *value);
+void LoadPastCache(void *value, const Operand &element);
+void StorePastCache(const Operand &element, const void *value);
 
 template <class T>
 Operand OperandOf(Memory memory, uint64_t address)

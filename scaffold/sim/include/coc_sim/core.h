@@ -148,9 +148,12 @@ AtomicMode CurrentAtomicMode();
 /// A mode that is still on when the kernel ends is reported with the line of this call.
 void SetAtomicMode(AtomicMode mode);
 
-/// For dcci and DataCacheCleanAndInvalid. A kernel that stores and polls flags through raw pointers shows itself only
-/// here, so this lets other cores run, and orders the cores that flush the same address.
+/// The scalar unit reaches GM through its core's data cache, which the hardware keeps coherent with nothing else.
+void LoadThroughCache(const char *name, void *value, const Extent &element, Scalar type);
+void StoreThroughCache(const char *name, const Extent &element, const void *value, Scalar type);
+/// Each writes back what the core has stored, and forgets what it has loaded: in the line of `address`, or in all.
 void FlushCacheLine(const void *address);
+void FlushCache();
 
 /// Storage for registers such as the vector mask: one zero-filled T per core, fresh at each launch.
 void *CoreStorage(const char *key, uint64_t bytes);

@@ -26,7 +26,7 @@ namespace coc::sim
 using KernelEntry = void (*)(const void *call);
 
 bool RegisterKernel(const char *name, KernelEntry entry, Arch arch, bool forVectorCores);
-void RunKernel(KernelEntry entry, const void *call, uint32_t blocks, KernelMetaType type);
+void RunKernel(KernelEntry entry, const void *call, uint32_t blocks, KernelMetaType type, void *stream);
 /// Starts the launch again on the right cores, if it is not on them.
 void DeclareKernelType(KernelMetaType type);
 
@@ -56,8 +56,8 @@ template <class Kernel>
 class Launcher
 {
    public:
-    Launcher(Kernel kernel, uint32_t blocks, void * /* l2 */ = nullptr, void * /* stream */ = nullptr)
-        : kernel_(kernel), blocks_(blocks)
+    Launcher(Kernel kernel, uint32_t blocks, void * /* l2 */ = nullptr, void *stream = nullptr)
+        : kernel_(kernel), blocks_(blocks), stream_(stream)
     {
     }
 
@@ -67,12 +67,13 @@ class Launcher
         auto call = [&] { kernel_(arguments...); };
         using Site = Entry<decltype(call)>;
         static_cast<void>(Site::registered);
-        ::coc::sim::RunKernel(Site::Run, &call, blocks_, COC_SIM_KERNEL_TYPE);
+        ::coc::sim::RunKernel(Site::Run, &call, blocks_, COC_SIM_KERNEL_TYPE, stream_);
     }
 
    private:
     Kernel kernel_;
     uint32_t blocks_;
+    void *stream_;
 };
 
 }  // namespace coc::sim

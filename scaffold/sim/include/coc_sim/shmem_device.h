@@ -8,9 +8,13 @@
 constexpr uint64_t ACLSHMEM_INTERNAL_UB_BUF_START_ADDR = 188 * 1024;
 constexpr uint32_t UB_ALIGN_SIZE = 32;
 
-/// Drains this core's pipes, and joins every vector core of every rank. Cube cores pass straight through.
+/// Joins every vector core of every rank, and in a mixed kernel drains its pipes. Cube cores pass straight through.
 inline void aclshmemx_barrier_all_vec() { coc::sim::SyncRanks(true); }
-inline void aclshmem_quiet() { AscendC::PipeBarrier<PIPE_ALL>(); }
+inline void aclshmem_quiet()
+{
+    AscendC::PipeBarrier<PIPE_ALL>();
+    coc::sim::FlushCache();
+}
 inline void aclshmem_fence() { aclshmem_quiet(); }
 inline void util_set_ffts_config(uint64_t address) { AscendC::SetSyncBaseAddr(address); }
 
