@@ -7,22 +7,25 @@ from collections.abc import Callable
 import numpy as np
 
 from scaffold.model.dtypes import DType
-from scaffold.model.fills import count_flows
 from scaffold.model.lazy import Arrays
 from scaffold.model.operator import Operator
+from scaffold.model.patterns.experts import Routing, route
 from scaffold.model.sizes import Workload
 from scaffold.model.steps import Extent
 from scaffold.model.tensors import Tensor
 from scaffold.model.tolerance import terms
 
 
-def make_inputs(operator: Operator, workload: Workload, dtype: DType, seed: int, exact: bool) -> list[Arrays]:
+def make_inputs(
+    operator: Operator, workload: Workload, dtype: DType, seed: int, exact: bool, routing: Routing = Routing.UNEVEN
+) -> list[Arrays]:
     """Different data for each rank, in logical shapes and in each tensor's own element type."""
     rng = np.random.default_rng(seed)
     depth = workload.k * terms(operator, workload.ranks)
     ranks: list[Arrays] = [{} for _ in range(workload.ranks)]
     if tables := operator.pattern.token_tables:
-        ranks = tables(count_flows(rng, workload.m, workload.ranks, workload.experts, exact))
+        owner_sends = operator.pattern.pipeline.computes_first
+        ranks = tables(route(rng, workload, routing, exact=exact, owner_sends=owner_sends))
     for rank in ranks:
         for tensor in operator.inputs:
             values = tensor.fill(rng, tensor.dims(workload), depth, exact) if tensor.fill else rank[tensor.name]

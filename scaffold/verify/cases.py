@@ -12,6 +12,7 @@ from scaffold.errors import BadInput, Location, Problem
 from scaffold.model import limits
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator
+from scaffold.model.patterns.experts import Routing
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
 from scaffold.spec.shapes import ShapeRow
 
@@ -19,9 +20,10 @@ HARNESS_COMM = Comm(interval=10, tile_m=64, block_m=64, data_split=16, npu_split
 """What the harness's accuracy mode passes, whatever the example uses."""
 
 _NUMBER = "([0-9]{1,10})"
+_SHAPE = f"m{_NUMBER}n{_NUMBER}k{_NUMBER}"
 _ID = re.compile(
-    rf"r{_NUMBER}-(\w+)-([nt][nt])-m{_NUMBER}n{_NUMBER}k{_NUMBER}-(exact|real)-"
-    rf"(?:example|tile{_NUMBER}-i{_NUMBER}t{_NUMBER}b{_NUMBER}d{_NUMBER}p{_NUMBER})"
+    rf"r{_NUMBER}-(\w+)-([nt][nt])-{_SHAPE}(?:e{_NUMBER})?(?:-({'|'.join(Routing)}))?-(exact|real)-"
+    rf"(?:example|tile{_NUMBER}-i{_NUMBER}t{_NUMBER}b{_NUMBER}d{_NUMBER}p{_NUMBER}(?:-after-{_SHAPE})?)"
 )
 
 
@@ -32,6 +34,25 @@ class Case(NamedTuple):
     """Small integers for inputs, in place of real values."""
     tiling: Tiling | None = None
     """None for a run of the example's main.cpp, which has its own."""
+    routing: Routing = Routing.UNEVEN
+    other_experts: bool = False
+    """Whether the workload has another number of experts on each rank than the spec."""
+    after: tuple[int, int, int] | None = None
+    """(m, n, k) of a launch that goes first, on the same symmetric buffer and workspace."""
+
+    @property
+    def earlier(self) -> Case | None:
+        """That launch."""
+        if self.after is None:
+            return None
+        m, n, k = self.after
+        return self._replace(workload=self.workload._replace(m=m, n=n, k=k), after=None)
+
+    def with_experts(self, per_rank: int) -> Case:
+        experts = per_rank * self.workload.ranks
+        if experts == self.workload.experts:
+            return self
+        return self._replace(workload=self.workload._replace(experts=experts), other_experts=True)
 
     @property
     def transposes(self) -> tuple[bool, bool]:
@@ -47,7 +68,10 @@ class Case(NamedTuple):
         """It says everything, so that any case can be run again without the options that led to it."""
         data = "exact" if self.exact else "real"
         how = "tile{}-i{}t{}b{}d{}p{}".format(self.tiling.tile.m, *self.tiling.comm) if self.tiling else "example"
-        return f"{self.problem}-{data}-{how}"
+        experts = f"e{self.workload.experts // self.workload.ranks}" if self.other_experts else ""
+        routing = "" if self.routing is Routing.UNEVEN else f"-{self.routing.value}"
+        after = "-after-m{}n{}k{}".format(*self.after) if self.after else ""
+        return f"{self.problem}{experts}{routing}-{data}-{how}{after}"
 
     @property
     def parameters(self) -> dict[str, object]:
@@ -58,6 +82,8 @@ class Case(NamedTuple):
             "exact": self.exact,
             "tile": self.tiling and self.tiling.tile._asdict(),
             "comm": self.tiling and self.tiling.comm._asdict(),
+            "routing": self.routing.value if self.workload.experts else None,
+            "after": self.after and dict(zip("mnk", self.after, strict=True)),
         }
 
 
@@ -68,10 +94,11 @@ class Planner(NamedTuple):
     def objections(self, case: Case) -> list[str]:
         """Why the pattern cannot run this case. Empty if it can."""
         tiling = case.tiling or self.operator.tiling()
-        return [each.message for each in limits.broken(self.operator, case.workload, tiling, self.cores)]
+        own = [each.message for each in limits.broken(self.operator, case.workload, tiling, self.cores)]
+        return own or (self.objections(case.earlier) if case.earlier else [])
 
     def objections_to_ranks(self, ranks: int) -> list[str]:
-        return self.objections(Case(self._near(1, 1, 1, ranks), self.operator.dtypes[0], True))
+        return self.objections(Case(self.near(1, 1, 1, ranks), self.operator.dtypes[0], True))
 
     def default(self, rank_counts: Sequence[int]) -> list[Case]:
         op = self.operator
@@ -89,7 +116,7 @@ class Planner(NamedTuple):
         op, dtype = self.operator, self.operator.dtypes[-1]
         cases = [Case(self.ragged(rank_counts[0], op.tiles[0]), op.dtypes[0], True)]
         for ranks in rank_counts:
-            cases.append(self.deep(ranks, dtype, self._tiling(op.tiles[0], interval=1)))
+            cases.append(self.deep(ranks, dtype, self.tiling(op.tiles[0], interval=1)))
             cases.append(
                 Case(self.ragged(ranks, op.tiles[-1], op.transposes[-1]), dtype, False, op.tiling(op.tiles[-1]))
             )
@@ -127,7 +154,7 @@ class Planner(NamedTuple):
 
     def for_sweep(self, ranks: int) -> Workload:
         op = self.operator
-        return self.deep(ranks, op.dtypes[0], self._tiling(op.tiles[0], interval=1)).workload
+        return self.deep(ranks, op.dtypes[0], self.tiling(op.tiles[0], interval=1)).workload
 
     def parse(self, text: str) -> Case:
         op = self.operator
@@ -137,13 +164,23 @@ class Planner(NamedTuple):
 
         if not (match := _ID.fullmatch(text)):
             raise wrong(f"{text!r} is not the name of a case.")
-        ranks, dtype_name, layout, m, n, k, data, tile_m, *comm = match.groups()
+        ranks, dtype_name, layout, m, n, k, experts, routing, data, tile_m, *rest = match.groups()
+        comm, after = rest[:5], rest[5:]
         dtype = next((each for each in op.dtypes if each.name == dtype_name), None)
         tile = next((each for each in op.tiles if tile_m is None or each.m == int(tile_m)), None)
         if dtype is None or tile is None or TRANSPOSES[layout] not in op.transposes:
             raise wrong(f"{op.names.snake} does not have this dtype, tile or transpose.")
         workload = op.workload(int(m), int(n), int(k), int(ranks), TRANSPOSES[layout])
         case = Case(workload, dtype, data == "exact", Tiling(tile, Comm(*map(int, comm))) if tile_m else None)
+        if (experts or routing) and not op.pattern.grouped:
+            raise wrong(f"{op.names.snake} has no experts.")
+        case = case._replace(routing=Routing(routing or Routing.UNEVEN))
+        if experts:
+            case = case.with_experts(int(experts))
+        if after[0]:
+            case = case._replace(after=(int(after[0]), int(after[1]), int(after[2])))
+        if case.tiling is None and case.other_experts:
+            raise wrong("The example has only the spec's number of experts.")
         if case.tiling is None and (dtype, case.transposes) != (op.dtypes[0], op.transposes[0]):
             raise wrong("The example has only the first dtype and the first transposes.")
         if objections := self.objections(case):
@@ -152,14 +189,14 @@ class Planner(NamedTuple):
 
     def ragged(self, ranks: int, tile: Tile, transposes: tuple[bool, bool] | None = None) -> Workload:
         """Whole tiles and an odd remainder along every side."""
-        return self._near(2 * tile.m + 37, tile.n + 43, tile.k + tile.l0_k + 7, ranks, transposes)
+        return self.near(2 * tile.m + 37, tile.n + 43, tile.k + tile.l0_k + 7, ranks, transposes)
 
     def deep(self, ranks: int, dtype: DType, tiling: Tiling, transposes: tuple[bool, bool] | None = None) -> Case:
         """The fewest rows with which every workspace stage is used again."""
         op, tile = self.operator, tiling.tile
         # `rounds` is for the worst routing of tokens, and a random one spreads them over the ranks.
         rounds = 2 * limits.STAGES * (min(ranks, 3) if op.pattern.grouped else 1)
-        workloads = (self._near(m, tile.n + 43, 23, ranks, transposes) for m in count(37, tile.m))
+        workloads = (self.near(m, tile.n + 43, 23, ranks, transposes) for m in count(37, tile.m))
         workload = next(each for each in workloads if limits.rounds(op, each, tiling, self.cores) >= rounds)
         return Case(workload, dtype, True, tiling)
 
@@ -168,22 +205,22 @@ class Planner(NamedTuple):
         dtype, other_dtype = (op.dtypes[(turn + step) % len(op.dtypes)] for step in (0, 1))
         tile, other_tile = (op.tiles[(turn + step) % len(op.tiles)] for step in (0, 1))
         yield Case(self.ragged(ranks, op.tiles[0]), op.dtypes[0], True)
-        yield self.deep(ranks, dtype, self._tiling(tile, interval=1))
+        yield self.deep(ranks, dtype, self.tiling(tile, interval=1))
         # Pieces that do not divide a block, and peers shared out among the cores.
         npu_split = max(split for split in range(1, 5) if ranks % split == 0)
         block_m = gcd(32, other_tile.m)
-        odd = self._tiling(other_tile, interval=2, tile_m=24, block_m=block_m, data_split=5, npu_split=npu_split)
+        odd = self.tiling(other_tile, interval=2, tile_m=24, block_m=block_m, data_split=5, npu_split=npu_split)
         yield self.deep(ranks, other_dtype, odd, op.transposes[-1 - turn % len(op.transposes)])
-        yield Case(self._near(1, 1, 1, ranks), dtype, True, op.tiling(tile))
-        aligned = self._near(ranks * tile.m, 2 * tile.n, 3 * tile.k, ranks)
+        yield Case(self.near(1, 1, 1, ranks), dtype, True, op.tiling(tile))
+        aligned = self.near(ranks * tile.m, 2 * tile.n, 3 * tile.k, ranks)
         for each in op.dtypes:
             as_harness = Case(aligned, each, False, Tiling(op.tiles[0], HARNESS_COMM))
             yield as_harness._replace(tiling=op.tiling()) if self.objections(as_harness) else as_harness
 
-    def _tiling(self, tile: Tile, **changes: int) -> Tiling:
+    def tiling(self, tile: Tile, **changes: int) -> Tiling:
         return Tiling(tile, self.operator.comm._replace(**changes))
 
-    def _near(self, m: int, n: int, k: int, ranks: int, transposes: tuple[bool, bool] | None = None) -> Workload:
+    def near(self, m: int, n: int, k: int, ranks: int, transposes: tuple[bool, bool] | None = None) -> Workload:
         """With as few more rows as the pattern needs."""
         op = self.operator
         workloads = [op.workload(rows, n, k, ranks, transposes) for rows in range(m, m + ranks)]

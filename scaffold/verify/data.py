@@ -23,8 +23,6 @@ from scaffold.verify.compare import compare
 from scaffold.verify.results import Fault
 
 Twin = Callable[[NDArray[Any]], NDArray[Any]]
-LAUNCHES = 2
-"""How often the driver launches each case."""
 _GIB = 1 << 30
 
 
@@ -46,7 +44,7 @@ def load_twin(root: Path, operator: Operator) -> Twin | None:
 
 def refuse_if_too_large(operator: Operator, cases: list[Case]) -> None:
     available = _available_memory()
-    for case in cases:
+    for case in (*cases, *(case.earlier for case in cases if case.earlier)):
         # Each value is in the device, on its rank's host, in the simulator's records, and here as stored and float32.
         needed = case.workload.ranks * sum(
             math.prod(tensor.dims(case.workload)) * (4 * operator.dtype_of(tensor, case.dtype).size + 8)
@@ -74,7 +72,7 @@ class CaseData:
         self.case = case._replace(tiling=None)
         self._operator = operator
         self._folder = folder
-        inputs = golden.make_inputs(operator, case.workload, case.dtype, seed, case.exact)
+        inputs = golden.make_inputs(operator, case.workload, case.dtype, seed, case.exact, case.routing)
         for rank, arrays in enumerate(inputs):
             for tensor in operator.inputs:
                 golden.to_stored(tensor, arrays[tensor.name], case.workload).tofile(folder / tensor.file(rank))
@@ -88,9 +86,9 @@ class CaseData:
     def size(self, tensor: Tensor) -> int:
         return math.prod(tensor.dims(self.case.workload)) * self._dtype(tensor).itemsize
 
-    def check_driver(self) -> list[Fault]:
+    def check_driver(self, launches: int) -> list[Fault]:
         """The faults of the first launch that has any."""
-        for launch in range(LAUNCHES):
+        for launch in range(launches):
             faults = []
             for slot, tensor in self.slots():
                 title = tensor.name.upper() + (" after a second launch on the same buffers" if launch else "")
@@ -106,13 +104,23 @@ class CaseData:
         faults = []
         for tensor in self._operator.outputs:
             title = tensor.name.upper()
-            shared = self._folder / tensor.file_pattern.replace("_{rank}", "")
+            shared = self._shared(tensor)
             if shared_files and shared.is_file():
                 faults += self._check_shared(title, tensor, shared)
             else:
                 ranks = range(self.case.workload.ranks)
                 faults += [self._check_file(title, tensor, rank, self._folder / tensor.file(rank)) for rank in ranks]
         return [fault for fault in faults if fault]
+
+    def known_files(self, *, shared_files: bool) -> set[str]:
+        """The inputs, and the outputs that `check_example` compares."""
+        operator, ranks = self._operator, range(self.case.workload.ranks)
+        shared = [tensor for tensor in operator.outputs if shared_files and self._shared(tensor).is_file()]
+        own = {tensor.file(rank) for tensor in operator.tensors if tensor not in shared for rank in ranks}
+        return own | {self._shared(tensor).name for tensor in shared}
+
+    def _shared(self, tensor: Tensor) -> Path:
+        return self._folder / tensor.file_pattern.replace("_{rank}", "")
 
     def _check_shared(self, title: str, tensor: Tensor, path: Path) -> list[Fault | None]:
         ranks = range(self.case.workload.ranks)

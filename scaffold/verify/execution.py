@@ -44,14 +44,20 @@ class Execution:
             faults.append(Fault("wiring", "CheckCocTilingParams refuses every case, so the harness can run none."))
         if self._request.trace and (traced := self._traced(cases)).id in done:
             notes.append(f"{self._request.trace} is the trace of {traced.id}. Its clock is logical, and not time.")
-        notes += runner.warnings
         inspection = self._inspect(failed=any(result.faults for result in done.values()))
         faults += inspection.faults
         notes += inspection.notes
         results = [*done.values()]
         results += [CaseResult(case.id, Verdict.NOT_RUN, case.parameters) for case in cases if case.id not in done]
-        name, unchecked = self._subject.name, inspection.unchecked
-        return OperatorResult(name, tuple(results), tuple(faults), tuple(notes), self._compiled, unchecked=unchecked)
+        return OperatorResult(
+            self._subject.name,
+            tuple(results),
+            tuple(faults),
+            tuple(notes),
+            self._compiled,
+            unchecked=inspection.unchecked,
+            warnings=tuple(runner.warnings),
+        )
 
     def _inspect(self, *, failed: bool) -> Inspection:
         """It comes last, so that it does not hold up the first verdict."""
@@ -71,7 +77,7 @@ class Execution:
                 batches.setdefault((case.workload.ranks, case == traced), []).append(case)
         if batches:
             driver = self._build(self._subject.harness({case.dtype for case in cases if case.tiling}))
-            for (_, trace), batch in sorted(batches.items()):
+            for (_, trace), batch in batches.items():
                 yield from runner.run_harness(driver, batch, trace=trace)
 
     def _traced(self, cases: Sequence[Case]) -> Case:

@@ -26,6 +26,7 @@ def as_text(report: Report) -> str:
     for operator in report.operators:
         lines += troubles(operator)
         lines += [f"note: {note}" for note in operator.notes]
+        lines += [f"WARNING {operator.name}: {_one_line(warning)}" for warning in operator.warnings]
         lines.append(f"{operator.name}: {tally(operator)}")
     return "\n".join([*lines, closing_line(report)])
 
@@ -33,7 +34,9 @@ def as_text(report: Report) -> str:
 def as_markdown(report: Report) -> str:
     blocks = []
     for operator in report.operators:
-        blocks += [f"## `{operator.name}`: {_WORDS[operator.verdict]}", operator.review.strip()]
+        blocks.append(f"## `{operator.name}`: {_WORDS[operator.verdict]}")
+        blocks += [f"> **Warning:** {_escape(_one_line(warning))}" for warning in operator.warnings]
+        blocks.append(operator.review.strip())
         venue = report.venue_of(operator)
         blocks += ["### What ran", f"{tally(operator)}, on {venue.description}, with seed {report.seed}."]
         blocks += [f"- {_escape(note)}" for note in operator.notes]
@@ -62,7 +65,8 @@ def as_json(report: Report) -> str:
                     **_venue_json(report.venue_of(operator)),
                     "spec": operator.spec,
                     "compiled": operator.compiled,
-                    "notes": operator.notes,
+                    "notes": [*operator.notes, *map(_one_line, operator.warnings)],
+                    "warnings": [_fault_json(warning) for warning in operator.warnings],
                     "unchecked": operator.unchecked,
                     "faults": [_fault_json(fault) for fault in operator.faults],
                     "cases": [case_json(case) for case in operator.cases],
@@ -83,6 +87,8 @@ def as_junit(report: Report) -> str:
         if operator.unchecked:
             gaps = tuple(Fault("gap", reason) for reason in operator.unchecked)
             cases.insert(0, CaseResult("checks", Verdict.NOT_RUN, faults=gaps))
+        # JUnit has no warnings, and a skipped test is the nearest thing that a dashboard shows.
+        cases[:0] = [CaseResult(f"warning: {each.kind}", Verdict.REFUSED, faults=(each,)) for each in operator.warnings]
         # A case that could not run is an error: CI dashboards show a skipped one as green.
         tags = {Verdict.FAILED: "failure", Verdict.NOT_RUN: "error", Verdict.REFUSED: "skipped"}
         suite = ElementTree.SubElement(suites, "testsuite", name=operator.name, tests=str(len(cases)))
@@ -121,12 +127,17 @@ def tally(operator: OperatorResult) -> str:
     others = (verdict for verdict in Verdict if verdict is not Verdict.PASSED and operator.count(verdict))
     parts += [f"{operator.count(verdict)} {_WORDS[verdict]}" for verdict in others]
     on_device = sum(fault.kind == "device" for fault in operator.faults)
-    if len(operator.faults) > on_device:
-        parts.append(f"{len(operator.faults) - on_device} in the wiring or the build to mend")
+    in_script = sum(fault.kind == "script" for fault in operator.faults)
+    if elsewhere := len(operator.faults) - on_device - in_script:
+        parts.append(f"{elsewhere} in the wiring or the build to mend")
+    if in_script:
+        parts.append("the data script is wrong")
     if on_device:
         parts.append(f"{on_device} in the device code to mend")
     if operator.unchecked:
         parts.append("not every check could run")
+    if count := len(operator.warnings):
+        parts.append(f"{count} warning{'s' * (count > 1)}")
     return ", ".join(parts)
 
 
@@ -185,6 +196,10 @@ def _fault_lines(faults: Iterable[Fault]) -> Iterator[str]:
         label = fault.kind if fault.rank is None else f"{fault.kind} on rank {fault.rank}"
         places = [f"at {site}" for site in fault.sites if str(site) not in fault.message]
         yield f"{label}: " + "\n".join([fault.message, *places]).replace("\n", "\n  ")
+
+
+def _one_line(fault: Fault) -> str:
+    return f"{fault.kind}: {fault.message}" + (f" ({', '.join(map(str, fault.sites))})" if fault.sites else "")
 
 
 def _escape(text: str) -> str:

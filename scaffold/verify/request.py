@@ -76,6 +76,10 @@ class Request:
             yield "--trace", repr(str(self.trace)), "a file in a folder that exists"
 
     @property
+    def has_default_cases(self) -> bool:
+        return not (self.case or self.shapes or self.quick)
+
+    @property
     def narrowed_by(self) -> tuple[str, ...]:
         """The flags that make this run prove less than a default one."""
         flags = {

@@ -14,7 +14,7 @@ class Verdict(str, Enum):
     PASSED = "passed"
     FAILED = "failed"
     REFUSED = "refused"
-    """The operator's own check declined the case, as it may. Neither a pass nor a failure."""
+    """A hand-written operator's own check declined the case, as it may. Neither a pass nor a failure."""
     NOT_RUN = "not_run"
     """A tool or a part of the simulator is missing, or an earlier failure left nothing to run."""
 
@@ -22,7 +22,7 @@ class Verdict(str, Enum):
 @dataclass(frozen=True)
 class Fault:
     kind: str
-    """One word for scripts: wiring, build, device, mismatch, crash, timeout, race, deadlock..."""
+    """One word for scripts: wiring, build, script, device, refused, mismatch, crash, timeout, race, deadlock..."""
     message: str
     rank: int | None = None
     sites: tuple[Location, ...] = ()
@@ -59,9 +59,9 @@ class OperatorResult:
     name: str
     cases: tuple[CaseResult, ...] = ()
     faults: tuple[Fault, ...] = ()
-    """Those that belong to no case: in the wiring, the build or the device check."""
+    """Those that belong to no case: in the wiring, the build, the data script or the device check."""
     notes: tuple[str, ...] = ()
-    """What was left out, and warnings."""
+    """What was left out, and lesser remarks."""
     compiled: int = 0
     """Programs that were not in the cache."""
     review: str = ""
@@ -72,6 +72,8 @@ class OperatorResult:
     """The pattern, architecture, dtypes and epilogue, as JSON values."""
     unchecked: tuple[str, ...] = ()
     """Why a check that belongs to no case could not run. With any of these the operator does not pass."""
+    warnings: tuple[Fault, ...] = ()
+    """What fails nothing and still needs a look. Every format shows these prominently."""
 
     @property
     def verdict(self) -> Verdict:

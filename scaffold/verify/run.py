@@ -14,10 +14,13 @@ from scaffold.spec.shapes import read_shapes
 from scaffold.verify import pto
 from scaffold.verify.backends import Backend, choose_backend
 from scaffold.verify.cases import Case, Planner
+from scaffold.verify.coverage import SIMULATED_RANKS, example_cases, left_out
 from scaffold.verify.data import refuse_if_too_large
 from scaffold.verify.execution import Execution
+from scaffold.verify.hazards import hazard_cases
 from scaffold.verify.request import Request
-from scaffold.verify.results import Fault, OperatorResult, Report, Venue
+from scaffold.verify.results import Fault, OperatorResult, Report, Venue, Verdict
+from scaffold.verify.script import check_script, script_path
 from scaffold.verify.subject import Subject, find_subjects
 
 
@@ -51,6 +54,11 @@ def _verify(subject: Subject, backend: Backend, cases: list[Case], notes: list[s
     notes = notes + [f"{each.file}:{each.line}: {each.message}" for each in wiring if each.severity == "warning"]
     request.progress(f"{subject.name}: wiring {'FAILED' if faults else 'passed'}; cases to run: {len(cases)}")
     result = Execution(subject, backend).run(cases, skip=bool(faults) and request.fail_fast)
+    stopped = request.fail_fast and (faults or result.verdict is Verdict.FAILED)
+    if subject.generated and request.has_default_cases and not stopped:
+        request.progress(f"{subject.name}: running {script_path(subject)}")
+        planner = Planner(subject.operator, backend.cores(subject.operator.arch))
+        faults += check_script(subject, planner, cases[0].workload.ranks, request.timeout)
     if subject.needs_sync:
         notes.append(f"The code is not what the spec gives today. Run `coc-scaffold sync {subject.name}`.")
     return replace(
@@ -91,8 +99,8 @@ def rank_counts(subject: Subject, backend: Backend) -> tuple[list[int], list[str
         counts.append(available)
     if request.quick:
         return counts[-1:] if request.devices else counts[:1], []
-    left_out = ", ".join(str(count) for count in wanted if count > available)
-    notes = [f"Not run on {left_out} ranks, since there are {available} devices."] if left_out else []
+    too_many = ", ".join(str(count) for count in wanted if count > available)
+    notes = [f"Not run on {too_many} ranks, since there are {available} devices."] if too_many else []
     return list(dict.fromkeys(counts)), notes
 
 
@@ -104,15 +112,14 @@ def plan_cases(subject: Subject, backend: Backend) -> tuple[list[Case], list[str
         cases, notes = [planner.parse(request.case)], []
         require_devices(backend, cases[0].workload.ranks)
     elif request.shapes:
-        cases, left_out = planner.for_rows(read_shapes(request.shapes), counts)
-        notes += left_out
+        cases, refusals = planner.for_rows(read_shapes(request.shapes), counts)
+        notes += refusals
     elif request.quick:
         cases = planner.quick(counts)
         notes.append("--quick left out most combinations of dtype, tile and transpose.")
     else:
-        cases, left_out = planner.for_rows(subject.spec_shapes(), counts, strict=False)
-        cases = list(dict.fromkeys([*planner.default(counts), *cases]))
-        notes += left_out
+        cases, refusals = _default_cases(subject, backend, planner, counts)
+        notes += refusals
     for count in () if request.case else counts:
         if all(case.workload.ranks != count for case in cases):
             objections = "; ".join(planner.objections_to_ranks(count)) or "no shape suits them"
@@ -125,4 +132,18 @@ def plan_cases(subject: Subject, backend: Backend) -> tuple[list[Case], list[str
     if operator.torch:
         notes.append("The PyTorch binding was not built. The example's scripts/test_torch.py tests it.")
     refuse_if_too_large(operator, cases)
-    return cases, notes
+    return cases, [*notes, *left_out(subject, cases, default=request.has_default_cases)]
+
+
+def _default_cases(
+    subject: Subject, backend: Backend, planner: Planner, counts: list[int]
+) -> tuple[list[Case], list[str]]:
+    cases = planner.default(counts)
+    specified, notes = planner.for_rows(subject.spec_shapes(), counts, strict=False)
+    if usable := sorted({case.workload.ranks for case in cases}):
+        more = () if backend.request.ranks or backend.venue.backend != "sim" else SIMULATED_RANKS
+        ranks = next((count for count in usable if count > 1), 1)  # The fewest that communicate.
+        hazards, impossible = hazard_cases(planner, ranks, [count for count in more if count <= len(backend.devices)])
+        own, not_run = example_cases(subject, planner, [count for count in usable if count >= ranks], specified)
+        cases, notes = [*cases, *hazards, *own], [*notes, *impossible, *not_run]
+    return list(dict.fromkeys([*cases, *specified])), notes

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from scaffold.errors import Failed, Location, Problem
@@ -16,8 +18,8 @@ from scaffold.model.sizes import Comm, Tile, Tiling, Workload
 from scaffold.sim import report as sim
 from scaffold.sim.settings import EXIT_PEER
 from scaffold.verify.backends import Backend
-from scaffold.verify.cases import Case
-from scaffold.verify.data import LAUNCHES, CaseData, load_twin
+from scaffold.verify.cases import Case, Planner
+from scaffold.verify.data import CaseData, load_twin
 from scaffold.verify.ranks import Command, Ranks, RanksFailed, free_address
 from scaffold.verify.results import CaseResult, Fault, Verdict
 from scaffold.verify.scratch import scratch_folder, scratch_space
@@ -29,17 +31,22 @@ _SIMULATOR_GRACE_SECONDS = 5
 """Simulated ranks stop by themselves when one fails, once each has said where it was."""
 _DATA = "../data"
 """From a rank's working directory. Being relative, it has no spaces."""
+_EARLIER = "earlier"
+"""The folder, in that one, of the launch that goes before a case."""
+_LAUNCHES = 2
+"""How often the driver launches each case."""
 
 
 class Runner:
     """Use it in a `with` statement. It keeps the logs of failed runs, and all logs of the NPU backend."""
 
     def __init__(self, backend: Backend, subject: Subject) -> None:
-        self.warnings: dict[str, None] = {}
-        """What the simulator frowned on in a hand-written operator, in order."""
+        self.warnings: dict[Fault, None] = {}
+        """What fails no case and still needs a look, in order."""
         self._backend, self._request, self._subject = backend, backend.request, subject
         self._twin = load_twin(subject.checkout.root, subject.operator)
         self._data: CaseData | None = None
+        self._earlier_data: CaseData | None = None
         self._keep_logs = False
         with scratch_space():
             self.folder = Path(tempfile.mkdtemp(prefix=f"{subject.name}-", dir=scratch_folder("runs")))
@@ -63,6 +70,7 @@ class Runner:
             try:
                 ranks.finish(self._request.timeout)
                 faults = data.check_example(shared_files=not self._subject.generated)
+                self._warn_of_other_files(data, ranks)
                 return self._judge(case, started, ranks, 0, faults, trace=trace)
             except RanksFailed as failure:
                 return self._judge(case, started, ranks, 0, failure, trace=trace)
@@ -75,12 +83,14 @@ class Runner:
             with self._drivers(driver, batch[0].workload.ranks, trace=trace) as ranks:
                 launch = 0
                 for number, case in enumerate(batch, 1):
-                    result = self._serve(ranks, case, launch, last=number == len(batch), trace=trace)
+                    own_launch = launch + bool(case.earlier)
+                    result = self._serve(ranks, case, own_launch, last=number == len(batch), trace=trace)
                     done += 1
                     yield result
                     if result.faults:
                         break
-                    launch += LAUNCHES * (result.verdict is Verdict.PASSED)
+                    if result.verdict is Verdict.PASSED:
+                        launch = own_launch + _LAUNCHES
 
     def search_space(self, driver: Path, workload: Workload) -> list[Tiling]:
         """The tilings that the harness's search would try: those that the operator's own check accepts."""
@@ -108,13 +118,60 @@ class Runner:
         except RanksFailed as failure:
             return self._judge(case, started, ranks, launch, failure, trace=trace)
         if replies == {"refused"}:
-            return CaseResult(case.id, Verdict.REFUSED, case.parameters)
-        faults = [Fault("wiring", reply.removeprefix("unwired ")) for reply in sorted(replies - {"ok"})]
-        return self._judge(case, started, ranks, launch, faults or data.check_driver(), trace=trace)
+            if not self._must_accept(case):
+                return CaseResult(case.id, Verdict.REFUSED, case.parameters)
+            faults = [self._refusal()]
+        else:
+            faults = self._read_replies(replies) or self._check_earlier() or data.check_driver(_LAUNCHES)
+        return self._judge(case, started, ranks, launch, faults, trace=trace)
+
+    def _must_accept(self, case: Case) -> bool:
+        """A real device may have as few cores as the smallest part, and refuse a tiling that needs more."""
+        operator = self._subject.operator
+        cores = self._backend.cores(operator.arch) if self._backend.venue.simulated else operator.arch.cores
+        return self._subject.generated and not Planner(operator, cores).objections(case)
+
+    def _refusal(self) -> Fault:
+        message = "CheckCocTilingParams refuses this case, which the spec allows."
+        return Fault("refused", message, sites=(self._subject.host_line("CheckCocTilingParams"),))
+
+    def _read_replies(self, replies: set[str]) -> list[Fault]:
+        faults, known = [], len(self._subject.operator.tensors)
+        for status, _, rest in (reply.partition(" ") for reply in sorted(replies)):
+            if status != "ok":
+                faults.append(Fault("wiring", rest or status))
+            elif int(rest) > known:
+                message = (
+                    f"KernelParams holds {rest} tensors, and the spec describes {known}. "
+                    f"Whatever the kernel writes from customPtrs[{known - 3}] on was not compared."
+                )
+                self.warnings[Fault("not-compared", message, sites=(self._subject.host_line("SetKernelParams"),))] = (
+                    None
+                )
+        return faults
+
+    def _check_earlier(self) -> list[Fault]:
+        faults = self._earlier_data.check_driver(1) if self._earlier_data else []
+        return [replace(fault, message=f"In the earlier launch, {fault.message}") for fault in faults]
+
+    def _warn_of_other_files(self, data: CaseData, ranks: Ranks) -> None:
+        """Those in the data folder, and in the ranks' working directory beside their logs and reports."""
+        folder = self.folder / "data"
+        written = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+        written -= data.known_files(shared_files=not self._subject.generated)
+        written |= {path.name for path in ranks.folder.iterdir() if path.suffix not in (".log", ".jsonl", "")}
+        for name in sorted(written):
+            # One warning serves all ranks, and names the first one's file.
+            if not any(re.sub(r"\d+", "", name) in re.sub(r"\d+", "", each.message) for each in self.warnings):
+                message = f"The example writes {name}, which the spec does not describe. Nothing compared it."
+                self.warnings[Fault("not-compared", message)] = None
 
     def _run_request(self, case: Case, data: CaseData) -> str:
         assert case.tiling
-        operator, (tile, comm) = self._subject.operator, case.tiling
+        operator = self._subject.operator
+        jobs = [(case, data, _LAUNCHES, _DATA)]
+        if case.earlier and self._earlier_data:
+            jobs.insert(0, (case.earlier, self._earlier_data, 1, f"{_DATA}/{_EARLIER}"))
         # A hand-written operator may count on the harness's zeros. Ours must not, and the simulator's checks know
         # better than poison does what was never written.
         tracked = self._subject.generated and self._backend.venue.simulated and self._request.checks
@@ -122,22 +179,28 @@ class Runner:
         if self._subject.generated and not tracked:
             symmetric = limits.buffers(operator, case.workload, case.tiling, self._backend.cores(operator.arch))[-1]
             poison = min(symmetric.needed, SYMMETRIC_BYTES)
-        outputs = [f"{slot} {data.size(tensor)}" for slot, tensor in data.slots()]
-        tiling = (tile.m, tile.n, tile.k, comm.interval, comm.tile_m, comm.block_m, comm.npu_split, comm.data_split)
-        words = (case.dtype.code, _problem(case.workload), *tiling, int(not tracked), poison, _DATA, len(outputs))
-        return " ".join(map(str, ("run", *words, *outputs)))
+        words: list[object] = ["run", int(not tracked), poison, len(jobs)]
+        for job, its_data, launches, folder in jobs:
+            outputs = [f"{slot} {its_data.size(tensor)}" for slot, tensor in its_data.slots()]
+            words += [job.dtype.code, _problem(job.workload), _tiling(case.tiling), launches, folder]
+            words += [len(outputs), *outputs]
+        return " ".join(map(str, words))
 
     def _prepare(self, case: Case) -> CaseData:
         folder = self.folder / "data"
         if self._data and self._data.case == case._replace(tiling=None) and case.tiling:
-            for output in folder.glob("launch*"):
+            for output in folder.rglob("launch*"):
                 output.unlink()
             return self._data
-        self._data = None  # Its arrays go before the next ones are made.
+        self._data = self._earlier_data = None  # Their arrays go before the next ones are made.
         shutil.rmtree(folder, ignore_errors=True)
         with scratch_space():
             folder.mkdir()
             self._data = CaseData(self._subject.operator, case, self._request.seed, self._twin, folder)
+            if case.earlier:
+                (folder / _EARLIER).mkdir()
+                seed = self._request.seed + 1  # What it leaves behind must not happen to be right for the case.
+                self._earlier_data = CaseData(self._subject.operator, case.earlier, seed, self._twin, folder / _EARLIER)
         return self._data
 
     def _drivers(self, driver: Path, count: int, *, trace: bool = False) -> contextlib.AbstractContextManager[Ranks]:
@@ -162,7 +225,7 @@ class Runner:
         """`launch` is the first of this case among all that these ranks have made."""
         observed = sim.read_report(ranks.folder)
         findings = [each for each in observed.findings if each.severity == "error" or self._subject.generated]
-        self.warnings.update({_describe(each): None for each in observed.findings if each not in findings})
+        self.warnings.update({_warning(each): None for each in observed.findings if each not in findings})
         faults = [_fault(finding) for finding in findings]
         if not isinstance(outcome, RanksFailed):
             faults += outcome
@@ -189,9 +252,18 @@ def _problem(w: Workload) -> str:
     return f"{w.m} {w.n} {w.k} {w.trans_a:d} {w.trans_b:d} {w.experts}"
 
 
-def _describe(finding: sim.Finding) -> str:
-    places = dict.fromkeys(str(side.where) for side in finding.sides if side.where)
-    return f"{finding.kind}: {finding.message}" + (f" ({', '.join(places)})" if places else "")
+def _tiling(tiling: Tiling) -> str:
+    tile, comm = tiling
+    fields = (tile.m, tile.n, tile.k, comm.interval, comm.tile_m, comm.block_m, comm.npu_split, comm.data_split)
+    return " ".join(map(str, fields))
+
+
+def _warning(finding: sim.Finding) -> Fault:
+    """Without the rank and the core, so that it is told once however many cases show it."""
+    message = finding.message
+    if finding.kind == "flag-left-set":
+        message += ". It stays set, so a wait for that flag in the next launch, of any operator, ends too early"
+    return Fault(finding.kind, message, sites=_fault(finding).sites)
 
 
 def _fault(finding: sim.Finding) -> Fault:

@@ -51,6 +51,15 @@ class Subject:
         operator, where = self.operator, Location(self.operator.names.spec_file)
         return tuple(ShapeRow(*shape, *operator.transposes[0], where) for shape in operator.test_shapes)
 
+    def host_line(self, word: str) -> Location:
+        """Where the host class first has a word, or else the example's folder."""
+        folder = self.operator.names.example_dir
+        for path in sorted((self.checkout.root / folder).glob("*_host.h")):
+            before, found, _ = path.read_bytes().partition(word.encode())
+            if found:
+                return Location(f"{folder}/{path.name}", before.count(b"\n") + 1)
+        return Location(folder)
+
     def review(self) -> str:
         """Markdown for a pull request."""
         edits = hand_edits(self.checkout.root, self.name)

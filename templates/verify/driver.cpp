@@ -1,13 +1,15 @@
 // One rank of `coc-scaffold verify`. It reaches an operator as the dynamic-tiling harness does, through the checkout's
 // own registries, and serves one request per line of standard input:
 //
-//   run DTYPE <problem> <tiling> ZEROED POISON_BYTES DATA_DIR OUTPUT_COUNT (SLOT BYTES)...
+//   run ZEROED POISON_BYTES JOB_COUNT (DTYPE <problem> <tiling> LAUNCHES DATA_DIR OUTPUT_COUNT (SLOT BYTES)...)...
+//   check <problem> <tiling>
 //   search <problem>
 //
 // Each gets one line on REPLY_FD, because operators print to standard output: "ok ...", "refused" or "unwired ...".
 
 #include <acl/acl.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -29,7 +31,6 @@
 namespace coc_verify
 {
 
-constexpr int LAUNCHES = 2;
 constexpr int NAN_BYTE = 0xFF;  // All ones is a NaN in every floating-point format.
 
 struct Rank
@@ -46,14 +47,24 @@ struct Output
     size_t bytes = 0;
 };
 
-struct Case
+// One problem, with tensors of its own.
+struct Job
 {
     int dataType = 0;
     CocTilingParams tiling;
-    bool zeroed = true;  // Whether the symmetric buffer starts cleared, as the harness has it.
-    size_t poisonBytes = 0;
+    int launches = 0;
     std::string dataDir;
     std::vector<Output> outputs;
+    KernelFuncPtr launcher = nullptr;
+    KernelParams params;
+};
+
+// Jobs that follow one another on one symmetric buffer and one workspace.
+struct Case
+{
+    bool zeroed = true;  // Whether the symmetric buffer starts cleared, as the harness has it.
+    size_t poisonBytes = 0;
+    std::vector<Job> jobs;
 };
 
 // The checkout's ACL_CHECK only prints, and a rank that carried on would hang the others.
@@ -78,19 +89,30 @@ CocTilingParams ReadProblem(std::istream &in, const Rank &rank)
     return tiling;
 }
 
+CocTilingParams ReadTiling(std::istream &in, const Rank &rank)
+{
+    CocTilingParams t = ReadProblem(in, rank);
+    in >> t.m0 >> t.n0 >> t.k0 >> t.commInterval >> t.commTileM >> t.commBlockM >> t.commNpuSplit >> t.commDataSplit;
+    return t;
+}
+
 Case ReadCase(std::istream &in, const Rank &rank)
 {
     Case test;
-    in >> test.dataType;
-    test.tiling = ReadProblem(in, rank);
-    CocTilingParams &t = test.tiling;
-    in >> t.m0 >> t.n0 >> t.k0 >> t.commInterval >> t.commTileM >> t.commBlockM >> t.commNpuSplit >> t.commDataSplit;
-    size_t outputCount = 0;
-    in >> test.zeroed >> test.poisonBytes >> test.dataDir >> outputCount;
-    test.outputs.resize(outputCount);
-    for (Output &output : test.outputs)
+    size_t jobCount = 0;
+    in >> test.zeroed >> test.poisonBytes >> jobCount;
+    test.jobs = std::vector<Job>(jobCount);
+    for (Job &job : test.jobs)
     {
-        in >> output.slot >> output.bytes;
+        in >> job.dataType;
+        job.tiling = ReadTiling(in, rank);
+        size_t outputCount = 0;
+        in >> job.launches >> job.dataDir >> outputCount;
+        job.outputs.resize(outputCount);
+        for (Output &output : job.outputs)
+        {
+            in >> output.slot >> output.bytes;
+        }
     }
     Require(!in.fail(), "Reading the request");
     return test;
@@ -134,26 +156,55 @@ void Launch(KernelFuncPtr launcher, aclrtStream stream, Rest &...rest)
 #endif
 }
 
+// As in the harness, nothing on the host keeps a fast rank from starting again while a slow one is still at work.
+void RunJob(Job &job, const Rank &rank, uint8_t *workspace, uint8_t *symmetric)
+{
+    for (int launch = 0; launch < job.launches; ++launch)
+    {
+        for (const Output &output : job.outputs)
+        {
+            Poison(Address(job.params, output), output.bytes);
+        }
+        CocTilingParams &tiling = job.tiling;
+        Launch(job.launcher, rank.stream, job.params, workspace, symmetric, tiling, tiling.transA, tiling.transB);
+        REQUIRE_ZERO(aclrtSynchronizeStream(rank.stream));
+        for (const Output &output : job.outputs)
+        {
+            std::ostringstream path;
+            path << job.dataDir << "/launch" << launch << "_rank" << rank.index << "_slot" << output.slot << ".bin";
+            Dump(Address(job.params, output), output.bytes, path.str());
+        }
+    }
+}
+
+// After "ok" comes the number of tensors in the operator's KernelParams.
 std::string Run(CatccosOperator &op, const Rank &rank, Case test)
 {
-    CocTilingParams &tiling = test.tiling;
-    if (!op.CheckCocTilingParams(rank.count, tiling))
+    for (Job &job : test.jobs)
     {
-        return "refused";
-    }
-    auto launcher =
-        KernelDispatcher::GetKernelFunc(op.GetActualKernelType(tiling), static_cast<CocDataType>(test.dataType));
-    if (launcher == nullptr)
-    {
-        return "unwired No REGISTER_KERNEL_FUNC matches GetActualKernelType and this dtype: the harness would crash.";
+        if (!op.CheckCocTilingParams(rank.count, job.tiling))
+        {
+            return "refused";
+        }
+        auto dataType = static_cast<CocDataType>(job.dataType);
+        job.launcher = KernelDispatcher::GetKernelFunc(op.GetActualKernelType(job.tiling), dataType);
+        if (job.launcher == nullptr)
+        {
+            return "unwired No REGISTER_KERNEL_FUNC matches GetActualKernelType and this dtype: the harness would "
+                   "crash.";
+        }
     }
 
-    KernelParams params;
-    op.AllocateDeviceSpace(params, tiling, rank.index, test.dataDir);
-    uint8_t *workspace = nullptr;
-    if (size_t bytes = op.GetWorkspaceSize(tiling); bytes > 0)
+    size_t workspaceBytes = 0;
+    for (Job &job : test.jobs)
     {
-        REQUIRE_ZERO(aclrtMalloc(reinterpret_cast<void **>(&workspace), bytes, ACL_MEM_MALLOC_HUGE_FIRST));
+        op.AllocateDeviceSpace(job.params, job.tiling, rank.index, job.dataDir);
+        workspaceBytes = std::max<size_t>(workspaceBytes, op.GetWorkspaceSize(job.tiling));
+    }
+    uint8_t *workspace = nullptr;
+    if (workspaceBytes > 0)
+    {
+        REQUIRE_ZERO(aclrtMalloc(reinterpret_cast<void **>(&workspace), workspaceBytes, ACL_MEM_MALLOC_HUGE_FIRST));
     }
     void *heap = test.zeroed ? aclshmem_calloc(1, SHMEM_BUFF_BYTES) : shmem_malloc(SHMEM_BUFF_BYTES);
     auto *symmetric = static_cast<uint8_t *>(heap);
@@ -161,34 +212,26 @@ std::string Run(CatccosOperator &op, const Rank &rank, Case test)
     Poison(symmetric, test.poisonBytes);
     aclshmem_barrier_all();  // No peer may write here before the poison is down.
 
-    // As in the harness, nothing on the host keeps a fast rank from starting again while a slow one is still at work.
-    for (int launch = 0; launch < LAUNCHES; ++launch)
+    for (Job &job : test.jobs)
     {
-        for (const Output &output : test.outputs)
-        {
-            Poison(Address(params, output), output.bytes);
-        }
-        Launch(launcher, rank.stream, params, workspace, symmetric, tiling, tiling.transA, tiling.transB);
-        REQUIRE_ZERO(aclrtSynchronizeStream(rank.stream));
-        for (const Output &output : test.outputs)
-        {
-            std::ostringstream path;
-            path << test.dataDir << "/launch" << launch << "_rank" << rank.index << "_slot" << output.slot << ".bin";
-            Dump(Address(params, output), output.bytes, path.str());
-        }
+        RunJob(job, rank, workspace, symmetric);
     }
 
     aclshmem_barrier_all();  // No peer may still be reading what is freed next.
+    const size_t tensors = 3 + test.jobs.back().params.customCount;
     shmem_free(symmetric);
-    FreeDeviceSpace(params);
+    for (Job &job : test.jobs)
+    {
+        FreeDeviceSpace(job.params);
+    }
     if (workspace != nullptr)
     {
         REQUIRE_ZERO(aclrtFree(workspace));
     }
-    return "ok";
+    return "ok " + std::to_string(tensors);
 }
 
-// The tilings that the harness's performance test would try, in the order that ReadCase takes their fields.
+// The tilings that the harness's performance test would try, in the order that ReadTiling takes their fields.
 std::string Search(const std::string &operatorName, const Rank &rank, CocTilingParams problem)
 {
     std::vector<CocTilingParams> tilings;
@@ -224,6 +267,11 @@ std::string Serve(const std::string &request, const Rank &rank)
     std::istringstream in(request);
     std::string verb;
     in >> verb;
+    if (verb == "check")
+    {
+        CocTilingParams tiling = ReadTiling(in, rank);
+        return op->CheckCocTilingParams(rank.count, tiling) ? "ok" : "refused";
+    }
     return verb == "search" ? Search(name->second, rank, ReadProblem(in, rank)) : Run(*op, rank, ReadCase(in, rank));
 }
 

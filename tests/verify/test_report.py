@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -62,3 +63,18 @@ def test_a_log_stays_text_in_every_format():
     assert "<b> & ``` ?[31m 中文" in suite.find("testcase/failure").text
     assert json.loads(as_json(found))["operators"][0]["cases"][1]["faults"][0]["message"] == AWKWARD.message
     assert AWKWARD.message in as_markdown(found).split("````")[1]
+
+
+def test_a_warning_stands_out_in_every_format_and_fails_nothing():
+    warning = Fault("flag-left-set", "a <flag> stays set", sites=(Location("k.hpp", 7),))
+    found = report(PASSED)
+    found = replace(found, operators=(replace(found.operators[0], warnings=(warning,)),))
+    assert found.exit_code is Exit.OK
+    assert as_text(found).splitlines()[-3:-1] == [
+        "WARNING op: flag-left-set: a <flag> stays set (k.hpp:7)",
+        "op: 1 of 1 cases passed, 1 warning",
+    ]
+    assert as_markdown(found).split("\n\n")[1] == r"> **Warning:** flag-left-set: a \<flag\> stays set (k.hpp:7)"
+    assert json.loads(as_json(found))["operators"][0]["warnings"][0]["sites"] == [{"file": "k.hpp", "line": 7}]
+    first = ElementTree.fromstring(as_junit(found).encode("ascii")).find("testsuite/testcase")
+    assert (first.get("name"), first.find("skipped").get("message")) == ("warning: flag-left-set", warning.message)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from enum import Enum
+
 from scaffold.model.dtypes import INT32
+from scaffold.model.fills import count_flows
 from scaffold.model.lazy import Arrays, np
 from scaffold.model.patterns.base import A, B, result
-from scaffold.model.sizes import Condition
+from scaffold.model.sizes import Condition, Workload
 from scaffold.model.tensors import Tensor
 
 TENSORS = (
@@ -40,6 +43,45 @@ CONDITIONS = (
     Condition("experts >= ranks", "every rank must own an expert", "experts_per_rank"),
     Condition("experts % ranks == 0", "the number of ranks must divide the number of experts", "experts_per_rank"),
 )
+
+
+class Routing(str, Enum):
+    """How a test spreads the tokens. A sender is the rank whose A holds a row, and a receiver the one whose D does."""
+
+    UNEVEN = "uneven"
+    """That of the example's data script."""
+    EVERY_EXPERT = "everyexpert"
+    IDLE_SENDER = "idlesender"
+    IDLE_RECEIVER = "idlereceiver"
+    NO_TOKENS = "notokens"
+    ONE_EXPERT = "oneexpert"
+    ONE_RECEIVER = "onereceiver"
+
+
+def route(rng: np.random.Generator, w: Workload, routing: Routing, *, exact: bool, owner_sends: bool) -> np.ndarray:
+    """Rows that each rank sends, as [sender, receiver, expert among the owner's]. A busy sender sends all M."""
+    if routing is Routing.UNEVEN:
+        return count_flows(rng, w.m, w.ranks, w.experts, exact)
+    used = np.ones((w.ranks, w.ranks, w.experts // w.ranks), bool)
+    chosen = np.arange(w.ranks) == rng.integers(w.ranks)
+    if routing is Routing.NO_TOKENS:
+        used[:] = False
+    elif routing is Routing.IDLE_SENDER:
+        used[chosen] = False
+    elif routing is Routing.IDLE_RECEIVER:
+        used[:, chosen] = False
+    elif routing is Routing.ONE_RECEIVER:
+        used[:, ~chosen] = False
+    elif routing is Routing.ONE_EXPERT:
+        used[:, :, :-1] = False
+        (used if owner_sends else used.swapaxes(0, 1))[~chosen] = False
+    flows = np.zeros(used.shape, np.int64)
+    for sender, places in enumerate(used):
+        if count := int(places.sum()):
+            least = int(w.m >= count)  # No place is left empty by chance.
+            share = rng.random(count) + 0.25
+            flows[sender][places] = least + rng.multinomial(w.m - least * count, share / share.sum())
+    return flows
 
 
 def tables_of(tokens: np.ndarray) -> list[Arrays]:

@@ -1,0 +1,140 @@
+"""Cases for what goes wrong only at real sizes. Each is large in one way and thin in the others, so it is cheap."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from scaffold.model import limits
+from scaffold.model.arch import MAX_RANKS
+from scaffold.model.patterns.experts import Routing
+from scaffold.model.sizes import Tile
+from scaffold.verify.cases import Case, Planner
+
+Layout = tuple[bool, bool]
+
+PAST_16_BITS = 65_536 + 1_031
+"""Odd, and far enough past the limit that exact weights, of which few are not zero, have terms beyond it."""
+BAND_TILES = 17
+"""A prime, so that the last band of a swizzle is ragged whatever its width. Bands of 7 or 8 tiles make three."""
+MANY_EXPERTS = 67
+_TUNED_TILINGS = 4
+
+
+class Hazard(NamedTuple):
+    what: str
+    """Completes "Not exercised: ..."."""
+    case: Case
+
+
+def hazard_cases(planner: Planner, ranks: int, more_ranks: Sequence[int] = ()) -> tuple[list[Case], list[str]]:
+    """The cases, and a note on each that the operator cannot run. Those that need no other count have `ranks`."""
+    maker = _Maker(planner, ranks)
+    hazards = [*maker.sizes(), *maker.routings(), *maker.tuned()]
+    for count in more_ranks:
+        hazards += _Maker(planner, count).rank_count()
+    cases, notes = [], []
+    for what, case in hazards:
+        if objections := planner.objections(case):
+            notes.append(f"Not exercised: {what}, since {'; '.join(objections)}.")
+        else:
+            cases.append(case)
+    return cases, list(dict.fromkeys(notes))
+
+
+def _extremes(layouts: Sequence[Layout], measure: Callable[[bool, bool], int]) -> list[Layout]:
+    """The least and the greatest by some measure of whether A and B are transposed, or one if all are equal."""
+    return list(dict.fromkeys(pick(layouts, key=lambda layout: measure(*layout)) for pick in (min, max)))
+
+
+class _Maker:
+    def __init__(self, planner: Planner, ranks: int) -> None:
+        self._planner, self._operator, self._ranks = planner, planner.operator, ranks
+        self._tile = self._operator.tiles[0]
+        self._made = 0
+
+    def sizes(self) -> Iterator[Hazard]:
+        op, tile = self._operator, self._tile
+        widest, tallest = max(op.tiles, key=lambda each: each.n), max(op.tiles, key=lambda each: each.m)
+        few = self._rows(5)  # Each vector core needs two rows to have a stride between them.
+        one = Routing.ONE_RECEIVER
+        yield Hazard("M of 1", self._case(1, tile.n + 43, tile.k + 7))
+        # A long side is the distance between rows in one layout, and the number of rows in the other.
+        for layout in _extremes(op.transposes, lambda a, b: b):
+            yield Hazard("N past 65,535", self._case(few, PAST_16_BITS, 3, layout, widest, one, experts=2))
+        for layout in _extremes(op.transposes, lambda a, b: 2 * a - b):
+            yield Hazard("K past 65,535", self._case(few, 17, PAST_16_BITS, layout, tile, one, experts=2, interval=1))
+        layout = _extremes(op.transposes, lambda a, b: a)[-1]  # This one is too dear to run twice.
+        yield Hazard("M past 65,535", self._case(PAST_16_BITS, 3, 2, layout, tallest, Routing.ONE_EXPERT, interval=16))
+
+        # The intervals let one round hold all the rows, since some patterns swizzle each round by itself.
+        m, n = self._rows(tile.m + 3), (BAND_TILES - 1) * tile.n + 5
+        yield Hazard("swizzle bands along N", self._case(m, n, 5, routing=one, experts=1, interval=2))
+        m, n = self._rows((BAND_TILES - 1) * tile.m + 5), tile.n + 3
+        yield Hazard("swizzle bands along M", self._case(m, n, 5, routing=one, experts=1, interval=BAND_TILES))
+
+        # Stages have other places for another K, and an odd number of rounds ends in the stage that comes next.
+        earlier = self._planner.near(self._rows(2 * tile.m + 9), 75, 2 * tile.k + 9, self._ranks)
+        later = self._case(self._rows(tile.m + 21), tile.n + 11, 29, interval=1)
+        yield Hazard("another shape on the same buffers", later._replace(after=(earlier.m, earlier.n, earlier.k)))
+
+    def routings(self) -> Iterator[Hazard]:
+        if not self._operator.pattern.grouped:
+            return
+        m = 3 * self._tile.m + 37
+        for what, routing in (
+            ("an idle sender", Routing.IDLE_SENDER),
+            ("an idle receiver", Routing.IDLE_RECEIVER),
+            ("no tokens at all", Routing.NO_TOKENS),
+            ("every token for one expert", Routing.ONE_EXPERT),
+            ("every token for one rank", Routing.ONE_RECEIVER),
+        ):
+            yield Hazard(what, self._case(m, self._tile.n + 3, 19, routing=routing, interval=1))
+        many = self._case(2 * self._ranks * MANY_EXPERTS, 21, 19, routing=Routing.EVERY_EXPERT, experts=MANY_EXPERTS)
+        yield Hazard("many experts on a rank", many)
+
+    def tuned(self) -> Iterator[Hazard]:
+        """Their own shapes are a model's, and too dear for every run."""
+        tilings = dict.fromkeys((each.workload.ranks, each.dtype, each.tiling) for each in self._operator.tuned)
+        for ranks, dtype, tiling in list(tilings)[:_TUNED_TILINGS]:
+            ranks = self._ranks if self._ranks % tiling.comm.npu_split == 0 else ranks
+            yield Hazard("a tuned tiling", Case(self._planner.ragged(ranks, tiling.tile), dtype, True, tiling))
+
+    def rank_count(self) -> Iterator[Hazard]:
+        """Enough rounds to use a stage again, and enough tiles that every rank has some."""
+        op, tile, what = self._operator, self._tile, f"{self._ranks} ranks"
+        if op.pattern.pipeline.computes_first and not op.pattern.grouped:
+            tiles = limits.STAGES * self._planner.cores + 3
+            m = self._rows(3)
+            n = tiles // (m // 3) * tile.n + 43
+        else:
+            m, n = self._rows(limits.STAGES * tile.m + 5), 27
+        yield Hazard(what, self._case(m, n, 19, routing=Routing.EVERY_EXPERT, interval=1, npu_split=1))
+        if self._ranks == MAX_RANKS:
+            workload = self._planner.near(tile.m + 37, tile.n + 43, 23, self._ranks)
+            yield Hazard(f"the example on {what}", Case(workload, op.dtypes[0], False))
+
+    def _rows(self, rows: int) -> int:
+        """An M that leaves each peer this many rows, where the pattern shares them out."""
+        return rows * self._ranks if "m / ranks" in self._operator.pattern.work else rows
+
+    def _case(
+        self,
+        m: int,
+        n: int,
+        k: int,
+        transposes: Layout | None = None,
+        tile: Tile | None = None,
+        routing: Routing = Routing.UNEVEN,
+        experts: int = 0,
+        **comm: int,
+    ) -> Case:
+        """The dtypes take turns. `routing` and `experts`, for each rank, apply only where the pattern has experts."""
+        op = self._operator
+        tiling = self._planner.tiling(tile or self._tile, **comm)
+        self._made += 1
+        dtype = op.dtypes[self._made % len(op.dtypes)]
+        case = Case(self._planner.near(m, n, k, self._ranks, transposes), dtype, True, tiling)
+        if op.pattern.grouped:
+            case = case._replace(routing=routing).with_experts(experts or op.experts_per_rank)
+        return case

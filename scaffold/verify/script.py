@@ -1,0 +1,149 @@
+"""Runs a generated example's data script, and holds what it writes and what it accepts against our own reference."""
+
+from __future__ import annotations
+
+import math
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scaffold.errors import Location
+from scaffold.model import golden
+from scaffold.model.lazy import Arrays
+from scaffold.model.tensors import Tensor
+from scaffold.model.tolerance import tolerance
+from scaffold.verify.cases import Case, Planner
+from scaffold.verify.compare import compare
+from scaffold.verify.data import load_twin
+from scaffold.verify.results import Fault
+from scaffold.verify.scratch import scratch_folder, scratch_space
+from scaffold.verify.subject import Subject
+
+_LINES_SHOWN = 6
+
+
+class _Wrong(Exception):
+    """What the script did wrong, as a sentence."""
+
+
+def script_path(subject: Subject) -> str:
+    return f"{subject.operator.names.example_dir}/scripts/gen_data.py"
+
+
+def check_script(subject: Subject, planner: Planner, ranks: int, timeout: float) -> list[Fault]:
+    """With the dtype and layout that run.sh uses, and then with the last of each."""
+    op = subject.operator
+    choices = dict.fromkeys((op.dtypes[index], op.transposes[index]) for index in (0, -1))
+    for number, (dtype, transposes) in enumerate(choices):
+        case = Case(planner.near(45, 37, 29, ranks, transposes), dtype, False)
+        if planner.objections(case):
+            case = case._replace(workload=planner.ragged(ranks, op.tiles[0], transposes))
+        with scratch_space(), tempfile.TemporaryDirectory(dir=scratch_folder("runs")) as folder:
+            trial = _Trial(subject, case, Path(folder), timeout)
+            try:
+                expected = trial.generate()
+                if number == 0:
+                    trial.judge(expected)
+            except _Wrong as wrong:
+                message = f"{wrong}\nIts arguments after the action: {' '.join(trial.arguments)} FOLDER"
+                return [Fault("script", message, sites=(Location(script_path(subject)),))]
+    return []
+
+
+class _Trial:
+    def __init__(self, subject: Subject, case: Case, folder: Path, timeout: float) -> None:
+        self._subject, self._operator, self._case = subject, subject.operator, case
+        self._folder, self._timeout = folder, timeout
+        w = case.workload
+        self.arguments = [f"{value:d}" for value in (case.dtype.code, w.ranks, w.m, w.n, w.k, w.trans_a, w.trans_b)]
+
+    def generate(self) -> list[Arrays]:
+        """Our outputs for the script's own inputs, so that it may draw them as it likes."""
+        self._must_pass("generate", "The data script failed.")
+        operator, workload = self._operator, self._case.workload
+        inputs = [{each.name: self._input(each, rank) for each in operator.inputs} for rank in range(workload.ranks)]
+        try:
+            expected = golden.expected(operator, inputs, load_twin(self._subject.checkout.root, operator))
+        except (ValueError, IndexError) as error:
+            raise _Wrong(f"The data script's inputs do not fit together: {error}.") from error
+        for rank, outputs in enumerate(expected):
+            for tensor in operator.outputs:
+                self._compare_golden(tensor, rank, outputs[tensor.name])
+        return expected
+
+    def judge(self, expected: list[Arrays]) -> None:
+        """Its `compare` must accept right outputs, and notice one wrong value in each."""
+        for rank, outputs in enumerate(expected):
+            for tensor in self._operator.outputs:
+                self._write(tensor, rank, outputs[tensor.name])
+        self._must_pass("compare", "The data script's compare rejects right outputs.")
+        for tensor in self._operator.outputs:
+            rank = max(rank for rank, outputs in enumerate(expected) if outputs[tensor.name].size)
+            right = expected[rank][tensor.name]
+            spoilt = right.copy()
+            spoilt.flat[-1] += max(1, abs(spoilt.flat[-1])) * max(0.5, 4 * self._tolerance())
+            self._write(tensor, rank, spoilt)
+            if self._run("compare").returncode == 0:
+                raise _Wrong(f"The data script's compare accepts a wrong value in {tensor.file(rank)}.")
+            self._write(tensor, rank, right)
+
+    def _input(self, tensor: Tensor, rank: int) -> NDArray[Any]:
+        workload = self._case.workload
+        flat = self._read(tensor.file(rank), self._dtype(tensor), math.prod(tensor.dims(workload)))
+        return golden.from_stored(tensor, flat, workload)
+
+    def _compare_golden(self, tensor: Tensor, rank: int, values: NDArray[Any]) -> None:
+        name, want = f"golden_{tensor.name}_{rank}.bin", golden.to_stored(tensor, values, self._case.workload)
+        got = self._read(name, np.dtype(np.float32), want.size).reshape(want.shape)
+        # Both are float32, so they may differ by far less than a kernel's result may.
+        allowed = self._tolerance() / 2 * np.maximum(1, np.abs(want))
+        if fault := compare(name, rank, *np.atleast_2d(got, want), allowed):
+            raise _Wrong(f"The data script's golden result is not what the spec gives.\n{fault.message}")
+
+    def _read(self, name: str, dtype: np.dtype[Any], elements: int) -> NDArray[Any]:
+        path, wanted = self._folder / name, elements * dtype.itemsize
+        if not path.is_file():
+            raise _Wrong(f"The data script did not write {name}.")
+        if (size := path.stat().st_size) != wanted:
+            raise _Wrong(f"The data script's {name} has {size} bytes, and should have {wanted}.")
+        return np.fromfile(path, dtype)
+
+    def _write(self, tensor: Tensor, rank: int, values: NDArray[Any]) -> None:
+        whole = np.zeros(tensor.dims(self._case.workload), self._dtype(tensor))
+        whole[: len(values)] = values
+        golden.to_stored(tensor, whole, self._case.workload).tofile(self._folder / tensor.file(rank))
+
+    def _must_pass(self, action: str, complaint: str) -> None:
+        if (done := self._run(action)).returncode:
+            raise _Wrong("\n".join([complaint, *_tail(done.stdout)]))
+
+    def _run(self, action: str) -> subprocess.CompletedProcess[bytes]:
+        script = self._subject.checkout.root / script_path(self._subject)
+        try:
+            return subprocess.run(
+                [sys.executable, "-B", script, action, *self.arguments, self._folder],
+                cwd=self._folder,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                timeout=self._timeout,
+                check=False,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise _Wrong(f"The data script was still running after {self._timeout:g} s.") from error
+
+    def _tolerance(self) -> float:
+        return tolerance(self._operator, self._case.dtype, self._case.workload.ranks)
+
+    def _dtype(self, tensor: Tensor) -> np.dtype[Any]:
+        return self._operator.dtype_of(tensor, self._case.dtype).numpy
+
+
+def _tail(output: bytes) -> Iterator[str]:
+    return (f"| {line}" for line in output.decode(errors="replace").splitlines()[-_LINES_SHOWN:])

@@ -1,0 +1,168 @@
+"""The default plan reaches real sizes, and a kernel that is wrong only there fails."""
+
+import numpy as np
+import pytest
+
+from scaffold.checkout import Checkout
+from scaffold.model import golden, limits
+from scaffold.model.patterns import PATTERNS
+from scaffold.model.patterns.experts import Routing
+from scaffold.spec.load import parse_spec
+from scaffold.verify.backends import choose_backend
+from scaffold.verify.cases import Planner
+from scaffold.verify.execution import Execution
+from scaffold.verify.hazards import hazard_cases
+from scaffold.verify.request import Request
+from scaffold.verify.results import Verdict
+from scaffold.verify.run import plan_cases
+from scaffold.verify.subject import find_subjects
+
+KERNEL = "include/catccos/dgemm/kernel/small.hpp"
+GROUPED = [name for name, pattern in PATTERNS.items() if pattern.grouped]
+ONE_OF_EACH = "dtypes: [fp16]\ntiles: [{m: 128, n: 256}]\ntransposes: [nn]\ntest: {ranks: [2]}\n"
+
+
+def planner(pattern, more=""):
+    return Planner(parse_spec(f"name: op\nabbr: op\npattern: {pattern}\n{more}", "spec").operator, cores=20)
+
+
+def default_plan(root, name, **options):
+    (subject,) = find_subjects(Checkout.find(root), [name])
+    backend = choose_backend(Request(backend="sim", **options), subject.operator)
+    return subject, backend, *plan_cases(subject, backend)
+
+
+def outcomes(root, name, *choices):
+    """For each choice, the result of the first harness case of the default plan that suits it."""
+    subject, backend, cases, _ = default_plan(root, name)
+    chosen = [next(case for case in cases if case.tiling and suits(case)) for suits in choices]
+    result = Execution(subject, backend).run(chosen)
+    assert not result.faults
+    by_id = {each.id: each for each in result.cases}
+    return [by_id[case.id] for case in chosen]
+
+
+def replace_in(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new))
+
+
+def ordinary(case):
+    return case.workload.ranks == 2 and max(case.workload[:3]) < 1000
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("more", ["", "dtypes: int8\nepilogue: [dequant, bias]\ntiles: [{m: 96, n: 160, k: 128}]"])
+def test_every_pattern_reaches_real_sizes(pattern, more):
+    plan = planner(pattern, more)
+    cases, notes = hazard_cases(plan, 2, (1, 7, 8))
+    shapes = [case.workload for case in cases]
+    assert notes == []
+    assert {(w.trans_a, w.trans_b) for w in shapes if w.k > 65535} == {(False, True), (True, False)}
+    assert {w.trans_b for w in shapes if w.n > 65535} == {False, True}
+    assert any(w.m > 65535 and w.trans_a for w in shapes)
+    assert any(w.m <= w.ranks and w.n > 1 for w in shapes)
+    assert any(case.earlier and case.earlier.workload.k != case.workload.k for case in cases)
+    for ranks in (1, 7, 8):
+        mine = [case for case in cases if case.workload.ranks == ranks and case.tiling]
+        assert any(limits.rounds(plan.operator, c.workload, c.tiling, 20) > limits.STAGES for c in mine)
+    if pattern in GROUPED:
+        assert {case.routing for case in cases} == set(Routing)
+        assert {1, 67} <= {w.experts // w.ranks for w in shapes}
+    assert [plan.parse(case.id) for case in cases] == cases
+
+
+def test_what_the_spec_rules_out_is_named():
+    cases, notes = hazard_cases(planner("matmul_allreduce", "comm: {npu_split: 2, data_split: 8}"), 3)
+    assert cases == []
+    assert "Not exercised: K past 65,535, since commNpuSplit must divide the number of ranks." in notes
+
+
+@pytest.mark.parametrize("dtype", ["bf16", "int8\nepilogue: [dequant]\noutput_dtype: bf16"])
+def test_exact_data_stay_exact_at_a_long_k_and_use_its_end(dtype):
+    plan = planner("matmul_allreduce", f"dtypes: {dtype}")
+    case = next(case for case in hazard_cases(plan, 2)[0] if case.workload.k > 65535)
+    for seed in range(5):
+        inputs = golden.make_inputs(plan.operator, case.workload, case.dtype, seed, exact=True)
+        assert np.abs(golden.expected(plan.operator, inputs)[0]["d"]).max() <= 256
+        assert any(rank["b"][65536:].any() for rank in inputs)
+
+
+@pytest.mark.parametrize("pattern", GROUPED)
+def test_each_routing_is_what_its_name_says(pattern):
+    op = planner(pattern).operator
+    workload = op.workload(50, 3, 2, 3)
+
+    def rows(routing):
+        """Sent by each rank, received by each rank, and for each expert."""
+        inputs = golden.make_inputs(op, workload, op.dtypes[0], 4, True, routing)
+        table = "global_tokens" if op.pattern.pipeline.computes_first else "local_tokens"
+        sent = sorted(int(rank[table].sum()) for rank in inputs)
+        received = sorted(len(rank["d"]) for rank in golden.expected(op, inputs))
+        return sent, received, sum(rank["local_tokens"] for rank in inputs)
+
+    assert rows(Routing.NO_TOKENS)[:2] == ([0, 0, 0], [0, 0, 0])
+    assert rows(Routing.IDLE_SENDER)[0] == [0, 50, 50]
+    assert [count > 0 for count in rows(Routing.IDLE_RECEIVER)[1]] == [False, True, True]
+    assert rows(Routing.ONE_RECEIVER)[1] == [0, 0, 150]
+    assert np.count_nonzero(rows(Routing.ONE_EXPERT)[2]) == 1
+    assert rows(Routing.EVERY_EXPERT)[2].all()
+
+
+def test_ranks_given_by_hand_are_the_only_ones_and_the_rest_are_named(small_original):
+    *_, cases, notes = default_plan(small_original, "small")
+    assert {case.workload.ranks for case in cases} == {1, 2, 7, 8}
+    assert any("3, 4, 5 and 6 ranks" in note for note in notes)
+    *_, cases, notes = default_plan(small_original, "small", ranks=(3,))
+    assert {case.workload.ranks for case in cases} == {3}
+    assert any(case.workload.k > 65535 for case in cases)
+    assert any("1, 2, 4, 5, 6, 7 and 8 ranks" in note for note in notes)
+
+
+def test_slips_that_show_only_at_real_sizes_fail_there(tree):
+    kernel = tree / KERNEL
+    replace_in(kernel, "tile.columns, params.problemShape.k()}", "tile.columns, Min(params.problemShape.k(), 1024U)}")
+    replace_in(kernel, "peers = params.rankSize - 1;", "peers = Min(params.rankSize - 1, 3U);")
+    # The last of several bands of 7 tile columns starts one column early.
+    slip = "(coord.n() - (coord.n() >= 7 && coord.n() / 7 == (tiles.loopsMN.column() - 1) / 7)) * TILE_N"
+    replace_in(kernel, "coord.n() * TILE_N", slip)
+    # The launch keeps the first K that it was given for these buffers.
+    remember = "static uint32_t first = 0; first = args.problemShape.n() == 75 ? args.problemShape.k() : first;"
+    stale = "params.layoutA = LayoutA{args.problemShape.m(), first ? first : args.problemShape.k()};"
+    replace_in(kernel, "params.layoutA = LayoutA{args.problemShape.m(), args.problemShape.k()};", remember + stale)
+    fine, *wrong = outcomes(
+        tree,
+        "small",
+        ordinary,
+        lambda case: case.workload.k > 65535,
+        lambda case: case.workload.ranks == 7,
+        lambda case: case.workload.m > 128 and 4096 < case.workload.n < 8192,
+        lambda case: case.after,
+    )
+    assert fine.verdict is Verdict.PASSED
+    assert [each.verdict for each in wrong] == [Verdict.FAILED] * 4
+
+
+def test_slips_of_a_dispatch_and_its_epilogue_fail(cli, sandbox, tmp_path):
+    spec = f"name: op\nabbr: op\npattern: alltoallv_grouped_matmul\nepilogue: [relu]\n{ONE_OF_EACH}"
+    (tmp_path / "op.yaml").write_text(spec)
+    assert cli("new", "--spec", tmp_path / "op.yaml", cwd=sandbox).returncode == 0
+    kernel, epilogue = (sandbox / f"include/catccos/dgemm/kernel/op{part}.hpp" for part in ("", "_epilogue"))
+    replace_in(kernel, "tile.expert = group.expert;", "tile.expert = group.expert ? 1 : 0;")
+    idle = "if (LocalTokensBefore(params, params.expertsPerRank * params.rankSize) == 0) return;"
+    for core in ("AIC", "AIV"):
+        body = f"operator()<AscendC::{core}>(Params &params)\n    {{"
+        replace_in(kernel, body, body + idle)
+    replace_in(epilogue, "DataCopyExtParams copy(rows, bytes, gapInUb,", "DataCopyParams copy(rows, bytes, gapInUb,")
+    replace_in(epilogue, "stride * sizeof(Element) - bytes, 0);", "stride * sizeof(Element) - bytes);")
+    fine, *wrong = outcomes(
+        sandbox,
+        "op",
+        ordinary,
+        lambda case: case.workload.n > 65535,
+        lambda case: case.workload.experts > 64,
+        lambda case: case.routing is Routing.IDLE_SENDER,
+    )
+    assert fine.verdict is Verdict.PASSED
+    assert [each.verdict for each in wrong] == [Verdict.FAILED] * 3
