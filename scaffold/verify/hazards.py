@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from scaffold.model import limits
@@ -31,8 +32,8 @@ def hazard_cases(planner: Planner, ranks: int, more_ranks: Sequence[int] = ()) -
     """The cases, and a note on each that the operator cannot run. Those that need no other count have `ranks`."""
     maker = _Maker(planner, ranks)
     hazards = [*maker.sizes(), *maker.routings(), *maker.tuned()]
-    for count in more_ranks:
-        hazards += _Maker(planner, count).rank_count()
+    for other in more_ranks:
+        hazards += _Maker(planner, other).rank_count()
     cases, notes = [], []
     for what, case in hazards:
         if objections := planner.objections(case):
@@ -103,10 +104,11 @@ class _Maker:
     def rank_count(self) -> Iterator[Hazard]:
         """Enough rounds to use a stage again, and enough tiles that every rank has some."""
         op, tile, what = self._operator, self._tile, f"{self._ranks} ranks"
-        if op.pattern.pipeline.computes_first and not op.pattern.grouped:
-            tiles = limits.STAGES * self._planner.cores + 3
-            m = self._rows(3)
-            n = tiles // (m // 3) * tile.n + 43
+        if op.pattern.pipeline.computes_first:
+            m = 3 * self._ranks * op.experts_per_rank if op.pattern.grouped else self._rows(3)
+            tiling = self._planner.tiling(tile, interval=1)
+            workloads = (op.workload(m, n, 19, self._ranks) for n in count(43, tile.n))
+            n = next(w.n for w in workloads if limits.rounds(op, w, tiling, self._planner.cores) > limits.STAGES)
         else:
             m, n = self._rows(limits.STAGES * tile.m + 5), 27
         yield Hazard(what, self._case(m, n, 19, routing=Routing.EVERY_EXPERT, interval=1, npu_split=1))

@@ -103,7 +103,7 @@ class _Trial:
         got = self._read(name, np.dtype(np.float32), want.size).reshape(want.shape)
         # Both are float32, so they may differ by far less than a kernel's result may.
         allowed = self._tolerance() / 2 * np.maximum(1, np.abs(want))
-        if fault := compare(name, rank, *np.atleast_2d(got, want), allowed):
+        if fault := compare(name, rank, np.atleast_2d(got), np.atleast_2d(want), allowed):
             raise _Wrong(f"The data script's golden result is not what the spec gives.\n{fault.message}")
 
     def _read(self, name: str, dtype: np.dtype[Any], elements: int) -> NDArray[Any]:
