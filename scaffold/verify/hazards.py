@@ -31,7 +31,9 @@ class Hazard(NamedTuple):
 def hazard_cases(planner: Planner, ranks: int, more_ranks: Sequence[int] = ()) -> tuple[list[Case], list[str]]:
     """The cases, and a note on each that the operator cannot run. Those that need no other count have `ranks`."""
     maker = _Maker(planner, ranks)
-    hazards = [*maker.sizes(), *maker.routings(), *maker.tuned()]
+    # An epilogue computes whole rows of a tile however thin the shape is, and on every rank.
+    alone = planner.operator.vector_passes and 1 in more_ranks
+    hazards = [*maker.sizes(), *maker.routings(), *maker.tuned(), (_Maker(planner, 1) if alone else maker).tall()]
     for other in more_ranks:
         hazards += _Maker(planner, other).rank_count()
     cases, notes = [], []
@@ -56,7 +58,7 @@ class _Maker:
 
     def sizes(self) -> Iterator[Hazard]:
         op, tile = self._operator, self._tile
-        widest, tallest = max(op.tiles, key=lambda each: each.n), max(op.tiles, key=lambda each: each.m)
+        widest = max(op.tiles, key=lambda each: each.n)
         few = self._rows(5)  # Each vector core needs two rows to have a stride between them.
         one = Routing.ONE_RECEIVER
         yield Hazard("M of 1", self._case(1, tile.n + 43, tile.k + 7))
@@ -65,8 +67,6 @@ class _Maker:
             yield Hazard("N past 65,535", self._case(few, PAST_16_BITS, 3, layout, widest, one, experts=2))
         for layout in _extremes(op.transposes, lambda a, b: 2 * a - b):
             yield Hazard("K past 65,535", self._case(few, 17, PAST_16_BITS, layout, tile, one, experts=2, interval=1))
-        layout = _extremes(op.transposes, lambda a, b: a)[-1]  # This one is too dear to run twice.
-        yield Hazard("M past 65,535", self._case(PAST_16_BITS, 3, 2, layout, tallest, Routing.ONE_EXPERT, interval=16))
 
         # The intervals let one round hold all the rows, since some patterns swizzle each round by itself.
         m, n = self._rows(tile.m + 3), (BAND_TILES - 1) * tile.n + 5
@@ -78,6 +78,13 @@ class _Maker:
         earlier = self._planner.near(self._rows(2 * tile.m + 9), 75, 2 * tile.k + 9, self._ranks)
         later = self._case(self._rows(tile.m + 21), tile.n + 11, 29, interval=1)
         yield Hazard("another shape on the same buffers", later._replace(after=(earlier.m, earlier.n, earlier.k)))
+
+    def tall(self) -> Hazard:
+        """It is the dearest, so it runs in one layout."""
+        op = self._operator
+        layout, tile = _extremes(op.transposes, lambda a, b: a)[-1], max(op.tiles, key=lambda each: each.m)
+        case = self._case(PAST_16_BITS, 3, 2, layout, tile, Routing.ONE_EXPERT, interval=16, npu_split=1)
+        return Hazard("M past 65,535", case)
 
     def routings(self) -> Iterator[Hazard]:
         if not self._operator.pattern.grouped:

@@ -34,7 +34,7 @@ def default_plan(root, name, **options):
 
 def outcomes(root, name, *choices):
     """For each choice, the result of the first harness case of the default plan that suits it."""
-    subject, backend, cases, _ = default_plan(root, name)
+    subject, backend, cases, _ = default_plan(root, name, timeout=20)
     chosen = [next(case for case in cases if case.tiling and suits(case)) for suits in choices]
     result = Execution(subject, backend).run(chosen)
     assert not result.faults
@@ -75,7 +75,7 @@ def test_every_pattern_reaches_real_sizes(pattern, more):
 
 def test_what_the_spec_rules_out_is_named():
     cases, notes = hazard_cases(planner("matmul_allreduce", "comm: {npu_split: 2, data_split: 8}"), 3)
-    assert cases == []
+    assert all(case.tiling.comm.npu_split == 1 for case in cases)
     assert "Not exercised: K past 65,535, since commNpuSplit must divide the number of ranks." in notes
 
 

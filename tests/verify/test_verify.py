@@ -23,7 +23,7 @@ def test_a_generated_operator_passes_and_a_repeat_compiles_nothing(cli, git, tre
     assert first.returncode == 0, first.stdout
     assert re.search(r"small: (\d+) of \1 cases passed", first.stdout)
     assert re.fullmatch(r"PASSED on the CPU simulator .* does not prove .*", first.stdout.splitlines()[-1])
-    assert "[1/" in first.stderr
+    assert "[ 1/" in first.stderr
     assert git(tree, "status", "--porcelain", "--ignored") == before
 
     code, report, operator = verify("examples/small/", *SIM, "--quick", "--seed", 7, "--cores", 24)
