@@ -13,6 +13,7 @@ from scaffold.checkout.outline import Definition, outline
 from scaffold.checkout.tree import HEADER_SUFFIXES, Checkout
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.model.arch import ARCHS, ATLAS_A2, Arch
+from scaffold.spelling import meant
 
 _REGISTER = re.compile(rb'\bREGISTER_OPERATOR\s*\(\s*"([^"]*)"\s*,\s*(\w+)')
 # Types that only the device compiler knows, and a host type of the same size for each.
@@ -183,8 +184,6 @@ def examples(checkout: Checkout) -> list[Example]:
 
 def find_example(checkout: Checkout, name: str) -> Example:
     """Takes a name, or a path as the shell completes it."""
-    from difflib import get_close_matches
-
     wanted = normpath(name).removeprefix(f"{checkout.root}/").removeprefix("examples/")
     known = {example.name: example for example in examples(checkout)}
     if wanted in known:
@@ -194,6 +193,6 @@ def find_example(checkout: Checkout, name: str) -> Example:
         raise BadInput(
             Problem(f"{wanted} is a group of examples.", f"Choose one: {', '.join(inside)}.", Location(name))
         )
-    close = get_close_matches(wanted, known, n=1)
-    cure = f"Did you mean {close[0]}?" if close else "`coc-scaffold list` shows them all."
+    close = meant(wanted, known)
+    cure = f"Did you mean {close}?" if close else "`coc-scaffold list` shows them all."
     raise BadInput(Problem(f"There is no example {wanted} in {checkout.root}/examples.", cure))

@@ -39,6 +39,11 @@ def _typing_slips(text: str, file: str) -> Iterator[Problem]:
                 yield Problem(f"The line has a full-width '{wide}' (U+{ord(wide):04X}).", f"Type '{narrow}'.", where)
 
 
+def _whole(text: str) -> str:
+    """JSON escapes an emoji as two halves, which the parser leaves apart."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
 class _Builder:
     """Builds nodes from parser events, which lets it stop at once at deep nesting."""
 
@@ -55,7 +60,7 @@ class _Builder:
                 raise BadInput(Problem(f"*{event.anchor} has no anchor before it.", "Write the value out.", where))
             return self.anchors[event.anchor]._replace(where=where)
         if kind == "ScalarEvent":
-            node = Node(None if event.style is None and event.value in ("", "~") else str(event.value), where)
+            node = Node(None if event.style is None and event.value in ("", "~") else _whole(event.value), where)
         elif kind == "SequenceStartEvent":
             node = Node(list(self.children(depth)), where)
         else:

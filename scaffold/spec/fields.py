@@ -11,17 +11,21 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from scaffold.errors import Location, Problem
+from scaffold.spec.chips import arch_called
 from scaffold.spec.document import Node
+from scaffold.spec.text import is_plain
+from scaffold.spelling import meant
 
 Schema = dict[str, Any]
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
     names = list(known)
-    close = get_close_matches(word.lower(), names, n=1, cutoff=0.6)
-    return (f"Did you mean '{close[0]}'? " if close else "") + f"The choices are: {', '.join(names)}."
+    choices = f"The choices are: {', '.join(names)}."
+    if (arch := arch_called(word)) and arch.name in names:
+        return f"The architecture of {word.strip()} is '{arch.name}', so write that. {choices}"
+    close = meant(word, names)
+    return f"Did you mean '{close}'? {choices}" if close else choices
 
 
 class Kind(ABC):
@@ -62,7 +66,7 @@ class Text(_Scalar):
 
     def convert(self, text: str) -> str | None:
         line = " ".join(text.split())
-        return line if len(line) <= self.longest and line.isprintable() else None
+        return line if len(line) <= self.longest and is_plain(line) else None
 
     def schema(self) -> Schema:
         return {"type": "string", "maxLength": self.longest, **({"pattern": self.pattern} if self.pattern else {})}

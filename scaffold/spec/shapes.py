@@ -5,6 +5,9 @@ from __future__ import annotations
 import csv
 import re
 import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +25,12 @@ _HEADINGS = {
     **{f"{word}{side}": f"Transpose {side.upper()}" for word in ("transpose", "trans", "t") for side in "ab"},
 }
 _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
-# "1.000" and "1,000" are a thousand in one country and one in another, so a zero fraction has at most two digits.
-_WHOLE = re.compile(r"\+?([0-9]{1,20})(?:[.,]0{1,2})?")
+_NUMBER = re.compile(r"[0-9]{1,20}(?:[.,][0-9]{0,30})?(?:[eE][+-]?[0-9]{1,3})?")
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}([ ,.'’_])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,]0+)?")
+_AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
+"""Such as 1.000, which is a thousand in one country and one in another."""
+_AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")
+"""How a spreadsheet is told to leave a number alone."""
 _COMMENT = re.compile(r"#(?![A-Z]+[/!?])")  # Not a spreadsheet's #REF! or #N/A.
 _LIKE_A_TRANSPOSE = re.compile("transp|转置|^[ab]?trans?[ab]?$")  # Ignoring it would test the wrong layout.
 _HEADER_CURE = "Start the table with the line `M,K,N` or `M,K,N,Transpose A,Transpose B`."
@@ -41,28 +48,72 @@ class ShapeRow(NamedTuple):
 def read_shapes(path: Path) -> tuple[ShapeRow, ...]:
     """The rows in file order. Columns go by their headings; those with other headings are ignored."""
     text = read_text(path, Location(str(path)), MAX_BYTES, lenient=True)  # Titles and labels may be in any encoding.
-    lines = unicodedata.normalize("NFKC", text).split("\n")
+    lines = "".join(map(_narrow, text)).split("\n")
     header, delimiter, headings = _find_header(lines, str(path))
     rows: list[ShapeRow] = []
     problems: list[Problem] = []
-    reader = csv.reader(lines[header + 1 :], delimiter=delimiter, skipinitialspace=True)
     try:
-        for record in reader:
-            cells = [cell.strip() for cell in record]
-            if not any(cells) or _COMMENT.match(cells[0]):
-                continue
+        for cells, where in _records(lines, header + 1, delimiter, str(path)):
             try:
-                rows.append(_read_row(cells, headings, Location(str(path), header + 1 + reader.line_num)))
+                rows.append(_read_row(cells, headings, delimiter, where))
             except BadInput as error:
                 problems += error.problems
-    except csv.Error as error:
-        where = Location(str(path), header + 1 + reader.line_num)
-        problems.append(Problem(f"This is not CSV: {error}.", "Look for a quote that is never closed.", where))
+    except BadInput as error:
+        problems += error.problems
     if not rows and not problems:
         problems.append(Problem("The table has no rows.", "Add one shape per line.", Location(str(path), header + 1)))
     if problems:
         raise BadInput(*problems[:_PROBLEMS_SHOWN])
     return tuple(rows)
+
+
+def _narrow(character: str) -> str:
+    """Full-width digits and commas become ASCII ones. 10³ does not become 103."""
+    return character if unicodedata.category(character) == "No" else unicodedata.normalize("NFKC", character)
+
+
+def _records(lines: list[str], start: int, delimiter: str, file: str) -> Iterator[tuple[list[str], Location]]:
+    """The cells of each row. A quoted label may span lines, but a quote that would swallow other rows is refused."""
+    while start < len(lines):
+        where = Location(file, start + 1)
+        if _COMMENT.match(lines[start].lstrip()):
+            start += 1
+            continue
+        # Only a quote that is still open at the end of the file makes the reader take the line that is added here.
+        following = chain((f"{lines[index]}\n" for index in range(start, len(lines))), ["\n"])
+        reader = csv.reader(following, delimiter=delimiter, skipinitialspace=True)
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except csv.Error as error:
+            cure = "Look for a quote that is never closed."
+            raise BadInput(Problem(f"This is not CSV: {error}.", cure, where)) from None
+        end = start + reader.line_num
+        if end > len(lines) or sum(_has_a_shape(line, delimiter) for line in lines[start:end]) > 1:
+            cause = 'A quote (") opens on this line and is not closed, so it would hide the rows after it.'
+            raise BadInput(Problem(cause, "Close the quote, or delete it.", where))
+        if any(cells) and not _COMMENT.match(cells[0]):
+            yield cells, where
+        start = end
+
+
+def _has_a_shape(line: str, delimiter: str) -> bool:
+    return sum(_whole(cell.strip('" '), delimiter) is not None for cell in line.split(delimiter)) >= len(_EXTENTS)
+
+
+def _whole(cell: str, delimiter: str) -> int | None:
+    """The whole number that a cell holds, in any form that has only one reading."""
+    if as_text := _AS_TEXT.fullmatch(cell):
+        cell = as_text[1] or as_text[2] or ""
+    cell = cell.removeprefix("+")
+    # Where commas part the cells, they are not the decimal mark.
+    if (ambiguous := _AMBIGUOUS.fullmatch(cell)) and ambiguous[1] != delimiter:
+        return None
+    if grouped := _GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped[1], "")
+    if not _NUMBER.fullmatch(cell):
+        return None
+    value = Decimal(cell.replace(",", "."))
+    return int(value) if value == int(value) else None
 
 
 def _find_header(lines: list[str], file: str) -> tuple[int, str, list[str | None]]:
@@ -84,7 +135,7 @@ def _find_header(lines: list[str], file: str) -> tuple[int, str, list[str | None
     raise BadInput(Problem("No line names the columns M, K and N.", _HEADER_CURE, Location(file)))
 
 
-def _read_row(cells: list[str], headings: list[str | None], where: Location) -> ShapeRow:
+def _read_row(cells: list[str], headings: list[str | None], delimiter: str, where: Location) -> ShapeRow:
     last_used = max(index for index, heading in enumerate(headings) if heading)
     if len(cells) <= last_used or any(cells[len(headings) :]):
         cause = f"The row has {len(cells)} cells under {len(headings)} headings."
@@ -93,17 +144,17 @@ def _read_row(cells: list[str], headings: list[str | None], where: Location) -> 
     problems = []
     extents = []
     for heading in _EXTENTS:
-        whole = _WHOLE.fullmatch(values[heading])
-        if whole and 0 < int(whole[1]) <= MAX_EXTENT:
-            extents.append(int(whole[1]))
+        whole = _whole(values[heading], delimiter)
+        if whole and whole <= MAX_EXTENT:
+            extents.append(whole)
         else:
             cure = f"Write a whole number from 1 to {MAX_EXTENT}, in plain digits."
             problems.append(Problem(f"{heading} is {values[heading][:40]!r}.", cure, where))
     flags = []
     for heading in _TRANSPOSES:
         text = values.get(heading, "")
-        whole = _WHOLE.fullmatch(text)
-        flags.append(_FLAGS.get(str(int(whole[1])) if whole else text.lower()))
+        whole = _whole(text, delimiter)
+        flags.append(_FLAGS.get(text.lower() if whole is None else str(whole)))
         if flags[-1] is None:
             problems.append(Problem(f"{heading} is {text[:40]!r}.", "Write 0 or 1.", where))
     if problems:

@@ -1,9 +1,20 @@
 """Reads a user's file as text, however an editor or a spreadsheet has saved it."""
 
 import codecs
+import re
 from pathlib import Path
 
 from scaffold.errors import BadInput, Location, Problem
+
+_NOT_PLAIN = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
+
+
+def is_plain(line: str) -> bool:
+    """Whether it is free of control codes, halves of characters and marks that reorder the text around them.
+
+    `str.isprintable` would also refuse the joiners in emoji and in Persian, and any character newer than this Python.
+    """
+    return not _NOT_PLAIN.search(line)
 
 
 def read_text(path: Path, where: Location, most_bytes: int, *, lenient: bool = False) -> str:

@@ -27,12 +27,22 @@ def read(tmp_path, content):
         CLEAN.replace(",", " , "),
         CLEAN.replace("\n", ",,\n\n,,,,\n"),
         CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("128,64,256", "1.28E+02,6.4e1,2.560000e+02"),
+        CLEAN.replace(",", ";").replace("128;64;256;0;1", "1,28E+02;64,0000;256.;0,000;1,0E+00"),
+        CLEAN.replace("128,64", '="128",\'64'),
+        CLEAN.replace("\n128", '\n# 7B,"qkv\n128'),
+        'label,M,K,N,TA,TB\n"two\nlines",128,64,256,0,1\n13" "wide,300,72,40,1,0\n',
         ("测试形状，第一批\n\n" + CLEAN).encode("gbk"),
         'layer,transB,n,"m",k,trans_a\n"up, fused",TRUE,256,128.0,64,0\n# later\ndown,0,40,300,72,1\n',
     ],
 )
 def test_every_spelling_gives_the_same_rows(tmp_path, content):
     assert [row[:5] for row in read(tmp_path, content)] == EXPECTED
+
+
+@pytest.mark.parametrize("cell", ["4.096E+03", "4.096e3", "40960E-1", '"4,096"', "4 096", "4096.000", '"4,096.00"'])
+def test_a_number_as_a_spreadsheet_saves_it(tmp_path, cell):
+    assert [row.m for row in read(tmp_path, f"M,K,N\n{cell},2,3\n")] == [4096]
 
 
 def test_the_short_header_means_no_transposes(tmp_path):
@@ -54,6 +64,15 @@ def test_the_short_header_means_no_transposes(tmp_path):
         ("M,K,N\n1,2,4294967296\n", 2, "N is '4294967296'"),
         ("M,K,N,Transpose A\n1,2,3,2\n", 2, "Transpose A is '2'"),
         ("M,K,N\n#REF!,2,3\n4,5,6\n", 2, "M is '#REF!'"),
+        ('M,K,N,label\n1,2,3,"7B qkv\n4096,5,6,ffn\n7,8,9,x\n', 2, "quote"),
+        ('M,K,N,label\n1,2,3,"7B qkv\n4096,5,6,ffn\n7,8,9,"x"\n', 2, "quote"),
+        ('label,M,K,N\n"7B,1,2,3\nffn",4,5,6\n', 2, "quote"),
+        ('M,K,N\n1,2,3\n4,5,"6', 3, "quote"),
+        ('M,K,N\n"40\n96",2,3\n', 2, "M is '40"),
+        ("M,K,N\n4.0965E+03,2,3\n", 2, "M is '4.0965E+03'"),
+        ("M,K,N\n1e999,2,3\n", 2, "M is '1e999'"),
+        ("M,K,N\n10³,2,3\n", 2, "M is '10³'"),
+        ("M;K;N\n4,096;2;3\n", 2, "M is '4,096'"),
         (b"PK\3\4\0\0", None, "not a text file"),
         pytest.param("M,K,N\n" + "1,2,3\n" * (MAX_BYTES // 6), None, "larger than", id="too large"),
     ],

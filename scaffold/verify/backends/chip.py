@@ -7,18 +7,15 @@ import re
 import subprocess
 import sys
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from scaffold.errors import Problem
-from scaffold.model.arch import ASCEND950, ATLAS_A2, Arch
+from scaffold.model.arch import Arch
 from scaffold.sim.settings import toolchain_is_simulated
+from scaffold.spec.chips import arch_of_chip
 
-_FAMILIES = {
-    # Atlas A3 (910_93) runs the same code as Atlas A2. A 910B with no digit after it is of the generation before.
-    r"910B[1-4][\w-]*|910_93\d*": ATLAS_A2,
-    r"950(?:(?:PR|DT)\w*)?|910_95\w*": ASCEND950,
-}
 # It runs in a process of its own, because a driver that does not match the toolkit can crash or hang its caller.
 _ASK_ACL = """
 import ctypes, sys
@@ -38,8 +35,7 @@ class Chip(NamedTuple):
 
     @property
     def arch(self) -> Arch | None:
-        model = re.sub(r"(?i)^ascend ?", "", self.name)
-        return next((arch for family, arch in _FAMILIES.items() if re.fullmatch(family, model, re.IGNORECASE)), None)
+        return arch_of_chip(self.name)
 
     @property
     def doubt(self) -> Problem | None:
@@ -53,6 +49,7 @@ class Chip(NamedTuple):
         return None
 
 
+@cache
 def read_chip() -> Chip:
     """ACL is asked first: npu-smi calls an Atlas A3 "Ascend910", which is also the name of an older chip."""
     library = Path(os.environ.get("ASCEND_HOME_PATH", ""), "lib64/libascendcl.so")
