@@ -23,6 +23,12 @@ RULES = {
         "A file has merge markers, or has lost the place where operators register.",
         "Mend the file: the rules that need it did not run.",
     ),
+    "script-syntax": Rule("error", "A Python or shell script does not parse.", "Correct the script."),
+    "shapes-unusable": Rule(
+        "error",
+        "A test_shapes.csv has something that the run.sh beside it cannot use.",
+        "Write the header, then one shape a line, in plain digits with commas between them.",
+    ),
     "duplicate-entry": Rule("error", "A shared file has the same entry twice.", "Delete one."),
     "enumerator-missing": Rule(
         "error", "An enumerator is used, but CocCommType lacks it.", "Add it before TYPE_NUM, or correct its spelling."

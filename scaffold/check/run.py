@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from scaffold.check import completeness, copies, generators, launchers, registry, scripts
+from scaffold.check.files import check_files
 from scaffold.check.findings import SEVERITIES, Finding
 from scaffold.check.report import found
 from scaffold.checkout import Checkout
@@ -38,10 +39,15 @@ _RULES: tuple[Callable[[Index], Iterable[Finding]], ...] = (
     completeness.examples,
     completeness.docs,
 )
+_OF_FILES = ("unreadable", "script-syntax", "shapes-unusable")
+"""In a shared file, these concern every operator."""
 
 
-def check_tree(index: Index) -> list[Finding]:
-    """Sorted by severity, then place. An unreadable shared file is reported alone: all it holds would seem missing."""
+def check_tree(index: Index, only: Collection[str] | None = None) -> list[Finding]:
+    """Sorted by severity, then place. An unreadable shared file stops the rules: all it holds would seem missing.
+
+    `only` names the examples whose scripts are worth the time of parsing; by default all are.
+    """
     findings: list[Finding] = []
     with index.reading():
         enum = index.points.one(Enumerators)
@@ -52,23 +58,27 @@ def check_tree(index: Index) -> list[Finding]:
     if index.broken:
         # Its entries in the shared files now seem to belong to nobody.
         findings = [finding for finding in findings if finding.example]
+    of_files = list(check_files(index, only))
+    marked = {finding.file for finding in of_files if finding.rule == "unreadable"}
     for problem, example in {**dict.fromkeys(index.problems, ""), **index.broken}.items():
         file, line = (problem.where.file, problem.where.line or 1) if problem.where else ("", 1)
         unreadable = found("unreadable", file, (file, line), f"{problem.cause} {problem.cure}")
-        findings.append(unreadable._replace(example=example))
+        if file not in marked:
+            findings.append(unreadable._replace(example=example))
+    findings += of_files
     unique = {finding[:6]: finding for finding in reversed(findings)}.values()
     return sorted(unique, key=lambda finding: (SEVERITIES.index(finding.severity), *finding[3:6], finding.rule))
 
 
 def concerning(findings: Iterable[Finding], examples: Iterable[str]) -> list[Finding]:
     names = set(examples)
-    return [each for each in findings if each.example in names or (each.rule == "unreadable" and not each.example)]
+    return [each for each in findings if each.example in names or (each.rule in _OF_FILES and not each.example)]
 
 
 def check_operator(checkout: Checkout, names: Names) -> list[Finding]:
     """The findings about one operator, which must be in the harness under these names."""
     index = Index(checkout)
-    findings = concerning(check_tree(index), [names.snake])
+    findings = concerning(check_tree(index, [names.snake]), [names.snake])
     entry = index.table(Abbreviations).get(names.abbr)
     known = any(finding.rule in ("unreadable", "abbreviation-missing") for finding in findings)
     if not known and not (entry and entry.value == names.enum):

@@ -47,7 +47,7 @@ def plan_fork(root: Path, names: Names, example: str) -> Plan:
 
     needs = Needs(index, parent, names.abbr)
     renaming = Renaming(needs, names, _own_files(parent))
-    repairs = Repairs(check_tree(index), names.abbr)
+    repairs = Repairs(check_tree(index, only=()), names.abbr)
     blocks = needs.basics()
     try:
         blocks += needs.harness()

@@ -16,6 +16,7 @@ INFO, RUN, MAP = "utils/info.h", f"{DT}/scripts/run.sh", f"{DT}/include/launch_m
 HOSTS, IMPL = f"{DT}/include/operator_host.h", f"{DT}/impl/kernel_fp16.cpp"
 HOST, DEVICE, MAIN = "examples/myop/myop_host.h", "examples/myop/myop_device.h", "examples/myop/main.cpp"
 AG = "examples/allgather_matmul/allgather_matmul"
+GEN, SHAPES = "examples/myop/scripts/gen_data.py", "examples/myop/scripts/test_shapes.csv"
 PICK = r"(?s)    if \(transA\)\n.*?\n}"
 A5 = r"#ifdef CATCCOS_ENABLE_A5_BUILD\n\g<0>\n#endif"
 SECOND_LIST = 'bias = 1 if args.kernel_name in ["other"] else 2\n'
@@ -25,6 +26,8 @@ ENGINE = "void Choose() { if (commType == GONE) { engine = ACLSHMEM_DATA_OP_ROCE
 SLIPS = [
     ("unreadable", "error", INFO, INFO, "TYPE_NUM", "COUNT"),
     ("unreadable", "error", HOST, HOST, "(?m)^class ", "<<<<<<< HEAD\nclass "),
+    ("script-syntax", "error", GEN, GEN, "import argparse", "import argparse("),
+    ("shapes-unusable", "error", SHAPES, SHAPES, r"\Z", "abc\n"),
     ("duplicate-entry", "error", "agmm", INFO, '{"myop"', '{"agmm"'),
     ("enumerator-missing", "error", "MYOP", INFO, "    MYOP,\n", "    // MYOP,\n"),
     ("enumerator-order", "error", "MYOP", INFO, "MYOP,\n    TYPE_NUM,", "TYPE_NUM,\n    MYOP,"),
