@@ -111,7 +111,8 @@ def sync(
     from scaffold.cli.outcome import carry_out, planned, report
     from scaffold.errors import Failed, Problem
     from scaffold.generate.site import find_root
-    from scaffold.generate.sync import out_of_date, plan_sync
+    from scaffold.generate.sync import out_of_date, plan_sync, uncommittable
+    from scaffold.generate.update import SETTLE
     from scaffold.plan import as_patch
 
     found = find_root(root)
@@ -119,11 +120,15 @@ def sync(
         carry_out(found, lambda: plan_sync(found, names or ()), dry_run=dry_run, output=output)
         return
     plan = out_of_date(planned(found, lambda: plan_sync(found, names or ())))
-    stale = bool(plan.changes or plan.conflicts)
-    plan = plan._replace(notes=() if stale else plan.notes)
+    problems = [*plan.conflicts, *uncommittable(found, names or ())]
+    plan = plan._replace(notes=() if plan.changes or problems else plan.notes, conflicts=tuple(problems))
     report(plan, output, applied=False, patch=as_patch(plan) if dry_run else None)
-    if stale:
-        raise Failed(Problem("The generated code does not match the specs.", "Run `coc-scaffold sync`."))
+    if plan.changes:
+        # A merge that would conflict has written no markers yet, so there is nothing to say about it but to run sync.
+        problems = [problem for problem in problems if problem.cure != SETTLE]
+        problems.append(Problem("The generated code does not match the specs.", "Run `coc-scaffold sync`."))
+    if problems:
+        raise Failed(*problems)
 
 
 def remove(

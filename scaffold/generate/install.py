@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from scaffold.checkout import Block, TouchPoints
 from scaffold.errors import BadInput, Location, Problem
+from scaffold.generate.committed import with_ignore_warnings
 from scaffold.generate.record import RECORD, Record, stored_names
 from scaffold.generate.site import Site, file_bytes
 from scaffold.model.names import Names
@@ -24,7 +25,7 @@ def install(
     """For an operator with no spec, such as a fork. `remove` undoes it, and `sync` leaves it alone."""
     site = Site(points.checkout.root, points)
     put(site, Record(origin, stored_names(names), None, {}, {}), files, blocks)
-    return site.draft.plan(notes)
+    return with_ignore_warnings(site.draft.plan(notes))
 
 
 def repeated(points: TouchPoints, names: Names, origin: str) -> Plan | None:

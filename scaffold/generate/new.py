@@ -10,6 +10,7 @@ from pathlib import Path
 from scaffold.checkout import Checkout, TouchPoints, collisions
 from scaffold.checkout.collisions import epilogue_collisions
 from scaffold.errors import BadInput, Location, Problem
+from scaffold.generate.committed import with_ignore_warnings
 from scaffold.generate.install import in_the_way, put, unchanged
 from scaffold.generate.product import Product, blank_record, produce
 from scaffold.generate.record import RECORD, SPEC, Record, whole_digest
@@ -77,13 +78,14 @@ def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
         raise BadInput(*dict.fromkeys(problems))
 
     put(site, record, *product)
-    return site.draft.plan(
+    plan = site.draft.plan(
         [
             *(notes(spec.operator) if isinstance(spec.operator, Operator) else ()),
             f"Added {record.name}. To change it, edit {spec_path} and run `coc-scaffold sync`.",
             f"Next: coc-scaffold verify {record.name}{root_flag(site.root)}",
         ]
     )
+    return with_ignore_warnings(plan)
 
 
 def _again(site: Site, spec: Spec, present: Record) -> Plan:

@@ -10,6 +10,7 @@ from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.chunks import MARK_LENGTH, digest, split
 from scaffold.generate.merge import MARKER
 from scaffold.model.names import Names
+from scaffold.spec.text import is_plain
 
 FORMAT = 1
 RECORD = "operator.lock"
@@ -114,6 +115,10 @@ def _record(fields: Any) -> Record:
         {_matching(r"(?!/|(.*/)?\.(\.|git)(/|$))[^\0]+", path): _fingerprint(mark) for path, mark in fields["files"]},
         {Place(*(_matching(".*", part) for part in place)): _fingerprint(mark) for *place, mark in fields["blocks"]},
     )
+    # A fork copies its parent's files, whose names need not be UTF-8. Python reads such bytes as these surrogates.
+    paths = (path if record.has_spec else re.sub("[\udc80-\udcff]", "", path) for path in record.files)
+    if not all(map(is_plain, (record.origin, record.spec or "", *paths, *map("".join, record.blocks)))):
+        raise ValueError(fields)
     if fields["format"] != FORMAT or not record.names.keys() >= set(
         _NAME_KINDS[: 1 if record.origin == PROJECT else 4]
     ):
@@ -122,7 +127,7 @@ def _record(fields: Any) -> Record:
 
 
 def _fingerprint(text: str) -> Fingerprint:
-    whole, marks = _matching(rf"\S+:(?:\S{{{MARK_LENGTH}}})*", text).split(":")
+    whole, marks = _matching(rf"[!-~]+:(?:[!-~]{{{MARK_LENGTH}}})*", text).split(":")
     return Fingerprint(whole, tuple(re.findall("." * MARK_LENGTH, marks)))
 
 

@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING
 
 from scaffold.checkout import Checkout, TouchPoints
 from scaffold.errors import BadInput, Location, Problem
+from scaffold.generate.committed import has_lost_its_record, lost_record
+from scaffold.generate.ownership import foreign_entries
 from scaffold.generate.record import PROJECT, RECORD, SPEC, Fingerprint, Place, Record, decode, whole_digest
 from scaffold.generate.text import Text
 from scaffold.plan import Draft, settle
+from scaffold.spelling import meant
 
 if TYPE_CHECKING:
     from scaffold.checkout import Block
@@ -30,6 +33,8 @@ def find_root(root: Path | None) -> Path:
             return folder
         if _is_checkout(folder):
             break
+        if os.path.isdir(folder / "csrc/kernel") and has_lost_its_record(folder):
+            raise BadInput(lost_record(os.path.relpath(folder / RECORD)))
     return Checkout.find(root).root
 
 
@@ -81,7 +86,14 @@ class Site:
                 f"To copy it, keep only {SPEC} here and run `new --spec` on that."
             )
             raise BadInput(Problem(cause, cure, Location(path)))
+        if problems := list(foreign_entries(self, record)):
+            raise BadInput(*problems)
         return record
+
+    def lost_records(self) -> list[Problem]:
+        """One for each operator that was generated and has no record."""
+        folders = (f"examples/{name}" for name in Checkout(self.root).example_folders if name not in self._record_paths)
+        return [lost_record(f"{folder}/{RECORD}") for folder in folders if has_lost_its_record(self.root / folder)]
 
     def records(self, names: Sequence[str] = ()) -> list[Record]:
         """Those of the named operators, or all. Raises BadInput with every problem."""
@@ -102,16 +114,16 @@ class Site:
         name = asked.rstrip("/").removeprefix("./").removeprefix("examples/")
         if name in self._record_paths:
             return self._record_paths[name]
-        import difflib
-
         naming = re.compile(rf"""(?m)^name *: *["']?{re.escape(name)}["']? *(#.*)?\r?$""")
         for path in self._record_paths.values():
             if naming.search(Text.of(self.draft.read(path.removesuffix(RECORD) + SPEC) or b"").body):
                 return path
+        if name and has_lost_its_record(self.root / "examples" / name):
+            raise BadInput(lost_record(f"examples/{name}/{RECORD}"))
         if name and os.path.isdir(f"{self.root}/examples/{name}"):
             cause = f"{name} has no {RECORD}, so coc-scaffold did not make it, and leaves it alone."
             raise BadInput(Problem(cause, "If that file was lost, restore it.", Location(f"examples/{name}")))
-        near = difflib.get_close_matches(name, self._record_paths) or list(self._record_paths)[:10]
+        near = [close] if (close := meant(name, self._record_paths)) else list(self._record_paths)[:10]
         cure = f"Choose from: {', '.join(near)}." if near else "Add one with `coc-scaffold new`."
         raise BadInput(Problem(f"There is no generated operator called {asked!r}.", cure))
 

@@ -8,9 +8,11 @@ from pathlib import Path
 from scaffold.checkout import collisions
 from scaffold.checkout.collisions import epilogue_collisions
 from scaffold.errors import BadInput, Failed, Location, Problem
+from scaffold.generate.committed import ignored_records
 from scaffold.generate.install import in_the_way
 from scaffold.generate.merge import MARKER
 from scaffold.generate.neighbours import abbreviation_rival, stale_uses, without_lost_blocks
+from scaffold.generate.ownership import owns_file
 from scaffold.generate.product import blank_record, produce
 from scaffold.generate.record import PROJECT, RECORD, SPEC, Record, whole_digest
 from scaffold.generate.rename import Renaming
@@ -46,13 +48,20 @@ def plan_sync(root: Path, names: Sequence[str] = ()) -> Plan:
             notes += [f"Renamed {old.name} to {new.name}.", *site.leftovers(f"examples/{old.name}")]
     notes += stale_uses(site, synced)
 
-    if not records and not notes:
+    conflicts = [*update.conflicts, *([] if names else site.lost_records())]
+    if not records and not notes and not conflicts:
         notes.append("There is no operator with a spec here. Add one with `coc-scaffold new`.")
-    elif records and not update.conflicts and not site.draft.plan().writes:
+    elif records and not conflicts and not site.draft.plan().writes:
         notes.append(
             f"{records[0].name} is up to date." if len(records) == 1 else f"{len(records)} operators are up to date."
         )
-    return site.draft.plan(notes, update.conflicts)
+    return site.draft.plan(notes, conflicts)
+
+
+def uncommittable(root: Path, names: Sequence[str] = ()) -> list[Problem]:
+    """What would make `sync --check` fail in a fresh clone, although it passes in this one."""
+    site = Site(root)
+    return ignored_records(site.root, [record for record in site.records(names) if record.has_spec])
 
 
 def out_of_date(plan: Plan) -> Plan:
@@ -101,6 +110,8 @@ def _sync(update: Update, old: Record, claimed: set[tuple[str, str]]) -> Record:
 
     spec = site.draft.read(spec_path) or b""
     new = site.describe(new._replace(files=old.files, blocks=old.blocks), files, blocks)
+    # After a rename, an edited file that is no longer generated stays behind under the old name, as the user's.
+    staying = {path: mark for path, mark in staying.items() if owns_file(site, new, path)}
     new = new._replace(files=new.files | staying, spec=old.spec and whole_digest(Text.of(spec).body))
     if new != old:
         site.draft.write(new.beside(RECORD), new.encode())
