@@ -11,11 +11,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from scaffold.bench import msprof
+from scaffold.bench.launch import profile
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.model.sizes import Comm, Workload
 from scaffold.verify.backends import Backend
-from scaffold.verify.ranks import Ranks, RanksFailed, free_address
+from scaffold.verify.ranks import RanksFailed, free_address
 from scaffold.verify.subject import Subject
 
 WARM_UPS = 10
@@ -92,19 +93,13 @@ class Profiler:
         keys = [(w.m, w.k, w.n, int(w.trans_a), int(w.trans_b)) for w in batch]
         lines = (",".join(map(str, row)) for row in (msprof.SHAPE_COLUMNS, *keys))
         (folder / "shapes.csv").write_text("\n".join(lines) + "\n")
-        # msprof splits the application at spaces, so every path in it is a short one of ours.
-        (folder / "harness").symlink_to(self._harness)
         first, address, abbr = batch[0], free_address(), self._subject.operator.names.abbr
         devices = ",".join(map(str, self._backend.devices[: first.ranks]))
-
-        def command(rank: int, _: int) -> list[str]:
-            who = f"{abbr} {self._dtype.code} {first.ranks} {rank} {address} {first.m} {first.n} {first.k}"
-            what = f"0 {len(batch)} . shapes.csv {WARM_UPS} {CYCLES} {devices}"
-            return [self._profiler, f"--application=./harness {who} {what}", f"--output=./rank{rank}"]
-
+        # msprof splits these at spaces, so the paths among them are relative.
+        what = f"{address} {first.m} {first.n} {first.k} 0 {len(batch)} . shapes.csv {WARM_UPS} {CYCLES} {devices}"
+        arguments = [f"{abbr} {self._dtype.code} {first.ranks} {rank} {what}" for rank in range(first.ranks)]
         environment = {**self._backend.environment(folder), "SEARCH_PARAMS": "1"}
-        with Ranks(first.ranks, command, folder, environment) as ranks:
-            ranks.finish(self._request.timeout * len(batch))
+        profile(self._profiler, self._harness, arguments, folder, environment, self._request.timeout * len(batch))
 
         tried = msprof.tilings_tried(folder)
         if list(tried) != keys:

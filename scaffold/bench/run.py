@@ -55,7 +55,8 @@ class Bench:
     def __init__(self, name: str, request: Request, options: Options) -> None:
         (self.subject,) = find_subjects(Checkout.find(request.root), [name], request.spec)
         self.dtype: DType = choose_dtype(self.subject.operator, options.dtype)
-        self.backend = choose_backend(request, self.subject.operator)
+        # Whoever runs `bench` beside NPUs wants times, so it does not quietly take the simulator.
+        self.backend = choose_backend(request, self.subject.operator, fall_back=False)
         self._request, self._options = request, options
         self._planner = Planner(self.subject.operator, self.backend.cores(self.subject.operator.arch))
         self._folder = options.folder or self.subject.checkout.root / "out" / "bench" / self.subject.name

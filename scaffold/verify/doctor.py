@@ -12,10 +12,12 @@ from typing import NamedTuple
 from scaffold import __version__
 from scaffold.checkout import Checkout
 from scaffold.errors import Problem, ScaffoldError
+from scaffold.model.arch import Arch
 from scaffold.resources import cache_dir
 from scaffold.sim.compiler import find_compiler
 from scaffold.sim.settings import toolchain_is_simulated
 from scaffold.verify import pto
+from scaffold.verify.backends.chip import read_chip
 from scaffold.verify.backends.npu import find_devices, find_profiler, missing_for_npu, npu_requirements
 from scaffold.verify.subject import missing_catlass
 
@@ -31,17 +33,21 @@ class Diagnosis(NamedTuple):
     items: tuple[Item, ...]
     backend: str | None
     """What `--backend auto` would take, if anything."""
+    arch: Arch | None = None
+    """That of the chip, if there are real NPUs."""
 
     @property
     def conclusion(self) -> str:
         if self.backend is None:
             return "`verify` cannot run here: it needs the simulator's compiler, or NPUs."
+        if self.backend == "npu" and self.arch:
+            return f"`verify` will run {self.arch.name} operators on NPUs, and any others on the CPU simulator."
         npus = "simulated NPUs" if toolchain_is_simulated() else "NPUs"
         return f"`verify` will run on {npus if self.backend == 'npu' else 'the CPU simulator'}."
 
 
 def diagnose(root: Path | None) -> Diagnosis:
-    compiler = _compiler()
+    compiler, (chip, arch) = _compiler(), _chip()
     items = (
         Item("tool", "coc-scaffold", True, f"{__version__}, Python {platform.python_version()}, {platform.machine()}"),
         Item("tool", "cache", True, str(cache_dir())),
@@ -49,10 +55,20 @@ def diagnose(root: Path | None) -> Diagnosis:
         *_checkout(root),
         compiler,
         *(_item("npu", name, outcome) for name, outcome in npu_requirements().items()),
+        chip,
         _program("npu", "msprof", find_profiler(), "Needed only by `bench`. It comes with CANN."),
         *(Item("pto", *line) for line in pto.doctor_lines()),
     )
-    return Diagnosis(items, "npu" if find_devices() and not missing_for_npu() else "sim" if compiler.found else None)
+    has_npus = chip.found and find_devices() and not missing_for_npu()
+    return Diagnosis(items, "npu" if has_npus else "sim" if compiler.found else None, arch)
+
+
+def _chip() -> tuple[Item, Arch | None]:
+    if toolchain_is_simulated():
+        return _item("npu", "chip", "simulated, with the architecture of each program"), None
+    chip = read_chip()
+    runs = f"{chip.name}, which runs {chip.arch.name} code" if chip.arch else ""
+    return _item("npu", "chip", chip.doubt or runs), chip.arch
 
 
 def _item(group: str, name: str, outcome: str | Problem) -> Item:

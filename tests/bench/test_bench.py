@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -31,7 +32,7 @@ def original(make_sandbox, cli):
 
 @pytest.fixture
 def tree(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "a tree")
+    return shutil.copytree(original, tmp_path / "R&D's tree")
 
 
 def test_the_sweep_runs_what_the_operator_accepts_and_reports_no_time(cli, tree):
@@ -72,6 +73,20 @@ def test_the_sweep_finds_the_one_tiling_that_is_wrong(cli, tree, tmp_path):
 def test_bad_input(cli, original, args, told):
     done = cli("bench", "small", "--backend", "sim", *args, cwd=original)
     assert (done.returncode, told in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("folder", "program", "told"),
+    [("plain", "link", "soft link"), ("a b", "copy", "does not start"), ("R&D", "copy", "invalid character")],
+)
+def test_the_stand_in_refuses_what_msprof_does(tmp_path, folder, program, told):
+    here = tmp_path / folder
+    here.mkdir()
+    shutil.copy(shutil.which("true"), here / "copy")
+    (here / "link").symlink_to("copy")
+    command = [sys.executable, Path(__file__).with_name("msprof_stand_in.py"), f"--application=./{program} 1"]
+    done = subprocess.run([*command, "--output=./out"], cwd=here, capture_output=True, text=True)
+    assert (done.returncode, told in done.stderr) == (1, True)
 
 
 def test_profiling_survives_a_failing_shape_resumes_and_saves(cli, tree, tmp_path):

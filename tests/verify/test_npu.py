@@ -2,10 +2,14 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from scaffold.sim.compiler import find_compiler
+from scaffold.verify.backends.chip import Chip
 
 NPU = ("--backend", "npu", "--devices", "4,6")
 EXAMPLE = "r2-fp16-nn-m8n8k8-exact-example"
@@ -39,11 +43,91 @@ def cann(tmp_path):
     return install
 
 
+@pytest.fixture
+def with_devices():
+    """Runs the tool as if two device files existed, which a test cannot make."""
+    start = "import scaffold.verify.backends as b, sys; b.find_devices = b.npu.find_devices = lambda: (0, 1); "
+    start += "from scaffold.cli.app import main; main()"
+
+    def run(*args, cwd, env):
+        command = [sys.executable, "-c", start, *args]
+        return subprocess.run(command, cwd=cwd, env={**os.environ, **env}, capture_output=True, text=True)
+
+    return run
+
+
 def test_without_cann_it_exits_3_and_says_what_is_missing(cli, small_original):
     done = cli("verify", *NPU, cwd=small_original, env={"ASCEND_HOME_PATH": "", "SHMEM_HOME_PATH": "/nowhere"})
     assert (done.returncode, done.stdout) == (3, "")
     assert "ASCEND_HOME_PATH is not set" in done.stderr
     assert "SHMEM_HOME_PATH is /nowhere" in done.stderr
+    assert all(cure in done.stderr for cure in ("source examples/utils/setup.sh", "-soc_type Ascend950"))
+
+
+@pytest.mark.parametrize(
+    ("arch", "names"),
+    [
+        ("atlas_a2", ["910B3", "Ascend910B1", "Ascend910B2C", "Ascend910B4-1", "Ascend910_9391"]),
+        ("ascend950", ["Ascend950PR_9599", "Ascend950PR_958b", "Ascend950DT", "Ascend910_9599"]),
+        (None, ["", "Ascend910", "Ascend910B", "910ProB", "310P3", "Ascend910_96", "910B3 and Ascend950PR"]),
+    ],
+)
+def test_a_chips_name_gives_its_architecture(arch, names):
+    assert [getattr(Chip(name).arch, "name", None) for name in names] == [arch] * len(names)
+
+
+@pytest.mark.parametrize(
+    ("chip", "told"), [("Ascend950PR", "small is for atlas_a2"), ("310P3", "is 310P3"), ("", "cannot be read")]
+)
+@pytest.mark.parametrize("command", [("verify", *NPU), ("bench", "small", *NPU), ("bench", "small", *NPU[2:])])
+def test_nothing_is_built_or_launched_for_another_chip(cann, tmp_path, tree, with_devices, command, chip, told):
+    done = with_devices(*command, cwd=tree, env=cann("", chip))
+    assert (done.returncode, told in done.stderr) == (3, True)
+    assert not list(tmp_path.glob("cache/**/build.log"))
+
+
+def test_code_for_another_chip_is_not_launched_whatever_the_spec_says(cann, cli, edit, tree):
+    edit("examples/small/CMakeLists.txt", "CATLASS_ARCH=2201", "CATLASS_ARCH=3510")
+    done = cli("verify", *NPU, cwd=tree, env=cann(""))
+    assert (done.returncode, "CMakeLists.txt builds is for ascend950" in done.stderr) == (3, True)
+
+
+def test_auto_chooses_for_each_operator(cann, cli, tree, with_devices):
+    spec = (tree / "examples/small/operator.yaml").read_text().replace("small", "big").replace("atlas_a2", "ascend950")
+    (tree / "big.yaml").write_text(spec)
+    assert cli("new", "--spec", "big.yaml", cwd=tree).returncode == 0
+    env = cann("", "Ascend950PR")
+    del env["COC_SCAFFOLD_CACHE"]  # The simulator's library is built already.
+    report = json.loads(with_devices("verify", "--quick", "--format", "json", cwd=tree, env=env).stdout)
+    big, small = report["operators"]
+    assert (report["backend"], report["simulated"], report["narrowed_by"]) == ("mixed", True, ["--quick"])
+    assert (big["backend"], big["simulated"], big["ran_on"]) == ("npu", False, "NPUs 0,1")
+    assert (small["backend"], small["verdict"]) == ("sim", "passed")
+    assert "this machine's chip is Ascend950PR" in small["notes"][0]
+
+
+def test_doctor_shows_the_chip_as_acl_names_it(cann, tmp_path, tree, with_devices):
+    env = cann("", "Ascend910")
+    assert "is Ascend910, which is not known" in with_devices("doctor", cwd=tree, env=env).stdout
+    (tmp_path / "cann/lib64").mkdir()
+    source = b'extern "C" const char *aclrtGetSocName() { return "Ascend910_9391"; }'
+    build = [*find_compiler().command, "-shared", "-fPIC", "-nostdlib", "-xc++", "-"]
+    subprocess.run([*build, "-o", tmp_path / "cann/lib64/libascendcl.so"], input=source, check=True)
+    shown = with_devices("doctor", cwd=tree, env=env).stdout
+    assert "Ascend910_9391, which runs atlas_a2 code" in shown
+    assert "will run atlas_a2 operators on NPUs" in shown
+
+
+@pytest.mark.parametrize(("chip", "soc", "told"), [("Ascend950PR", "", "is for atlas_a2"), ("910B3", "950", "is 950")])
+def test_a_pto_project_is_not_launched_on_another_chip(cann, cli, tmp_path, chip, soc, told):
+    assert cli("new", "gemm", "--pattern", "pto_gemm", "--root", tmp_path / "gemm").returncode == 0
+    script(tmp_path / "modules/torch_npu.py", "")
+    script(tmp_path / "modules/torch.py", "class npu: is_available = lambda: True")
+    path = os.pathsep.join([str(tmp_path / "modules"), *sys.path])
+    env = {**cann("", chip), "PYTHONPATH": path, "SOC_VERSION": soc, "PTO_LIB_PATH": str(tmp_path / "pto")}
+    script(tmp_path / "pto/include/pto/pto-inst.hpp", "")
+    done = cli("verify", "--backend", "npu", cwd=tmp_path / "gemm", env=env)
+    assert (done.returncode, told in done.stderr) == (3, True), done.stderr
 
 
 @pytest.mark.parametrize(("case", "rank"), [(EXAMPLE, "$2"), (HARNESS, "$3")])

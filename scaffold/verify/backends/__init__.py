@@ -13,8 +13,11 @@ from scaffold.verify.request import Request
 __all__ = ["Backend", "Target", "choose_backend"]
 
 
-def choose_backend(request: Request, operator: Operator) -> Backend:
-    """NPUs are chosen only when their chip is known to run this operator's architecture."""
+def choose_backend(request: Request, operator: Operator, *, fall_back: bool = True) -> Backend:
+    """NPUs are chosen only when their chip is known to run this operator's architecture.
+
+    If it is not, `auto` takes the simulator, or without `fall_back` refuses as `npu` does.
+    """
     if request.backend == "sim":
         return SimBackend(request)
     missing = missing_for_npu(request.devices)
@@ -26,7 +29,7 @@ def choose_backend(request: Request, operator: Operator) -> Backend:
     if missing:
         raise CannotRun(*missing)
     if objection := objection_to(operator.arch, operator.names.snake):
-        if request.backend != "auto":
+        if request.backend != "auto" or not fall_back:
             raise CannotRun(objection)
         request.progress(f"Using the simulator. {objection.cause}")
         simulator = SimBackend(request)

@@ -12,11 +12,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from scaffold.checkout import Checkout
-from scaffold.errors import Failed, Problem
+from scaffold.checkout.example import Example
+from scaffold.errors import CannotRun, Failed, Problem
 from scaffold.model.arch import ASCEND950, MAX_RANKS
 from scaffold.sim.build import Built
 from scaffold.sim.settings import toolchain_is_simulated
 from scaffold.verify.backends.base import SIMULATION_CAVEAT, Backend, Target
+from scaffold.verify.backends.chip import objection_to
 from scaffold.verify.request import Request
 from scaffold.verify.results import Venue
 from scaffold.verify.scratch import scratch_folder
@@ -25,6 +27,10 @@ BISHENG = "tools/bisheng_compiler/bin/bisheng"
 _HARNESS_TARGET = "dynamic_tiling"
 _SOURCE_SUFFIXES = (".h", ".hpp", ".inl", ".inc", ".cpp", ".cc", "CMakeLists.txt", ".cmake")
 _LOG_LINES_SHOWN = 30
+_SET_UP_SHMEM = (
+    "In the checkout, run `source examples/utils/setup.sh`. Its first run builds SHMEM for one chip, "
+    f"so on an {ASCEND950.title} add `-soc_type {ASCEND950.soc_type}`."
+)
 
 
 def find_devices() -> tuple[int, ...]:
@@ -45,13 +51,13 @@ def find_profiler() -> str | None:
 def npu_requirements(devices: Sequence[int] = ()) -> dict[str, str | Problem]:
     """Where each was found, or why not. Devices that the user names are taken on trust."""
     found: dict[str, str | Problem] = {}
-    for title, variable, proof, script in (
-        ("CANN", "ASCEND_HOME_PATH", BISHENG, "the toolkit's set_env.sh"),
-        ("SHMEM", "SHMEM_HOME_PATH", "shmem/include/shmem.h", "3rdparty/shmem/install/set_env.sh"),
+    for title, variable, proof, cure in (
+        ("CANN", "ASCEND_HOME_PATH", BISHENG, "Install CANN and source the toolkit's set_env.sh."),
+        ("SHMEM", "SHMEM_HOME_PATH", "shmem/include/shmem.h", _SET_UP_SHMEM),
     ):
         home = os.environ.get(variable)
         reason = f"{variable} is {home}, which has no {proof}" if home else f"{variable} is not set"
-        missing = Problem(f"{title} was not found: {reason}.", f"Install {title} and source {script}.")
+        missing = Problem(f"{title} was not found: {reason}.", cure)
         found[title] = home if home and Path(home, proof).is_file() else missing
     found["cmake"] = shutil.which("cmake") or Problem("cmake is not on PATH.", "Install CMake.")
     cure = "Install the driver, or pass the devices into this container. --backend sim needs none."
@@ -78,6 +84,10 @@ class NpuBackend(Backend):
 
     def build(self, target: Target) -> Built:
         checkout = target.checkout
+        # The spec may be wrong about a hand-written example, or not synced. CMakeLists.txt decides what is built.
+        example = Example(checkout, target.names.snake)
+        if objection := objection_to(example.arch, f"The code that {example.cmake} builds"):
+            raise CannotRun(objection)
         name = _HARNESS_TARGET if target.harness else target.names.snake
         toolchain = [os.environ["ASCEND_HOME_PATH"], os.environ["SHMEM_HOME_PATH"]]
         # The harness's main.cpp counts, since verify and bench build one target from different ones.

@@ -14,6 +14,7 @@ from pathlib import Path
 from scaffold.errors import BadInput, CannotRun, Location, Problem
 from scaffold.model.arch import ATLAS_A2
 from scaffold.model.pto import PtoGemm
+from scaffold.spec.chips import arch_called
 from scaffold.verify.backends.chip import objection_to
 from scaffold.verify.pto import kernel, tools, wheel
 from scaffold.verify.request import Request
@@ -82,6 +83,9 @@ def on_npu(op: PtoGemm, project: Path, request: Request) -> OperatorResult:
         raise CannotRun(Problem("torch_npu does not load, or finds no NPU.", f"Check `npu-smi info`, {otherwise}"))
     if objection := objection_to(ATLAS_A2, op.name):
         raise CannotRun(objection)
+    if (soc := os.environ.get("SOC_VERSION")) and arch_called(soc) != ATLAS_A2:
+        cause = f"SOC_VERSION is {soc}, so the kernel would be built for another chip than this machine's."
+        raise CannotRun(Problem(cause, f"Set it to the chip that `coc-scaffold doctor` shows, {otherwise}"))
     cases: dict[str, Case] = {TORCH: lambda folder: wheel.build_install_test(project, folder, python, env, request)}
     return _run(op, "npu", cases, [], request)
 
