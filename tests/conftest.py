@@ -13,6 +13,23 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_a_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_a_skip_in_ci((yield))
+
+
+def fail_a_skip_in_ci(report):
+    """CI installs everything that a test needs, so there a skipped test is one that silently proves nothing."""
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI", "").lower() in ("true", "1"):
+        report.outcome, report.longrepr = "failed", f"No test may be skipped in CI. {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def cli():
     """Runs coc-scaffold as a user would; `env` adds to the environment."""

@@ -1,19 +1,19 @@
-"""The specs that stand behind docs/support.md.
+"""The specs that the tests and docs/support.md stand on. They are worked out from the model.
 
-    python -m tools.matrix DIR
+    python -m tools.matrix
 
-writes the full matrix to DIR, one spec a file, for `coc-scaffold new --spec` and `verify` on a checkout of your own.
+lists the covering set, which `python -m tools.support CHECKOUT` verifies.
 """
 
 import random
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import cycle, product
 from pathlib import Path
 from typing import Any
 
 from scaffold.errors import BadInput
 from scaffold.model.arch import ARCHS
+from scaffold.model.dtypes import INPUT_DTYPES, INT8
 from scaffold.model.operator import TRANSPOSES, Operator
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.steps import DEQUANT, STEPS
@@ -43,6 +43,46 @@ def operator_of(text: str) -> Operator:
     return operator
 
 
+def _is_valid(choices: Choices) -> bool:
+    try:
+        operator_of(spec_text("trial", choices))
+    except BadInput:
+        return False
+    return True
+
+
+def _with_steps(choices: Choices, steps: Iterable[str]) -> Choices:
+    """Adds each step as late in the chain as a spec may have it, and leaves out one that it may not have at all."""
+    for step in steps:
+        chain = choices.get("epilogue", [])
+        trials = ({**choices, "epilogue": [*chain[:at], step, *chain[at:]]} for at in range(len(chain), -1, -1))
+        choices = next(filter(_is_valid, trials), choices)
+    return choices
+
+
+def covering_set() -> dict[str, str]:
+    """Spec texts by name: on each pattern and architecture, one with 16-bit inputs and one with int8.
+
+    The two share out the steps. The first half of the set has each pattern, architecture, dtype and step already, so a
+    run that is cut short has its gaps spread over the table.
+    """
+    floats = [name for name, dtype in INPUT_DTYPES.items() if dtype != INT8]
+    steps, layouts, pairs = list(STEPS), list(TRANSPOSES), []
+    for index, (pattern, arch) in enumerate(product(PATTERNS, ARCHS)):
+        shared = {"pattern": pattern, "arch": arch, "transposes": [layouts[index % len(layouts)]]}
+        kinds: list[Choices] = [{"dtypes": floats}, {"dtypes": [INT8.name], "epilogue": [DEQUANT]}]
+        turn = index + index // len(ARCHS)
+        first = _with_steps({**shared, **kinds[turn % 2]}, steps[turn // 2 % 2 :: 2])
+        second = _with_steps({**shared, **kinds[1 - turn % 2]}, _lacking(first))
+        pairs.append((_with_steps(first, _lacking(first, second)), second))
+    ordered = [pair[half] for half in (0, 1) for pair in pairs]
+    return {f"cover_{index:02}": spec_text(f"cover_{index:02}", each) for index, each in enumerate(ordered)}
+
+
+def _lacking(*specs: Choices) -> list[str]:
+    return [step for step in STEPS if not any(step in each.get("epilogue", ()) for each in specs)]
+
+
 def _plain() -> Iterator[Choices]:
     """Every pattern on every architecture, with all the defaults."""
     for arch, pattern in product(ARCHS, PATTERNS):
@@ -54,15 +94,15 @@ def _single_steps() -> Iterator[Choices]:
     for arch, pattern in product(ARCHS, CORE_PATTERNS):
         yield {"pattern": pattern, "arch": arch, "dtypes": ["int8"], "epilogue": [DEQUANT]}
         for step, dtype in zip(STEPS, cycle(("fp16", "bf16"))):
-            yield {"pattern": pattern, "arch": arch, "dtypes": [dtype], "epilogue": [step], "transposes": ["nt"]}
+            yield _with_steps({"pattern": pattern, "arch": arch, "dtypes": [dtype], "transposes": ["nt"]}, [step])
 
 
 def _chains() -> Iterator[Choices]:
     """Every step in one chain, with and without int8, on every pattern."""
     for arch, (name, pattern) in product(ARCHS, PATTERNS.items()):
         shared = {"pattern": name, "arch": arch, "transposes": ["nn", "tt"], "gather_output": bool(pattern.gathered)}
-        yield {**shared, "epilogue": list(STEPS)}
-        yield {**shared, "dtypes": ["int8"], "output_dtype": "bf16", "epilogue": [DEQUANT, *STEPS]}
+        yield _with_steps(shared, STEPS)
+        yield _with_steps({**shared, "dtypes": ["int8"], "output_dtype": "bf16", "epilogue": [DEQUANT]}, STEPS)
 
 
 def random_choices(rng: random.Random) -> Choices:
@@ -81,15 +121,12 @@ def random_choices(rng: random.Random) -> Choices:
             "transposes": rng.sample(list(TRANSPOSES), 2),
             "test": {"ranks": sorted(rng.sample(range(1, 9), 2))},
         }
-        try:
-            operator_of(spec_text("trial", choices))
-        except BadInput:
-            continue
-        return choices
+        if _is_valid(choices):
+            return choices
 
 
 def full_matrix() -> dict[str, str]:
-    """Spec texts by name."""
+    """Spec texts by name: a wider set, for tests that render and do not build."""
     rng = random.Random(0)
     groups = {
         "plain": _plain(),
@@ -102,12 +139,10 @@ def full_matrix() -> dict[str, str]:
 
 
 def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    folder = Path(sys.argv[1])
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in full_matrix().items():
-        (folder / f"{name}.yaml").write_text(text, encoding="utf-8")
+    for name, text in covering_set().items():
+        op = operator_of(text)
+        dtypes = ",".join(dtype.name for dtype in op.dtypes)
+        print(f"{name}  {op.pattern.name:<26}{op.arch.name:<11}{dtypes:<11}{','.join(op.epilogue)}")
 
 
 if __name__ == "__main__":

@@ -8,13 +8,13 @@ import typer.main
 
 from scaffold.cli.app import app
 from scaffold.model.arch import ARCHS
-from scaffold.model.operator import Operator
+from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.steps import DEQUANT, DEQUANT_MATHS, STEPS
 from scaffold.spec import keys, pto
 from scaffold.spec.fields import Schema
 from scaffold.spec.saved import flow
-from tools import matrix
+from tools import matrix, results
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -63,15 +63,15 @@ def _commands() -> str:
     return "\n\n".join(sections)
 
 
-def _features(operator: Operator) -> set[tuple[str, str, str]]:
-    features = [dtype.name for dtype in operator.dtypes] + [step.name for step in operator.steps]
-    return {(operator.pattern.name, operator.arch.name, feature) for feature in features}
-
-
 def _support() -> str:
-    real = set().union(*(_features(matrix.operator_of(text)) for text in matrix.full_matrix().values()))
-    in_ci = set().union(*(_features(each) for each in matrix.catalogue().values()))
-    features = ("fp16", "bf16", "int8", *STEPS)
+    real = results.marks(results.load()[1])
+    # tests/catalogue fails unless each of these specs passes in each of its dtypes.
+    in_ci = {
+        (op.pattern.name, op.arch.name, feature)
+        for op in matrix.catalogue().values()
+        for feature in (*(dtype.name for dtype in op.dtypes), *op.epilogue)
+    }
+    features = (*INPUT_DTYPES, *STEPS)
 
     def cell(*combination: str) -> str:
         return "+".join(mark for mark, seen in (("R", real), ("C", in_ci)) if combination in seen) or "-"
@@ -81,6 +81,17 @@ def _support() -> str:
         for arch, pattern in product(ARCHS, PATTERNS)
     )
     return _table(("Pattern", "Architecture", *features), rows)
+
+
+def _support_runs() -> str:
+    commits, runs = results.load()
+    passed = [run for run in runs if run["outcome"] == "passed"]
+    rows = [
+        *((f"Commit of {name}", f"`{commit[:8]}`") for name, commit in commits.items()),
+        ("Specs that passed", f"{len(passed)}, with {sum(run['cases'] for run in passed)} cases"),
+        ("Specs that ran and did not pass", ", ".join(run["name"] for run in runs if run not in passed) or "None"),
+    ]
+    return _table(("Recorded", "Value"), rows)
 
 
 def sections() -> dict[str, str]:
@@ -98,4 +109,5 @@ def sections() -> dict[str, str]:
         "steps": _table(("Step", "Computes"), ((f"`{name}`", f"`{maths}`") for name, maths in steps)),
         "commands": _commands(),
         "support": _support(),
+        "support runs": _support_runs(),
     }

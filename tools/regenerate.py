@@ -50,7 +50,7 @@ def _operators() -> dict[Path, bytes]:
     return files
 
 
-def _manual() -> dict[Path, bytes]:
+def manual() -> dict[Path, bytes]:
     sections = reference.sections()
     files = {ROOT / "docs" / "operator.schema.json": schema_text().encode()}
     for page in sorted((ROOT / "docs").glob("*.md")):
@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
-    wanted = {**_operators(), **_manual()}
+    wanted = {**_operators(), **manual()}
     present = {path for path in (ROOT / "generated").glob("*/**/*") if path.is_file()}
     stale = sorted(
         (present - set(wanted))

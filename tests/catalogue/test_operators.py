@@ -8,6 +8,7 @@ from scaffold.model.arch import ATLAS_A2
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.steps import DEQUANT, STEPS
 from tools.matrix import catalogue
+from tools.results import reduce
 
 CATALOGUE = catalogue()
 ON_A2 = [op for op in CATALOGUE.values() if op.arch is ATLAS_A2]
@@ -26,7 +27,10 @@ def test_the_catalogue_has_every_pattern_and_step():
 @pytest.mark.parametrize("spec", CATALOGUE, ids=lambda path: path.stem)
 def test_an_operator_passes_verify(cli, sandbox, spec):
     succeeds(cli("new", "--spec", spec, cwd=sandbox))
-    assert succeeds(cli("verify", "--backend", "sim", "--quick", cwd=sandbox)).splitlines()[-1].startswith("PASSED")
+    report = json.loads(succeeds(cli("verify", "--backend", "sim", "--quick", "--format", "json", cwd=sandbox)))
+    # The C marks of docs/support.md claim each dtype of the spec.
+    run = reduce(report, CATALOGUE[spec])
+    assert (report["verdict"], run["dtypes"]) == ("passed", [dtype.name for dtype in CATALOGUE[spec].dtypes])
 
 
 def test_ascend950_operators_go_into_its_files_and_blocks(cli, git, sandbox):
