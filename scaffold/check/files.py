@@ -2,31 +2,23 @@
 
 from __future__ import annotations
 
-import codecs
 import os
-import re
-import shutil
-import subprocess
-import warnings
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from posixpath import basename, splitext
 
 from scaffold.check.findings import Finding
 from scaffold.check.report import found
 from scaffold.check.shapes import unusable_shapes
+from scaffold.check.syntax import python_faults, shell_faults
 from scaffold.checkout.example import is_kernel_header
 from scaffold.checkout.index import Index
+from scaffold.checkout.source import first_marker
 from scaffold.errors import BadInput
 
 _FOLDERS = ("examples", "include", "utils", "tools", "cmake")
 _SHARED_IN_EXAMPLES = ("utils", "tools", "torch_binding")
-_MARKER = re.compile(rb"(?m)^(?:<{7}|>{7})(?: |\r?$)")
 _MAX_BYTES = 4 << 20
 """Anything larger is data."""
-
-Fault = tuple[int, str]
-"""A line and a message."""
 
 
 def check_files(index: Index, only: Collection[str] | None) -> Iterator[Finding]:
@@ -74,48 +66,15 @@ def _faults(index: Index, paths: Collection[str]) -> Iterator[Finding]:
         except BadInput as error:
             yield found("unreadable", path, (path, 1), f"{error.problems[0].cause} {error.problems[0].cure}")
             continue
-        if (b"<<<<<<<" in data or b">>>>>>>" in data) and b"\0" not in data and (marker := _MARKER.search(data)):
-            where = (path, data.count(b"\n", 0, marker.start()) + 1)
+        if (line := first_marker(data)) and b"\0" not in data:
+            where = (path, line)
             yield found("unreadable", path, where, "This file has unresolved merge markers. Finish the merge first.")
         elif path.endswith((".sh", ".py", "/test_shapes.csv")):
             texts[path] = data
-    with ThreadPoolExecutor(4) as pool:
-        shell = {path: pool.submit(_shell_fault, data) for path, data in texts.items() if path.endswith(".sh")}
-        faults = {path: _python_fault(path, data) for path, data in texts.items() if path.endswith(".py")}
-        faults.update({path: future.result() for path, future in shell.items()})
-    for path, fault in faults.items():
-        if fault:
-            yield found("script-syntax", path, (path, fault[0]), fault[1])
+    for suffix, faults in ((".py", python_faults), (".sh", shell_faults)):
+        for path, line, message in faults({path: data for path, data in texts.items() if path.endswith(suffix)}):
+            yield found("script-syntax", path, (path, line), message)
     for path, script in texts.items():
         table = f"{path.removesuffix('run.sh')}test_shapes.csv"
         if path.endswith("/run.sh") and table in texts:
             yield from unusable_shapes(table, texts[table], script)
-
-
-def _python_fault(path: str, data: bytes) -> Fault | None:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            compile(data, path, "exec", dont_inherit=True)
-    except SyntaxError as error:
-        return error.lineno or 1, f"Python cannot parse this script: {error.msg}."
-    except (ValueError, RecursionError, MemoryError) as error:
-        return 1, f"Python cannot parse this script: {error or 'it nests too deeply'}."
-    return None
-
-
-def _shell_fault(data: bytes) -> Fault | None:
-    """`bash -n` runs nothing. It is asked because tree-sitter's grammar accepts a stray `fi` or `done`."""
-    bash = shutil.which("bash")
-    if b"\0" in data:
-        return 1, "This script is UTF-16 or binary."
-    if bash is None:
-        return None
-    # A checkout on Windows has CRLF endings that the repository does not.
-    script = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    done = subprocess.run([bash, "-n", "-O", "extglob"], input=script, env={}, capture_output=True, check=False)
-    # It exits with 0 after some faults, such as a here-document that never ends.
-    if complaint := re.search(r"line (\d+): (?:warning: )?(.*)", done.stderr.decode(errors="replace")):
-        line = min(int(complaint[1]), len(script.splitlines()))
-        return line, f"bash cannot parse this script: {complaint[2]}."
-    return (1, "bash cannot parse this script.") if done.returncode else None

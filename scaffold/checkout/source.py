@@ -12,6 +12,13 @@ from scaffold.errors import BadInput, Location, Problem
 
 _BOM = b"\xef\xbb\xbf"
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+_MARKER = re.compile(rb"(?m)^(?:<{7}|>{7})(?: |\r?$)")
+
+
+def first_marker(data: bytes) -> int | None:
+    """The line of the first merge marker."""
+    marker = _MARKER.search(data) if b"<<<<<<<" in data or b">>>>>>>" in data else None
+    return data.count(b"\n", 0, marker.start()) + 1 if marker else None
 
 
 class Span(NamedTuple):

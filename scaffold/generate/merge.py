@@ -6,7 +6,6 @@ That is enough: the base only says who changed what, and every character of the 
 from __future__ import annotations
 
 import io
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -15,8 +14,6 @@ from typing import NamedTuple
 from scaffold.generate.chunks import Chunk, split
 from scaffold.generate.rename import respell
 from scaffold.generate.scopes import enclosing, note_on
-
-MARKER = re.compile(rb"(?m)^(?:<{7}|>{7})(?: |\r?$)")
 
 
 class Hunk(NamedTuple):

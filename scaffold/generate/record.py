@@ -6,9 +6,9 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from scaffold.checkout.source import first_marker
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.chunks import MARK_LENGTH, digest, split
-from scaffold.generate.merge import MARKER
 from scaffold.model.names import Names
 from scaffold.spec.text import is_plain
 
@@ -93,8 +93,8 @@ def whole_digest(text: str) -> str:
 
 
 def decode(data: bytes, path: str) -> Record:
-    if marker := MARKER.search(data):
-        where = Location(path, data.count(b"\n", 0, marker.start()) + 1)
+    if line := first_marker(data):
+        where = Location(path, line)
         raise BadInput(Problem("This record has unresolved merge markers.", "Keep either side, then run sync.", where))
     try:
         fields = json.loads(data)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from scaffold.checkout import collisions
 from scaffold.checkout.collisions import epilogue_collisions
+from scaffold.checkout.source import first_marker
 from scaffold.errors import BadInput, Failed, Location, Problem
 from scaffold.generate.committed import ignored_records
 from scaffold.generate.install import in_the_way
-from scaffold.generate.merge import MARKER
 from scaffold.generate.neighbours import abbreviation_rival, stale_uses, without_lost_blocks
 from scaffold.generate.ownership import owns_file
 from scaffold.generate.product import blank_record, produce
@@ -81,10 +81,8 @@ def _unsettled(site: Site, records: list[Record]) -> list[Problem]:
     paths.update(path for record in records for path in (*record.files, record.beside(SPEC)))
     problems = []
     for path in sorted(paths):
-        data = site.own_file(path) or b""
-        if (b"<<<<<<<" in data or b">>>>>>>" in data) and (marker := MARKER.search(data)):
-            where = Location(path, data.count(b"\n", 0, marker.start()) + 1)
-            problems.append(Problem("This file has unresolved merge markers.", SETTLE, where))
+        if line := first_marker(site.own_file(path) or b""):
+            problems.append(Problem("This file has unresolved merge markers.", SETTLE, Location(path, line)))
     return problems
 
 

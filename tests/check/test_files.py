@@ -46,6 +46,7 @@ def errors(root):
         ("script-syntax", f"{OWN}/scripts/custom_step.py", "return 1\n"),
         ("script-syntax", f"{OWN}/scripts/run.sh", "fi\n"),
         ("script-syntax", f"{OWN}/scripts/run.sh", "cat <<END\n"),
+        ("script-syntax", f"{OWN}/scripts/run.sh", "exit 0; [[ a b ]]\n"),
         ("script-syntax", f"{OWN}/scripts/build.sh", 'echo "open\n'),
         ("script-syntax", f"{OTHER}/scripts/run.sh", "if true; then\n"),
         ("script-syntax", f"{HARNESS}/scripts/run.sh", "done\n"),
@@ -85,7 +86,11 @@ def test_a_table_needs_its_header_and_a_shape(root, folder, table):
 
 def test_what_works_is_left_alone_and_nothing_is_run(root):
     (root / OWN / "scripts/test_shapes.csv").write_bytes(b"\xef\xbb\xbfM, K, N\r\n\r\n1, 2, 3\r\n,,\r\n4,5,6")
-    append(root, f"{OWN}/scripts/run.sh", f"shopt -s extglob\nls !(*.bin)\ntouch {root}/ran\n")
+    append(
+        root,
+        f"{OWN}/scripts/run.sh",
+        f"shopt -s extglob\nls !(*.bin)\nset +n\n: $(touch {root}/ran)\ntouch {root}/ran\n",
+    )
     append(root, f"{OWN}/scripts/gen_data.py", 'pattern = "\\d"\n')
     append(root, f"{OWN}/README.md", "Heading\n=======\n")
     assert errors(root) == [[], []]

@@ -1,0 +1,62 @@
+"""Whether scripts parse. None of them is run."""
+
+from __future__ import annotations
+
+import codecs
+import re
+import shutil
+import subprocess
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping
+
+Fault = tuple[str, int, str]
+"""A file, a line and a message."""
+
+# After `set -n` bash only parses, as with `bash -n`. A subshell for each script costs far less than a new bash.
+_PARSE_EACH = r"""while IFS= read -r -d '' text; do (eval $'set -n\n'"$text") 2>&1 || echo failed; printf '\0'; done"""
+_COMPLAINT = re.compile(r"line (\d+): (?:warning: )?(.*)")
+
+
+def python_faults(scripts: Mapping[str, bytes]) -> Iterator[Fault]:
+    for path, data in scripts.items():
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                compile(data, path, "exec", dont_inherit=True)
+        except SyntaxError as error:
+            yield path, error.lineno or 1, f"Python cannot parse this script: {error.msg}."
+        except (ValueError, RecursionError, MemoryError) as error:
+            yield path, 1, f"Python cannot parse this script: {str(error) or 'it nests too deeply'}."
+
+
+def shell_faults(scripts: Mapping[str, bytes]) -> Iterator[Fault]:
+    """bash itself is asked, because tree-sitter's grammar accepts a stray `fi` or `done`."""
+    yield from ((path, 1, "This script is UTF-16 or binary.") for path, data in scripts.items() if b"\0" in data)
+    # A checkout on Windows has CRLF endings that the repository does not.
+    texts = {
+        path: data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+        for path, data in scripts.items()
+        if b"\0" not in data
+    }
+    if not texts or not (bash := shutil.which("bash")):
+        return
+    command = [bash, "--norc", "-O", "extglob"]
+    with tempfile.TemporaryFile() as joined:  # bash reads a pipe one byte at a time.
+        joined.write(b"".join(text + b"\0" for text in texts.values()))
+        joined.seek(0)
+        said = subprocess.run([*command, "-c", _PARSE_EACH], stdin=joined, env={}, capture_output=True, check=False)
+    outputs = said.stdout.split(b"\0")[:-1]
+    for index, (path, text) in enumerate(texts.items()):
+        if outputs[index : index + 1] == [b""]:
+            continue
+        # This gives the script's own line. It exits with 0 after some faults, such as a here-document with no end.
+        done = subprocess.run([*command, "-n"], input=text, env={}, capture_output=True, check=False)
+        if complaint := _COMPLAINT.search(done.stderr.decode(errors="replace")):
+            yield (
+                path,
+                min(int(complaint[1]), len(text.splitlines())),
+                f"bash cannot parse this script: {complaint[2]}.",
+            )
+        elif done.returncode:
+            yield path, 1, "bash cannot parse this script."
