@@ -53,10 +53,7 @@ def shell_faults(scripts: Mapping[str, bytes]) -> Iterator[Fault]:
         # This gives the script's own line. It exits with 0 after some faults, such as a here-document with no end.
         done = subprocess.run([*command, "-n"], input=text, env={}, capture_output=True, check=False)
         if complaint := _COMPLAINT.search(done.stderr.decode(errors="replace")):
-            yield (
-                path,
-                min(int(complaint[1]), len(text.splitlines())),
-                f"bash cannot parse this script: {complaint[2]}.",
-            )
+            line = min(int(complaint[1]), len(text.splitlines()))
+            yield path, line, f"bash cannot parse this script: {complaint[2]}."
         elif done.returncode:
             yield path, 1, "bash cannot parse this script."
