@@ -8,7 +8,8 @@ from pathlib import Path
 from scaffold.errors import Failed
 from scaffold.sim.build import NotModelled
 from scaffold.verify.backends import Backend, Target
-from scaffold.verify.cases import Case
+from scaffold.verify.bounds import check_bounds
+from scaffold.verify.cases import Case, Planner
 from scaffold.verify.results import CaseResult, Fault, Inspection, OperatorResult, Verdict
 from scaffold.verify.runner import Runner
 from scaffold.verify.subject import Subject
@@ -24,10 +25,14 @@ class Execution:
         self._subject, self._backend, self._request = subject, backend, backend.request
         self._compiled = 0
         self._built: list[Target] = []
+        self._driver: Path | None = None
 
-    def run(self, cases: Sequence[Case], *, skip: bool = False) -> OperatorResult:
+    def run(self, cases: Sequence[Case], *, skip: bool = False, bounds: bool = False) -> OperatorResult:
+        """`bounds` also tries the operator's own check at each of the spec's limits, once the cases have run."""
         done: dict[str, CaseResult] = {}
-        faults, notes = [], []
+        faults: list[Fault] = []
+        warnings: list[Fault] = []
+        notes = []
         with Runner(self._backend, self._subject) as runner:
             try:
                 for result in () if skip else self._results(runner, cases):
@@ -35,6 +40,8 @@ class Execution:
                     self._show(result, len(done), len(cases))
                     if self._ends_the_run(result):
                         break
+                else:
+                    faults, warnings = self._check_bounds(runner) if bounds else ([], [])
             except Failed as error:
                 faults = [Fault("build", str(problem)) for problem in error.problems]
             except NotModelled as gap:  # Its cases count as not run, and the other operators still get their turn.
@@ -56,8 +63,14 @@ class Execution:
             tuple(notes),
             self._compiled,
             unchecked=inspection.unchecked,
-            warnings=tuple(runner.warnings),
+            warnings=(*runner.warnings, *warnings),
         )
+
+    def _check_bounds(self, runner: Runner) -> tuple[list[Fault], list[Fault]]:
+        if self._driver is None:
+            return [], []
+        planner = Planner(self._subject.operator, self._backend.cores(self._subject.operator.arch))
+        return check_bounds(runner, self._driver, planner, self._subject.host_line("CheckCocTilingParams"))
 
     def _inspect(self, *, failed: bool) -> Inspection:
         """It comes last, so that it does not hold up the first verdict."""
@@ -76,7 +89,7 @@ class Execution:
             if case.tiling:
                 batches.setdefault((case.workload.ranks, case == traced), []).append(case)
         if batches:
-            driver = self._build(self._subject.harness({case.dtype for case in cases if case.tiling}))
+            driver = self._driver = self._build(self._subject.harness({case.dtype for case in cases if case.tiling}))
             for (_, trace), batch in batches.items():
                 yield from runner.run_harness(driver, batch, trace=trace)
 

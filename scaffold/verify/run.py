@@ -53,7 +53,9 @@ def _verify(subject: Subject, backend: Backend, cases: list[Case], notes: list[s
     ]
     notes = notes + [f"{each.file}:{each.line}: {each.message}" for each in wiring if each.severity == "warning"]
     request.progress(f"{subject.name}: wiring {'FAILED' if faults else 'passed'}; cases to run: {len(cases)}")
-    result = Execution(subject, backend).run(cases, skip=bool(faults) and request.fail_fast)
+    # Some limits depend on the number of cores, which is known only on the simulator.
+    bounds = subject.generated and request.has_default_cases and backend.venue.simulated
+    result = Execution(subject, backend).run(cases, skip=bool(faults) and request.fail_fast, bounds=bounds)
     stopped = request.fail_fast and (faults or result.verdict is Verdict.FAILED)
     if subject.generated and request.has_default_cases and not stopped:
         request.progress(f"{subject.name}: running {script_path(subject)}")

@@ -47,6 +47,7 @@ class Runner:
         self._twin = load_twin(subject.checkout.root, subject.operator)
         self._data: CaseData | None = None
         self._earlier_data: CaseData | None = None
+        self._other_files: set[str] = set()
         self._keep_logs = False
         with scratch_space():
             self.folder = Path(tempfile.mkdtemp(prefix=f"{subject.name}-", dir=scratch_folder("runs")))
@@ -109,6 +110,18 @@ class Runner:
             for m0, n0, k0, interval, tile_m, block_m, npu_split, data_split in fields
         ]
 
+    def accepts(self, driver: Path, cases: Sequence[Case]) -> list[bool] | None:
+        """What the operator's own check says to each. None if it gave no answer."""
+        asked = [f"{c.workload.ranks} {_problem(c.workload)} {_tiling(c.tiling)}" for c in cases if c.tiling]
+        with self._drivers(driver, 1) as ranks:
+            try:
+                (reply,) = ranks.ask(" ".join(["check", str(len(asked)), *asked]), self._request.timeout)
+                ranks.finish(self._request.timeout)
+            except RanksFailed:
+                return None
+        status, _, digits = reply.partition(" ")
+        return [digit == "1" for digit in digits] if status == "ok" else None
+
     def _serve(self, ranks: Ranks, case: Case, launch: int, *, last: bool, trace: bool) -> CaseResult:
         started, data = time.monotonic(), self._prepare(case)
         try:
@@ -160,11 +173,14 @@ class Runner:
         written = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
         written -= data.known_files(shared_files=not self._subject.generated)
         written |= {path.name for path in ranks.folder.iterdir() if path.suffix not in (".log", ".jsonl", "")}
+        families: dict[str, list[str]] = {}  # One warning serves a file's copies for all ranks, in all cases.
         for name in sorted(written):
-            # One warning serves all ranks, and names the first one's file.
-            if not any(re.sub(r"\d+", "", name) in re.sub(r"\d+", "", each.message) for each in self.warnings):
-                message = f"The example writes {name}, which the spec does not describe. Nothing compared it."
-                self.warnings[Fault("not-compared", message)] = None
+            families.setdefault(re.sub(r"\d+", "0", name), []).append(name)
+        for family in sorted(families.keys() - self._other_files):
+            names = ", ".join(families[family])
+            message = f"The example writes {names}, which the spec does not describe and nothing compared."
+            self.warnings[Fault("not-compared", message)] = None
+        self._other_files |= families.keys()
 
     def _run_request(self, case: Case, data: CaseData) -> str:
         assert case.tiling

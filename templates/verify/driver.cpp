@@ -2,7 +2,7 @@
 // own registries, and serves one request per line of standard input:
 //
 //   run ZEROED POISON_BYTES JOB_COUNT (DTYPE <problem> <tiling> LAUNCHES DATA_DIR OUTPUT_COUNT (SLOT BYTES)...)...
-//   check <problem> <tiling>
+//   check COUNT (RANKS <problem> <tiling>)...
 //   search <problem>
 //
 // Each gets one line on REPLY_FD, because operators print to standard output: "ok ...", "refused" or "unwired ...".
@@ -246,6 +246,22 @@ std::string Search(const std::string &operatorName, const Rank &rank, CocTilingP
     return reply.str();
 }
 
+// One digit for each tiling: 1 if the operator accepts it.
+std::string Check(CatccosOperator &op, std::istream &in)
+{
+    std::string reply = "ok ";
+    size_t count = 0;
+    for (in >> count; count > 0; --count)
+    {
+        Rank supposed;
+        in >> supposed.count;
+        CocTilingParams tiling = ReadTiling(in, supposed);
+        Require(!in.fail(), "Reading the request");
+        reply += op.CheckCocTilingParams(supposed.count, tiling) ? '1' : '0';
+    }
+    return reply;
+}
+
 std::string Serve(const std::string &request, const Rank &rank)
 {
     auto type = CommTypeMap.find(rank.abbreviation);
@@ -269,8 +285,7 @@ std::string Serve(const std::string &request, const Rank &rank)
     in >> verb;
     if (verb == "check")
     {
-        CocTilingParams tiling = ReadTiling(in, rank);
-        return op->CheckCocTilingParams(rank.count, tiling) ? "ok" : "refused";
+        return Check(*op, in);
     }
     return verb == "search" ? Search(name->second, rank, ReadProblem(in, rank)) : Run(*op, rank, ReadCase(in, rank));
 }

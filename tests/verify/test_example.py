@@ -6,9 +6,11 @@ import pytest
 
 from scaffold.checkout import Checkout
 from scaffold.verify.backends import choose_backend
+from scaffold.verify.bounds import check_bounds
 from scaffold.verify.cases import Planner
 from scaffold.verify.request import Request
 from scaffold.verify.run import plan_cases
+from scaffold.verify.runner import Runner
 from scaffold.verify.script import check_script
 from scaffold.verify.subject import find_subjects
 
@@ -97,15 +99,27 @@ def test_a_generated_operator_may_not_refuse_what_its_spec_allows(edit, verify):
     assert (code, fault["kind"], fault["sites"]) == (1, "refused", [{"file": HOST, "line": line - 2}])
 
 
+def test_the_operators_check_is_held_against_the_spec_at_every_limit(edit, tree):
+    edit(HOST, "k > 16777216", "k >= 16777216")
+    edit(HOST, "tileM % 2 != 0", "false")
+    (subject,) = find_subjects(Checkout.find(tree), ["small"])
+    backend = choose_backend(Request(backend="sim"), subject.operator)
+    driver = backend.build(subject.harness(subject.operator.dtypes)).executable
+    with Runner(backend, subject) as runner:
+        (fault,), (warning,) = check_bounds(runner, driver, Planner(subject.operator, 20), subject.host_line("Check"))
+    assert (fault.kind, "k16777216-" in fault.message) == ("refused", True)
+    assert (warning.kind, "although commTileM must be even" in warning.message) == ("accepted", True)
+
+
 def test_an_output_that_nobody_compares_is_a_warning(cli, edit, tree, verify):
     edit(HOST, "SetKernelParams(ptrA, ptrB, ptrD", "SetKernelParams(ptrA, ptrB, ptrD, Upload(std::vector<char>(64))")
     save = 'Save(files.Path("second_" + files.rank + ".bin"), params.customPtrs[0], 64);'
     edit(HOST, "Save(files.OfD()", f'{save} Save("here.bin", params.ptrC, 2); Save(files.OfD()')
     done = cli("verify", "--backend", "sim", "--case", EXAMPLE_CASE, cwd=tree)
     assert done.returncode == 0
-    assert re.findall(r"^WARNING small: not-compared: The example writes (\S+),", done.stdout, re.MULTILINE) == [
+    assert re.findall(r"^WARNING small: not-compared: The example writes (.+), which", done.stdout, re.MULTILINE) == [
         "here.bin",
-        "second_0.bin",
+        "second_0.bin, second_1.bin",
     ]
     assert "1 of 1 cases passed, 2 warnings" in done.stdout
     (warning,) = verify("--backend", "sim", "--case", HARNESS_CASE)[2]["warnings"]
