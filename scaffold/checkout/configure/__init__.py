@@ -1,0 +1,6 @@
+"""Runs a checkout's CMake files as far as needed to learn how it compiles a target. It needs no CMake."""
+
+from scaffold.checkout.configure.interpreter import configure
+from scaffold.checkout.configure.targets import Project, Rule, Target
+
+__all__ = ["Project", "Rule", "Target", "configure"]
