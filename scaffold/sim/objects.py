@@ -80,8 +80,8 @@ def _write_overlay(unit: Unit, folder: Path) -> Path:
     """Shows the compiler other text under the files' own names, so that messages and reports name those."""
     roots = []
     for index, (path, file) in enumerate(unit.files.items()):
-        if file.replacement is not None:
-            (folder / f"{index}.txt").write_bytes(file.replacement)
+        if not file.on_disk:
+            (folder / f"{index}.txt").write_bytes(file.text)
             roots.append({"type": "file", "name": path, "external-contents": str(folder / f"{index}.txt")})
     description = json.dumps({"version": 0, "use-external-names": False, "roots": roots}, ensure_ascii=False)
     (folder / "overlay.json").write_bytes(os.fsencode(description))

@@ -15,14 +15,17 @@ _COMMENT_OR_LITERAL = re.compile(rb"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?
 _CHEVRONS = re.compile(rb"(?<!operator)<<<([^;]*?)>>>(?=[\s\\]*\()")
 _TARGETS = re.compile(rb"\[ *host *, *aicore *\]")
 """bisheng's mark on a function that both the host and the cores may call."""
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _SPACE = b" \t\r\n\\"
 
 
 class SourceFile(NamedTuple):
     digest: str
     includes: tuple[str, ...]
-    replacement: bytes | None
-    """What the compiler must see, if that is not what the disk has."""
+    text: bytes
+    """What the compiler must see."""
+    on_disk: bool
+    """Whether the disk has just that."""
     modified: int
     not_found: tuple[str, ...]
     """The headers that it names and that only the system can have."""
@@ -34,8 +37,15 @@ class SourceChanged(Exception):
 
 
 def require_unchanged(files: Mapping[str, SourceFile]) -> None:
-    if any(file.replacement is None and _modified(path) != file.modified for path, file in files.items()):
+    if any(file.on_disk and _modified(path) != file.modified for path, file in files.items()):
         raise SourceChanged
+
+
+def as_first_read(files: Mapping[str, SourceFile]) -> dict[str, SourceFile]:
+    """For a later pass over the same text, although the user may have saved a file since."""
+    return {
+        path: file._replace(on_disk=file.on_disk and _modified(path) == file.modified) for path, file in files.items()
+    }
 
 
 def _modified(path: str) -> int:
@@ -77,12 +87,12 @@ class Sources:
             for quoted, angled in names
             if (name := os.fsdecode(quoted or angled))
         ]
-        rewritten = _TARGETS.sub(lambda match: b" " * len(match[0]), rewrite_launches(text))
-        replacement = rewritten if path in self._overlay or rewritten != text else None
+        rewritten = _TARGETS.sub(b" __host__ __aicore__ ", rewrite_launches(text))
         return SourceFile(
             digest=hashlib.sha256(rewritten).hexdigest(),
             includes=tuple(header for _, header in found if header),
-            replacement=replacement,
+            text=rewritten,
+            on_disk=path not in self._overlay and rewritten == text,
             modified=modified,
             not_found=tuple(name for name, header in found if not header),
             computes_includes=len(found) < len(names),
@@ -99,11 +109,16 @@ class Sources:
         return self._found[key]
 
 
+def without_comments(text: bytes) -> bytes:
+    """And without literals. Every other byte keeps its offset and its line."""
+    return _COMMENT_OR_LITERAL.sub(lambda match: match[0].translate(_BLANKS), text)
+
+
 def rewrite_launches(text: bytes) -> bytes:
     """Turns `kernel<<<...>>>` into a call of coc_sim/launch.h's Launcher. Every line keeps its number."""
     if b"<<<" not in text:
         return text
-    code = _COMMENT_OR_LITERAL.sub(lambda match: b" " * len(match[0]), text)
+    code = without_comments(text)
     for launch in reversed(list(_CHEVRONS.finditer(code))):
         start = _start_of_name(code, launch.start())
         parts = (text[start : launch.start()], text[launch.start(1) : launch.end(1)])

@@ -29,7 +29,7 @@ SetFixPipeClipRelu SetHF32TransMode SetLoadDataBoundary SetLoadDataPaddingValue 
 SetLoadDataRepeatWithStride SetLoopModePara SetNextTaskStart SetSaturationFlag SetShapeInfo SetStoreAtomicConfig
 SetUserTag ShapeInfo Sign SimpleSoftMax Sin SinCos Sinh SliceInfo SoftMax SoftMaxShapeInfo SoftMaxTiling SoftmaxFlash
 SoftmaxFlashV2 SoftmaxFlashV3 SoftmaxGrad SoftmaxGradFront SubRelu SubReluCast Subs Sum SwiGLU Swish TBufPool TQueSync
-Tan TanhConfig ToBfloat16 ToFloat TopK TransData TransposeParamsExt TransposeType Trap Trunc Truncate UnPad VdeqInfo
+Tan TanhConfig TopK TransData TransposeParamsExt TransposeType Trap Trunc Truncate UnPad VdeqInfo
 VectorPadding WaitPreBlock WaitPreTaskEnd WelfordFinalize WelfordUpdate Where WriteSpmBuffer Xor
 """
 """From the Ascend C API reference: what its basic and high-level APIs have, and the simulator's headers do not."""

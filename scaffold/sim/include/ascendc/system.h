@@ -39,11 +39,11 @@ enum dcci_dst_t
     CACHELINE_ATOMIC
 };
 
-inline void dcci(const volatile void *address, int extent, int target = CACHELINE_ALL)
+inline void dcci(const volatile __gm__ void *address, int extent, int target = CACHELINE_ALL)
 {
     if (extent == SINGLE_CACHE_LINE)
     {
-        coc::sim::FlushCacheLine(const_cast<const void *>(address));
+        coc::sim::FlushCacheLine(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(address)));
     }
     else if (target == CACHELINE_ALL || target == CACHELINE_OUT)
     {
@@ -110,7 +110,7 @@ void DataSyncBarrier()
 }
 
 template <class T>
-T ReadGmByPassDCache(T *address)
+T ReadGmByPassDCache(__gm__ T *address)
 {
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(address);
@@ -120,7 +120,7 @@ T ReadGmByPassDCache(T *address)
 }
 
 template <class T>
-void WriteGmByPassDCache(T *address, T value)
+void WriteGmByPassDCache(__gm__ T *address, T value)
 {
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(address);
@@ -152,6 +152,10 @@ void InitGlobalMemory(const GlobalTensor<T> &dst, uint64_t size, T value)
     PipeBarrier<PIPE_MTE3>();
 }
 
+/// Atlas A2 converts a bfloat16_t scalar only through these.
+inline float ToFloat(bfloat16_t value) { return value; }
+inline bfloat16_t ToBfloat16(float value) { return value; }
+
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
 constexpr uint32_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetUBSizeInBytes() { return (COC_SIM_ASCEND950 ? 248 : 192) * 1024; }
@@ -165,6 +169,6 @@ void PRINTF(const char *format, Args... args)
 }
 
 /// printf goes straight to the process's output, so it needs no buffer in GM.
-inline void InitDump(bool, uint8_t *, uint32_t) {}
+inline void InitDump(bool, GM_ADDR, uint32_t) {}
 
 }  // namespace AscendC

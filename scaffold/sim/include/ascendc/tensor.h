@@ -130,7 +130,7 @@ class GlobalTensor
    public:
     using PrimType = T;
 
-    void SetGlobalBuffer(T *buffer, uint64_t size = 0)
+    void SetGlobalBuffer(__gm__ T *buffer, uint64_t size = 0)
     {
         address_ = buffer;
         bufferSize_ = size;
@@ -148,7 +148,7 @@ class GlobalTensor
     GlobalTensor<U> ReinterpretCast() const
     {
         GlobalTensor<U> other;
-        other.SetGlobalBuffer(reinterpret_cast<U *>(address_),
+        other.SetGlobalBuffer(reinterpret_cast<__gm__ U *>(address_),
                               bufferSize_ * SizeOfBits<T>::value / SizeOfBits<U>::value);
         return other;
     }
@@ -157,8 +157,8 @@ class GlobalTensor
     T GetValue(uint64_t index) const { return (*this)(index); }
     void SetValue(uint64_t index, T value) const { (*this)(index) = value; }
 
-    const T *GetPhyAddr() const { return address_; }
-    T *GetPhyAddr(uint64_t index) const { return (*this)[index].address_; }
+    const __gm__ T *GetPhyAddr() const { return address_; }
+    __gm__ T *GetPhyAddr(uint64_t index) const { return (*this)[index].address_; }
     uint64_t GetSize() const { return bufferSize_; }
 
     /// A hint changes only the speed, which is not simulated.
@@ -172,7 +172,7 @@ class GlobalTensor
         return coc::sim::isa::OperandOf<T>(coc::sim::Memory::GM, reinterpret_cast<uint64_t>(address_));
     }
 
-    T *address_ = nullptr;
+    __gm__ T *address_ = nullptr;
     uint64_t bufferSize_ = 0;
 };
 

@@ -6,30 +6,38 @@
 #include <cstdint>
 #include <type_traits>
 
-#define __gm__
-#define __ubuf__
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
-#define __fbuf__
-#define __biasbuf__
-#define __local_mem__
-#define __global__
-#define __aicore__
-#define __host__
-#define __simd_vf__
-#define __simd_callee__
+// The device check reads each source once more with the address spaces on. Nothing runs from that reading.
+#ifdef COC_SIM_ADDRESS_SPACES
+#define COC_SIM_SPACE(number) __attribute__((address_space(number)))
+#else
+#define COC_SIM_SPACE(number)
+#endif
+#define __gm__ COC_SIM_SPACE(101)
+#define __ubuf__ COC_SIM_SPACE(102)
+#define __cbuf__ COC_SIM_SPACE(103)
+#define __ca__ COC_SIM_SPACE(104)
+#define __cb__ COC_SIM_SPACE(105)
+#define __cc__ COC_SIM_SPACE(106)
+#define __fbuf__ COC_SIM_SPACE(107)
+#define __biasbuf__ COC_SIM_SPACE(108)
+#define __local_mem__ __ubuf__
+
+// The device check finds these marks in the compiled code.
+#define __global__ __attribute__((annotate("kernel")))
+#define __aicore__ __attribute__((annotate("device")))
+#define __host__ __attribute__((annotate("host")))
+#define __simd_vf__ __aicore__
+#define __simd_callee__ __aicore__
 #define __mix__(cube, vector)
 #define __forceinline__ inline
 #define __BLOCK_LOCAL__
-#define GM_ADDR uint8_t*
+#define GM_ADDR __gm__ uint8_t*
 
 // CATLASS spells these with an attribute syntax that only bisheng reads, so its header is kept out by its own guard.
 #define CATLASS_DETAIL_MACROS_HPP
-#define CATLASS_DEVICE inline
-#define CATLASS_HOST_DEVICE inline
-#define CATLASS_GLOBAL
+#define CATLASS_DEVICE inline __aicore__
+#define CATLASS_HOST_DEVICE inline __host__ __aicore__
+#define CATLASS_GLOBAL __global__ __aicore__
 
 using half = _Float16;
 #define __fp16 _Float16
@@ -97,6 +105,13 @@ constexpr int32_t g_coreType = AscendC::AIC;
 #define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
 #define ASCEND_IS_NOT_AIC constexpr(g_coreType != AscendC::AIC)
 #define ASCEND_IS_NOT_AIV constexpr(g_coreType != AscendC::AIV)
+
+/// The scalar unit has a square root. Without this, a float would go to the C library's, as a double.
+template <class T, class = std::enable_if_t<std::is_same_v<T, float>>>
+T sqrt(T value)
+{
+    return __builtin_sqrtf(value);
+}
 
 // Plain overloads: as templates they would be ambiguous with tla::min and tla::max.
 #pragma GCC diagnostic push

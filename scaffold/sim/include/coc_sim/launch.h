@@ -52,6 +52,19 @@ struct Entry
         typeid(Call).name(), Run, __NPU_ARCH__ == 3510 ? Arch::ASCEND950 : Arch::ATLAS_A2, g_coreType == AscendC::AIV);
 };
 
+#ifdef COC_SIM_ADDRESS_SPACES
+/// bisheng takes the host's plain pointers for a kernel's pointers into global memory.
+template <class T>
+std::conditional_t<std::is_pointer_v<T>, std::nullptr_t, T> &AsKernelArgument(T &argument);
+
+/// A launch that the compiler dropped, after an error in host code, would leave its kernel unchecked.
+template <class... Site>
+void CountLaunch()
+{
+    static_assert(sizeof...(Site) == 0, "the device check has reached a launch");
+}
+#endif
+
 template <class Kernel>
 class Launcher
 {
@@ -64,10 +77,15 @@ class Launcher
     template <class... Arguments>
     void operator()(Arguments... arguments) const
     {
+#ifdef COC_SIM_ADDRESS_SPACES
+        CountLaunch<Kernel, Arguments...>();
+        kernel_(AsKernelArgument(arguments)...);
+#else
         auto call = [&] { kernel_(arguments...); };
         using Site = Entry<decltype(call)>;
         static_cast<void>(Site::registered);
         ::coc::sim::RunKernel(Site::Run, &call, blocks_, COC_SIM_KERNEL_TYPE, stream_);
+#endif
     }
 
    private:

@@ -4,7 +4,7 @@
 #include "coc_sim/shmem_signal.h"
 #include "kernel_operator.h"
 
-#define ACLSHMEM_DEVICE inline
+#define ACLSHMEM_DEVICE inline __aicore__
 constexpr uint64_t ACLSHMEM_INTERNAL_UB_BUF_START_ADDR = 188 * 1024;
 constexpr uint32_t UB_ALIGN_SIZE = 32;
 
@@ -17,6 +17,11 @@ inline void aclshmem_quiet()
 }
 inline void aclshmem_fence() { aclshmem_quiet(); }
 inline void util_set_ffts_config(uint64_t address) { AscendC::SetSyncBaseAddr(address); }
+
+#ifdef COC_SIM_ADDRESS_SPACES
+// In a kernel, it takes and gives pointers into global memory.
+__gm__ void *aclshmem_ptr(const __gm__ void *data, int pe);
+#endif
 
 #define shmemx_barrier_all_vec aclshmemx_barrier_all_vec
 #define shmem_quiet aclshmem_quiet
@@ -53,7 +58,7 @@ template <class T>
 AscendC::GlobalTensor<T> TensorOnRank(const AscendC::GlobalTensor<T> &tensor, int pe)
 {
     AscendC::GlobalTensor<T> remote;
-    remote.SetGlobalBuffer(static_cast<T *>(aclshmem_ptr(tensor.GetPhyAddr(), pe)));
+    remote.SetGlobalBuffer(static_cast<__gm__ T *>(aclshmem_ptr(tensor.GetPhyAddr(), pe)));
     return remote;
 }
 

@@ -1,7 +1,7 @@
 // SHMEM's signals: 32-bit flags in symmetric memory.
 #pragma once
 
-#include <cstdint>
+#include "coc_sim/language.h"
 
 enum aclshmem_signal_op_type_t
 {
@@ -21,6 +21,6 @@ enum aclshmem_cmp_op_type_t
 
 #pragma GCC visibility push(default)
 /// Does not wait for the pipes: call aclshmem_fence first to signal that data is in place.
-void aclshmemx_signal_op(int32_t *signal, int32_t value, int operation, int pe);
-int32_t aclshmem_signal_wait_until(int32_t *signal, int comparison, int32_t value);
+void aclshmemx_signal_op(__gm__ int32_t *signal, int32_t value, int operation, int pe);
+int32_t aclshmem_signal_wait_until(__gm__ int32_t *signal, int comparison, int32_t value);
 #pragma GCC visibility pop
