@@ -2,6 +2,7 @@
 
 import functools
 import os
+import platform
 import re
 import socket
 import subprocess
@@ -9,12 +10,15 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
+
 from scaffold.model.arch import ATLAS_A2
 from scaffold.sim.build import Program, build
 from scaffold.sim.report import Frame, Report, read_report
 from scaffold.sim.settings import Settings
 
 KERNELS = Path(__file__).parent / "kernels"
+RAW_POINTERS = pytest.mark.skipif(platform.machine() != "x86_64", reason="Raw pointers are checked only on x86-64.")
 
 
 class Run(NamedTuple):
@@ -40,6 +44,19 @@ def line(mark):
         if re.search(rf"// @{mark}$", text)
     ]
     return frame
+
+
+def find(result, kind, *marks, severity="error"):
+    """The first finding of this kind that names all the marked lines."""
+    wanted = {line(mark) for mark in marks}
+    found = [
+        finding
+        for finding in result.report.findings
+        if (finding.kind, finding.severity) == (kind, severity)
+        and wanted <= {frame for side in finding.sides for frame in side.chain}
+    ]
+    assert found, "\n".join(map(str, result.report.findings)) or "no finding"
+    return found[0]
 
 
 def free_address():

@@ -36,6 +36,10 @@ def test_a_kernel_may_ask_for_vector_cores_alone():
     assert run("vectors-only").output(0)[:4] == [210, 211, 212, 0]
 
 
+def test_more_blocks_than_cores_are_a_gap():
+    assert "a launch of 5 blocks on a device with 4" in run("exchange", "extra-block").report.gaps[0].message
+
+
 def test_the_trace_has_a_row_per_pipe_and_keeps_causes_before_effects(tmp_path):
     run("exchange", launches=2, cores=1, trace=True, folder=tmp_path)
     write_trace(tmp_path, tmp_path / "trace.json", launch=1)

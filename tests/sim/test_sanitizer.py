@@ -9,18 +9,7 @@ import pytest
 from scaffold.model.arch import ASCEND950
 from scaffold.sim.build import Program, build
 from scaffold.sim.runtime_library import SOURCE_DIR
-from tests.sim.ranks import KERNELS, line, run
-
-
-def marks_of(finding):
-    return {frame for side in finding.sides for frame in side.chain}
-
-
-def find(result, kind, *marks, severity="error"):
-    wanted = {line(mark) for mark in marks}
-    found = [f for f in result.report.findings if (f.kind, f.severity) == (kind, severity) and wanted <= marks_of(f)]
-    assert found, "\n".join(map(str, result.report.findings)) or "no finding"
-    return found[0]
+from tests.sim.ranks import KERNELS, find, line, run
 
 
 @pytest.mark.parametrize(
@@ -33,6 +22,7 @@ def find(result, kind, *marks, severity="error"):
         ("signal", 3, 1, 3),
         ("poll", 3, 1, 3),
         ("raw-poll", 3, 1, 3),
+        ("barrier", 3, 1, 3),
         ("mode-0", 1, 2, 1),
         ("mode-1", 1, 2, 1),
         ("sync-all", 1, 2, 1),
@@ -54,6 +44,9 @@ def test_right_kernels_give_right_numbers_and_no_report(scenario, ranks, launche
         ("exchange", "mte2-mte1", "two pipes", ["fill-l1", "load-a"]),
         ("exchange", "mte1-m", "two pipes", ["load-a", "first-mmad"]),
         ("exchange", "m-m", "one pipe", ["first-mmad", "second-mmad"]),
+        ("exchange", "load-twice", "one pipe", ["load-a", "load-again"]),
+        ("exchange", "store-twice", "one pipe", ["store", "store-again"]),
+        ("vectors-meet", "none", "two ranks", ["copy-out", "copy-in"]),
         ("exchange", "unit-flag", "two pipes", ["second-mmad", "store"]),
         ("exchange", "wait-stored", "two ranks", ["store", "pull"]),
         ("exchange", "first-barrier", "two ranks", ["store", "pull"]),
@@ -92,6 +85,26 @@ def test_a_race_names_both_sides_in_full():
 def test_a_race_with_the_next_launch_shows_only_when_there_is_one():
     assert run("exchange", "last-barrier").report.findings == ()
     assert find(run("exchange", "last-barrier", launches=2), "race", "store", "pull").launch == 1
+
+
+def test_a_cross_core_flag_stays_set_into_the_next_launch():
+    once = run("exchange", "set-once-more")
+    assert "next launch" in find(once, "flag-left-set", "set-once-more", severity="warning").message
+    assert once.codes == [0, 0]
+    twice = run("exchange", "set-once-more", launches=2)
+    assert find(twice, "flag-left-set", "set-once-more", "wait-stored", severity="warning").launch == 1
+    assert find(twice, "race", "store", "pull").launch == 1
+
+
+def test_the_barrier_of_a_vector_only_kernel_has_room_for_48_cores():
+    assert set(run("vectors-meet", "fence", cores=24).output(0)) == {2}
+    assert "room for 48 cores" in find(run("vectors-meet", "fence", cores=28), "fault", "lone-barrier").message
+    assert run("barrier", cores=36).report.findings == ()
+
+
+def test_only_mode_4_sets_a_cross_core_flag_on_the_scalar_pipe():
+    assert run("faults", "scalar-flag-4", arch=ASCEND950).report.errors == ()
+    find(run("faults", "scalar-flag", arch=ASCEND950), "fault", "scalar-flag")
 
 
 def test_without_checks_a_race_passes():
@@ -136,7 +149,7 @@ def test_a_deadlock_says_who_waits_where_and_for_what(scenario, fault, mark, wai
             "past-input",
             "out-of-bounds",
             ["copy-in"],
-            "bytes 32258 to 32769 of GM allocation 1, which has 32768",
+            "bytes 65026 to 65537 of GM allocation 1, which has 65536",
         ),
         ("faults", "before-output", "out-of-bounds", ["copy-out"], "bytes -2 to 509 of GM allocation 2"),
         ("faults", "past-symmetric", "out-of-bounds", ["copy-out"], "of an allocation in the symmetric heap"),
@@ -146,6 +159,8 @@ def test_a_deadlock_says_who_waits_where_and_for_what(scenario, fault, mark, wai
         ("faults", "misaligned", "misaligned", ["aligned"], "multiple of 32"),
         ("faults", "stale", "uninitialised", ["read-stale", "write-stale"], "nothing wrote in UB"),
         ("atomic", "no-start-value", "uninitialised", ["copy-out"], "nothing wrote in the symmetric heap of rank 0"),
+        ("faults", "scalar-barrier", "fault", ["scalar-barrier"], "PipeBarrier does not support PIPE_S"),
+        ("faults", "scalar-flag", "fault", ["scalar-flag"], "does not support PIPE_S in mode 2"),
         ("faults", "null", "crash", ["null"], "Segmentation fault"),
     ],
 )

@@ -222,7 +222,7 @@ void LoadSquares(const Operand &dst, const Operand &src, const AscendC::LoadData
     {
         RequireMemory(NAME, "the target", dst, {Memory::L0B});
     }
-    Instruction op(NAME, RoutePipe(NAME, dst, src, true));
+    Instruction op(NAME, RoutePipe(NAME, dst, src, true), src.type);
     const Square square(src.bits);
     const size_t squareBytes = square.Fractals() * FRACTAL_BYTES, srcStep = p.srcStride * squareBytes;
     const size_t dstStep = (p.dstGap + 1) * FRACTAL_BYTES, dstPitch = (p.dstFracGap + 1) * FRACTAL_BYTES;

@@ -41,7 +41,7 @@ bool Shape::Covers(const Shape &other) const
 }
 
 /// Every core may read every element of a small table. Records that are not used cost only address space.
-uint64_t AccessLog::CapacityFor(uint64_t bufferBytes) { return std::min(bufferBytes * 32 + 16 * KIB, 4 * MIB); }
+uint64_t AccessLog::CapacityFor(uint64_t bufferBytes) { return std::min(bufferBytes * 128 + 16 * KIB, 4 * MIB); }
 
 uint64_t AccessLog::StorageBytes(uint64_t bufferBytes)
 {
@@ -72,25 +72,25 @@ void AccessLog::Unlink(uint32_t *link)
     header_->firstFree = index;
 }
 
-void AccessLog::Add(const Access &access, const Clock &clock)
+bool AccessLog::Add(const Access &access, const Clock &clock, bool isFirst)
 {
     int level = 0;
     while (access.shape.End() - access.shape.start > uint64_t(1) << Shift(level)) ++level;
     uint32_t cell = access.shape.start >> Shift(level);
     uint32_t &head = Head(access.writes, level, cell);
 
-    for (uint32_t index = head; index; index = records_[index].next)
+    for (uint32_t index = head; index && !isFirst; index = records_[index].next)
     {
         // Whatever conflicts with the old access, and is not ordered after it, conflicts with the new one too.
         Access &old = records_[index];
         if (old.shape.start == access.shape.start && access.shape.Covers(old.shape) && old.atomic == access.atomic &&
-            old.flag == access.flag && old.unitFlag == access.unitFlag &&
+            old.flag == access.flag && old.unitFlag == access.unitFlag && old.rewrites == access.rewrites &&
             (old.actor.agent.id == access.actor.agent.id || clock.Knows(old.actor.agent, old.epoch)))
         {
             uint32_t next = old.next;
             old = access;
             old.next = next;
-            return;
+            return true;
         }
     }
 
@@ -99,9 +99,10 @@ void AccessLog::Add(const Access &access, const Clock &clock)
     {
         header_->firstFree = records_[index].next;
     }
-    else if ((index = ++header_->recordsUsed) >= capacity_)
+    else
     {
-        Gap("more than %lu different accesses to one buffer", capacity_);
+        if (header_->recordsUsed + 1 == capacity_) return false;
+        index = ++header_->recordsUsed;
     }
     records_[index] = access;
     records_[index].next = head;
@@ -111,6 +112,20 @@ void AccessLog::Add(const Access &access, const Clock &clock)
     bool wasEmpty = !(header_->levels[access.writes] >> level & 1);
     used = wasEmpty ? Range{cell, cell} : Range{std::min(used.first, cell), std::max(used.last, cell)};
     header_->levels[access.writes] |= 1 << level;
+    return true;
+}
+
+void AccessLog::ForgetReads()
+{
+    for (uint32_t levels = std::exchange(header_->levels[false], 0); levels; levels &= levels - 1)
+    {
+        int level = __builtin_ctz(levels);
+        const Range &used = header_->used[false][level];
+        for (uint64_t cell = used.first; cell <= used.last; ++cell)
+        {
+            for (uint32_t &head = Head(false, level, cell); head;) Unlink(&head);
+        }
+    }
 }
 
 void AccessLog::Clear()

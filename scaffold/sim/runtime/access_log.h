@@ -22,6 +22,14 @@ struct Shape
     bool Covers(const Shape &other) const;
 };
 
+/// A range of any length, as runs that each fit into a Shape.
+template <class Visit>
+void ForEachRun(uint64_t begin, uint64_t end, Visit visit)
+{
+    constexpr uint64_t LONGEST = uint64_t(1) << 31;
+    for (; begin < end; begin += LONGEST) visit(Shape::Of(begin, std::min(end - begin, LONGEST), 1, 0));
+}
+
 /// Who did something, and the call chain that did it (see sites.h).
 struct Actor
 {
@@ -46,6 +54,8 @@ struct Origin
 
 struct Access
 {
+    static constexpr uint32_t NOT_FLUSHED = UINT32_MAX;
+
     Shape shape;
     Actor actor;
     uint32_t epoch;
@@ -55,6 +65,12 @@ struct Access
     bool unitFlag : 1;
     /// A write of a few integers to GM, or a read of integers from it.
     bool flag : 1;
+    /// A scalar load or store that goes through its core's data cache.
+    bool cached : 1;
+    /// A flush that puts old values back beside a store. It is filed as a read, since it harms only writes.
+    bool rewrites : 1;
+    /// When a cached store reached GM.
+    uint32_t flushEpoch;
     /// Set on a write that left uninitialised bytes behind.
     Origin origin;
     uint32_t next;
@@ -102,8 +118,11 @@ class AccessLog
         }
     }
 
-    /// Files an access, in place of an earlier one that it makes redundant if there is one.
-    void Add(const Access &access, const Clock &clock);
+    /// Files an access, in place of an earlier one that it makes redundant if there is one. False if it is full.
+    /// `isFirst` says that there is none, which spares a search among all the cores' loads from a table.
+    bool Add(const Access &access, const Clock &clock, bool isFirst = false);
+    bool HasWrites() const { return header_->levels[true]; }
+    void ForgetReads();
     void Clear();
 
    private:

@@ -4,8 +4,10 @@
 #include <functional>
 
 #include "coc_sim/sync.h"
+#include "data_cache.h"
 #include "fiber.h"
-#include "memory.h"
+#include "loop_watch.h"
+#include "sites.h"
 
 namespace coc::sim
 {
@@ -24,6 +26,8 @@ struct Signal
 {
     Clock clock;
     Actor setter;
+    /// An earlier launch left it.
+    bool inherited = false;
 };
 
 struct PipeFlag
@@ -38,8 +42,10 @@ struct CoreFlag
     /// Set by this core, and held back until the rest of its group has set it too; by mode.
     std::vector<Signal> offered[3];
     std::vector<Signal> arrived;
-    /// The scalar pipe's epoch at each wait so far.
+    /// The scalar pipe's epoch at each wait of this launch.
     std::vector<uint32_t> waits;
+    /// How often it has arrived in this launch.
+    size_t sets = 0;
 };
 
 /// What the instruction in progress has declared.
@@ -60,7 +66,7 @@ struct InstructionState
     pipe_t pipe;
     Actor actor;
     uint64_t ticks;
-    bool integers, unitFlag, finishesInOrder;
+    bool integers, unitFlag, cached, finishesInOrder;
     Origin origin;
     std::vector<Buffer *> buffers;
     std::vector<Write> writes;
@@ -106,10 +112,16 @@ struct Core
     Actor waitsAt{};
     std::string waitsFor;
     int readsSincePause = 0;
+    uint64_t steps = 0;
+    LoopWatch loop;
+    /// Set while the simulator acts for a raw access, whose code is then not in the chain of frames.
+    Interruption interruption{};
 
     std::array<Pipe, PIPES> pipes;
     std::vector<PipeFlag> pipeFlags;
-    std::array<CoreFlag, 32> coreFlags;
+    /// The chip's, and then one that stands for SHMEM's barrier in software. They outlast a launch.
+    std::array<CoreFlag, 33> coreFlags;
+    DataCache cache;
     AtomicMode atomicMode;
     Actor atomicSetter{};
     bool unitFlagRaised = false;
@@ -128,8 +140,14 @@ Core &Host();
 const std::vector<Core *> &CoresLike(const Core &core);
 /// Follows a change of the world.
 void ResetCores();
+/// For the end of a use of the symmetric heap, so that a case of `verify` does not depend on those before it.
+void ForgetCoreFlags();
 int CubeCoreCount();
 int LaunchIndex();
+/// Ends the run if the launch has more blocks than there are cores of its kind.
+void RequireBlocksPlaced();
+/// Whether the running kernel is one for vector cores alone, which the chip does not help to meet.
+bool IsVectorOnlyKernel();
 
 /// Runs each core's body to its end, then `atEnd`, and returns once no other rank needs this one to get on.
 void Schedule(std::vector<Core *> cores, std::function<void()> atEnd = nullptr);
@@ -138,10 +156,17 @@ void Schedule(std::vector<Core *> cores, std::function<void()> atEnd = nullptr);
 void Block(const Actor &where, std::string waitsFor, bool needsTurn, std::function<bool()> wakeUp);
 void TakeTurn();
 void MaybePreempt();
-void NoteRead();
+/// For every instruction and flag. It pauses a core that is going round in a circle.
+void Step();
+void NoteRead(uint64_t address);
+/// The core has written to GM.
+void NoteResult();
 void NoteArithmetic(uint64_t multiplications);
 /// Something happened that another core may be waiting for.
 void NoteProgress();
+
+/// For a timer that counts CPU time. Fails if the running core has long been in its own code without a step.
+void CheckForSpin(const Interruption &at);
 
 /// Meets one core, or the host, of every other rank.
 void MeetRanks(RankBarrier &barrier, const Actor &where);

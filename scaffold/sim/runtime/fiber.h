@@ -16,6 +16,7 @@ class Fiber
     void Suspend();
 
     bool OnStack(uint64_t address) const { return address - reinterpret_cast<uint64_t>(stack_) < STACK_BYTES - 16; }
+    const uint64_t *StackEnd() const { return reinterpret_cast<const uint64_t *>(stack_ + STACK_BYTES); }
 
    private:
     static constexpr uint64_t STACK_BYTES = MIB;

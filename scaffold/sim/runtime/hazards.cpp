@@ -37,14 +37,23 @@ Side SideOf(const Buffer &buffer, const Access &access)
 
 void ReportRace(const Buffer &buffer, const Access &old, const Access &access)
 {
+    if (old.rewrites) return ReportSharedLine(buffer, old, access);
     Agent first = old.actor.agent, second = access.actor.agent;
-    std::string message = first.Rank() != second.Rank()   ? "two ranks"
-                          : first.Slot() != second.Slot() ? "two cores"
-                          : first.Pipe() != second.Pipe() ? "two pipes"
-                                                          : "two instructions on one pipe";
+    std::string message = first.Rank() != second.Rank()                             ? "two ranks"
+                          : first.Slot() == HOST_SLOT || second.Slot() == HOST_SLOT ? "two streams"
+                          : first.Slot() != second.Slot()                           ? "two cores"
+                          : first.Pipe() != second.Pipe()                           ? "two pipes"
+                                                                                    : "two instructions on one pipe";
     message += " use the same bytes, and nothing orders them";
     if (first.id == second.id) message += Format(": PipeBarrier<PIPE_%s> would", PipeName(first.Pipe()));
     Report(Severity::ERROR, "race", message, {SideOf(buffer, access), SideOf(buffer, old)});
+}
+
+/// Whether `access`, which comes after the store `old`, still misses it.
+bool MissesStore(const Access &old, const Access &access, const Clock &clock)
+{
+    bool sameCache = access.cached && old.actor.agent.id == access.actor.agent.id;
+    return old.cached && old.writes && !sameCache && !clock.Knows(old.actor.agent, old.flushEpoch);
 }
 
 }  // namespace
@@ -65,6 +74,12 @@ void CheckRaces(Buffer &buffer, const Access &access, Clock &clock)
         bool same = old.actor.agent.id == access.actor.agent.id && old.epoch == access.epoch;
         if (same || clock.Knows(old.actor.agent, old.epoch))
         {
+            if (MissesStore(old, access, clock))
+            {
+                Report(Severity::ERROR, "unflushed-store",
+                       "a store may still be in its core's data cache: call DataCacheCleanAndInvalid after it",
+                       {SideOf(buffer, access), SideOf(buffer, old)});
+            }
             bool plainWrite = access.writes && !access.atomic && !access.flag && !access.unitFlag;
             return plainWrite && !old.origin.known && access.shape.Covers(old.shape);
         }
@@ -72,9 +87,9 @@ void CheckRaces(Buffer &buffer, const Access &access, Clock &clock)
         {
             ReportRace(buffer, old, access);
         }
-        else if (access.flag && !access.writes)
+        else if (access.flag && !access.writes && !access.cached)
         {
-            clock.Join(FlagClock(buffer, old.shape.start), world.ranks);
+            AcquireFlag(buffer, old.shape.start, clock);
         }
         return false;
     };
@@ -82,36 +97,32 @@ void CheckRaces(Buffer &buffer, const Access &access, Clock &clock)
     if (access.writes) buffer.log.Scan(false, access.shape, check);
 }
 
+void ReportSharedLine(const Buffer &buffer, const Access &rewrite, const Access &write)
+{
+    Report(Severity::ERROR, "shared-cache-line",
+           "a scalar store goes back to GM as a whole line of 64 bytes, and can undo another write to that line: "
+           "give each writer a line of its own, or use DataCopyPad",
+           {{rewrite.actor, "puts old values back into", DescribeShape(buffer, rewrite.shape)}, SideOf(buffer, write)});
+}
+
+void Record(Buffer &buffer, const Access &access, const Clock &clock, bool isFirst)
+{
+    if (buffer.log.Add(access, clock, isFirst)) return;
+    Report(Severity::WARNING, "history-dropped",
+           "a buffer has had more accesses than the simulator keeps, so a race with an earlier one may be missed",
+           {SideOf(buffer, access)});
+    buffer.log.Clear();
+    buffer.log.Add(access, clock);
+}
+
+void AcquireFlag(const Buffer &buffer, uint64_t offset, Clock &clock)
+{
+    clock.Join(FlagClock(buffer, offset), world.ranks);
+}
+
 void ReleaseFlag(const Buffer &buffer, uint64_t offset, const Clock &clock) { clock.AddTo(FlagClock(buffer, offset)); }
 
 void ForgetFlags() { Discard(&PrivateFlagClocks(), sizeof(FlagClocks), false); }
-
-void FlushCacheLine(const void *address)
-{
-    Core &core = Running();
-    Allocation allocation = FindAllocation(reinterpret_cast<uint64_t>(address));
-    NoteRead();
-    if (!allocation.Holds(reinterpret_cast<uint64_t>(address), 1)) return;
-    Buffer &buffer = *allocation.buffer;
-    if (buffer.IsSymmetric()) TakeTurn();
-    FlatClock &flag = FlagClock(buffer, buffer.OffsetOf(address));
-    core.ScalarClock().Join(flag, world.ranks);
-    core.ScalarClock().AddTo(flag);
-}
-
-void FlushCache() { NoteRead(); }
-
-void LoadThroughCache(const char *name, void *value, const Extent &element, Scalar type)
-{
-    Instruction op(name, PIPE_S, type);
-    memcpy(value, op.Read(element, element.bytes), element.bytes);
-}
-
-void StoreThroughCache(const char *name, const Extent &element, const void *value, Scalar type)
-{
-    Instruction op(name, PIPE_S, type);
-    memcpy(op.Write(element, element.bytes), value, element.bytes);
-}
 
 Access TaintedWrite(Buffer &buffer, const Shape &shape)
 {

@@ -37,9 +37,11 @@ bool HasPipe(const Core &core, pipe_t pipe)
 }
 
 /// Whether an instruction is over before the pipe's next one touches memory.
-bool FinishesInOrder(pipe_t pipe)
+bool FinishesInOrder(pipe_t pipe, Scalar type)
 {
-    return pipe == PIPE_V ? CurrentArch() == Arch::ASCEND950 : pipe != PIPE_MTE2 && pipe != PIPE_MTE3;
+    // CATLASS transposes 8-bit data with loads that overwrite each other's padding, and has no barrier between them.
+    if (pipe == PIPE_MTE1) return type == Scalar::INT8 || type == Scalar::UINT8;
+    return pipe == PIPE_S || (pipe == PIPE_V && CurrentArch() == Arch::ASCEND950);
 }
 
 struct Target
@@ -86,7 +88,7 @@ Target Locate(Core &core, const Extent &extent, bool writes)
             RefuseAccess(core, "out-of-bounds", "an access leaves its allocation", writes,
                          DescribeStray(extent.address, span));
         }
-        return {*allocation.buffer, extent.address - reinterpret_cast<uint64_t>(allocation.buffer->data)};
+        return {*allocation.buffer, extent.address - allocation.buffer->address};
     }
     Buffer &buffer = OwnerOf(core, extent.memory, extent.subBlock).OnChipBuffer(extent.memory);
     bool isPointer = static_cast<int64_t>(extent.address) > UINT32_MAX;
@@ -153,14 +155,14 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
 
     bool inGm = extent.memory == Memory::GM;
     op.ticks = std::max(op.ticks, bytes / (inGm ? BYTES_PER_TICK_IN_GM : BYTES_PER_TICK_ON_CHIP));
-    if (inGm && !writes) NoteRead();
+    if (inGm && !writes) NoteRead(extent.address);
     if (buffer.IsSymmetric())
     {
         TakeTurn();
         int peer = ~buffer.id.index;
         (writes ? counters.linkBytes[world.rank][peer] : counters.linkBytes[peer][world.rank]) += bytes;
     }
-    if (inGm && writes) NoteProgress();
+    if (inGm && writes) NoteResult();
     if (!settings.checks) return buffer.data + offset;
 
     Pipe &pipe = core.pipes[PipeIndex(op.pipe)];
@@ -171,6 +173,8 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
     access.atomic = writes && inGm && op.pipe != PIPE_S && core.atomicMode.op != AtomicOp::NONE;
     access.unitFlag = op.unitFlag && extent.memory == Memory::L0C;
     access.flag = inGm && op.integers && (!writes || bytes <= MAX_FLAG_BYTES);
+    access.cached = op.cached;
+    access.flushEpoch = op.cached && writes ? Access::NOT_FLUSHED : 0;
     op.buffers.push_back(&buffer);
     ForEachShape(extent, offset,
                  [&, &buffer = buffer](const Shape &shape)
@@ -179,7 +183,9 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
                      CheckRaces(buffer, access, pipe.clock);
                      if (reads) allDefined &= CheckDefined(op, buffer, shape);
                      if (access.atomic && !CheckDefined(op, buffer, shape)) KeepHoles(op, buffer, shape);
-                     writes ? op.writes.push_back({&buffer, access}) : buffer.log.Add(access, pipe.clock);
+                     if (writes) op.writes.push_back({&buffer, access});
+                     // The cache files a load itself, if it is the first of those bytes.
+                     if (!writes && !op.cached) Record(buffer, access, pipe.clock);
                  });
     return buffer.data + offset;
 }
@@ -202,6 +208,7 @@ Instruction::Instruction(const char *name, pipe_t pipe, Scalar type) : core_(Run
         Fault("%s needs pipe %s, which %s does not have", name, PipeName(PipeIndex(pipe)),
               CoreName(core_.slot).c_str());
     }
+    Step();
     // A cube core's data would leave the processor's cache, and its order shows at its flags anyway.
     if (!core_.IsCube() && pipe != PIPE_V) MaybePreempt();
     InstructionState &op = core_.instruction;
@@ -210,8 +217,8 @@ Instruction::Instruction(const char *name, pipe_t pipe, Scalar type) : core_(Run
     op.actor = {core_.AgentOf(pipe), settings.checks ? CaptureSite(name) : uint16_t(0)};
     op.ticks = 1;
     op.integers = type >= Scalar::INT32 && type <= Scalar::UINT64;
-    op.unitFlag = false;
-    op.finishesInOrder = FinishesInOrder(pipe);
+    op.unitFlag = op.cached = false;
+    op.finishesInOrder = FinishesInOrder(pipe, type);
     op.origin = {};
     ++core_.Issue(pipe).issued;
 }
@@ -228,8 +235,8 @@ Instruction::~Instruction()
     {
         buffer->defined.Define(access.shape);
         if (!op.undefined.empty()) access.origin = op.origin;
-        buffer->log.Add(access, pipe.clock);
-        if (!access.flag) continue;
+        Record(*buffer, access, pipe.clock);
+        if (!access.flag || access.cached) continue;
         Clock published = pipe.clock;
         published.Finish(PipeIndex(op.pipe), pipe.issued);
         ReleaseFlag(*buffer, access.shape.start, published);
@@ -298,8 +305,8 @@ void Instruction::CountMmad(uint32_t m, uint32_t n, uint32_t k)
     ++counters.mmads;
     uint64_t multiplications = uint64_t(m) * n * k;
     core_.instruction.ticks = multiplications / MULTIPLICATIONS_PER_TICK + 1;
-    // Ascend C asks for PipeBarrier<PIPE_M> after a product of fewer than ten result fractals.
-    core_.instruction.finishesInOrder = CurrentArch() == Arch::ASCEND950 || (m + 15) / 16 * ((n + 15) / 16) >= 10;
+    // Ascend C asks for PipeBarrier<PIPE_M> after a product of fewer than ten whole result fractals.
+    core_.instruction.finishesInOrder = m / 16 * (n / 16) >= 10;
     NoteArithmetic(multiplications);
 }
 

@@ -1,4 +1,5 @@
-// Runs a kernel on the cores of this rank. A launch returns when the kernel has ended, so streams need no model.
+// Runs a kernel on the cores of this rank. A launch returns when the kernel has ended, but the host may not count on
+// it.
 #include "coc_sim/launch.h"
 
 #include <dlfcn.h>
@@ -8,6 +9,7 @@
 #include "cores.h"
 #include "findings.h"
 #include "statistics.h"
+#include "streams.h"
 #include "world.h"
 
 namespace coc::sim
@@ -34,6 +36,7 @@ struct Device
     int launches = 0;
     KernelMetaType type = KERNEL_TYPE_MIX_AIC_1_2;
     bool typeChanged = false;
+    int64_t unplacedBlocks = 0;
     std::array<std::unique_ptr<Core>, HOST_SLOT + 1> slots;
     std::vector<Core *> cubes, vectors;
 };
@@ -71,7 +74,13 @@ void Prepare(Core &core, const Place &place, KernelEntry entry, const void *call
     core.place = place;
     core.partners.clear();
     core.pipeFlags.clear();
-    core.coreFlags = {};
+    for (CoreFlag &flag : core.coreFlags)
+    {
+        flag.sets = 0;
+        flag.waits.clear();
+    }
+    core.cache = {};
+    core.loop = {};
     core.atomicMode = {};
     core.unitFlagRaised = false;
     core.storage.clear();
@@ -94,10 +103,8 @@ std::vector<Core *> PrepareCores(KernelEntry cubeEntry, KernelEntry vectorEntry,
     bool hasCubes = device.type != KERNEL_TYPE_AIV_ONLY && device.type != KERNEL_TYPE_MIX_AIV_1_0;
     bool hasVectors = device.type != KERNEL_TYPE_AIC_ONLY && device.type != KERNEL_TYPE_MIX_AIC_1_0;
     int ratio = !hasVectors ? 0 : device.type == KERNEL_TYPE_MIX_AIC_1_2 ? 2 : 1;
-    if (blocks > CubeCoreCount() * (hasCubes ? 1 : 2))
-    {
-        Gap("a launch of %ld blocks on a device with %d cube cores", blocks, CubeCoreCount());
-    }
+    // The kernel may yet declare that it is for vector cores alone, of which there are twice as many.
+    device.unplacedBlocks = blocks > CubeCoreCount() * (hasCubes ? 1 : 2) ? std::exchange(blocks, 1) : 0;
     device.cubes.clear();
     device.vectors.clear();
     for (int block = 0; block < blocks; ++block)
@@ -135,6 +142,15 @@ void ResetCores()
     {
         if (core) core->pipes.fill({Clock(world.rank, core->slot), 0});
     }
+    ForgetCoreFlags();
+}
+
+void ForgetCoreFlags()
+{
+    for (auto &core : device.slots)
+    {
+        if (core) core->coreFlags = {};
+    }
 }
 
 Arch CurrentArch() { return device.arch; }
@@ -149,6 +165,14 @@ int CubeCoreCount()
 }
 
 int LaunchIndex() { return std::max(device.launches - 1, 0); }
+
+bool IsVectorOnlyKernel() { return device.type == KERNEL_TYPE_AIV_ONLY; }
+
+void RequireBlocksPlaced()
+{
+    if (!device.unplacedBlocks) return;
+    Gap("a launch of %ld blocks on a device with %d cube cores", device.unplacedBlocks, CubeCoreCount());
+}
 
 bool RegisterKernel(const char *name, KernelEntry entry, Arch arch, bool forVectorCores)
 {
@@ -175,8 +199,9 @@ void DeclareKernelType(KernelMetaType type)
     core.fiber.Suspend();
 }
 
-void RunKernel(KernelEntry entry, const void *call, uint32_t blocks, KernelMetaType type, void *)
+void RunKernel(KernelEntry entry, const void *call, uint32_t blocks, KernelMetaType type, void *stream)
 {
+    OnStream on(stream);
     ++device.launches;
     if (!device.kernels.count(entry)) Gap("a launch before main starts");
     Kernel &kernel = device.kernels[entry];
@@ -192,6 +217,7 @@ void RunKernel(KernelEntry entry, const void *call, uint32_t blocks, KernelMetaT
         cores = PrepareCores(entry, kernel.vectorEntry, call, blocks);
         Schedule(cores, [&] { CheckLeftovers(cores); });
     } while (device.typeChanged);
+    RequireBlocksPlaced();
 
     for (Core *core : cores)
     {

@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "findings.h"
+#include "raw_access.h"
 #include "world.h"
 
 namespace coc::sim
@@ -30,13 +32,20 @@ struct Memories
 
 Memories &memories = *new Memories;
 
-uint64_t ReservedFor(uint64_t size) { return Buffer::BlockBytes(size) + 2 * MARGIN; }
+/// The block, and then the addresses that trap.
+uint64_t ReservedFor(uint64_t size) { return Buffer::BlockBytes(size) + RoundUp(size, PAGE) + 3 * MARGIN; }
+
+uint8_t *Reserve(uint64_t bytes)
+{
+    void *reserved = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return reserved == MAP_FAILED ? nullptr : static_cast<uint8_t *>(reserved);
+}
 
 Buffer *HeapAt(uint64_t address)
 {
     for (Buffer &heap : memories.heaps)
     {
-        if (address - reinterpret_cast<uint64_t>(heap.data) < heap.size) return &heap;
+        if (address - heap.address < heap.size) return &heap;
     }
     return nullptr;
 }
@@ -51,6 +60,7 @@ uint64_t Buffer::BlockBytes(uint64_t size)
 Buffer::Buffer(BufferId id, uint8_t *block, uint64_t size)
     : id(id),
       data(block + BlockBytes(size) - RoundUp(size, PAGE)),
+      address(reinterpret_cast<uint64_t>(data)),
       size(size),
       defined(block, size),
       log(block + DefinedMap::StorageBytes(size), size)
@@ -69,14 +79,14 @@ Allocation FindAllocation(uint64_t address)
 {
     if (Buffer *heap = HeapAt(address))
     {
-        uint64_t base = reinterpret_cast<uint64_t>(heap->data);
+        uint64_t base = heap->address;
         auto after = memories.symmetric.upper_bound(address - base);
         if (after == memories.symmetric.begin()) return {heap, base, 0};
         return {heap, base + std::prev(after)->first, std::prev(after)->second};
     }
     auto found = memories.global.upper_bound(address);
     if (found == memories.global.end() || found->first - address > ReservedFor(found->second.size)) return {};
-    return {&found->second, reinterpret_cast<uint64_t>(found->second.data), found->second.size};
+    return {&found->second, found->second.address, found->second.size};
 }
 
 std::string DescribeStray(uint64_t address, uint64_t bytes)
@@ -96,28 +106,34 @@ std::string DescribeStray(uint64_t address, uint64_t bytes)
 void *AllocateGlobal(uint64_t size)
 {
     if (size > 64 * KIB * MIB) return nullptr;
-    void *reserved = mmap(nullptr, ReservedFor(size), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (reserved == MAP_FAILED) return nullptr;
-    uint8_t *block = static_cast<uint8_t *>(reserved) + MARGIN;
+    uint8_t *reserved = Reserve(ReservedFor(size));
+    if (!reserved) return nullptr;
+    uint8_t *block = reserved + MARGIN;
     if (mprotect(block, Buffer::BlockBytes(size), PROT_READ | PROT_WRITE))
     {
         munmap(reserved, ReservedFor(size));
         return nullptr;
     }
     Buffer buffer({Memory::GM, ++memories.allocations}, block, size);
+    if (TrapsRawAccesses()) buffer.address += RoundUp(size, PAGE) + MARGIN;
     madvise(block, buffer.data - block, MADV_NOHUGEPAGE);
     memories.global[reinterpret_cast<uint64_t>(reserved) + ReservedFor(size)] = buffer;
-    return buffer.data;
+    return reinterpret_cast<void *>(buffer.address);
 }
 
 bool FreeGlobal(void *data)
 {
     auto found = memories.global.upper_bound(reinterpret_cast<uint64_t>(data));
-    if (found == memories.global.end() || found->second.data != data) return false;
+    if (found == memories.global.end() || found->second.address != reinterpret_cast<uint64_t>(data)) return false;
     uint64_t reserved = ReservedFor(found->second.size);
     munmap(reinterpret_cast<void *>(found->first - reserved), reserved);
     memories.global.erase(found);
     return true;
+}
+
+void ForgetPrivateReads()
+{
+    for (auto &[end, buffer] : memories.global) buffer.log.ForgetReads();
 }
 
 void *AllocateSymmetric(uint64_t size, uint64_t alignment)
@@ -132,14 +148,14 @@ void *AllocateSymmetric(uint64_t size, uint64_t alignment)
     }
     if (offset > heap.size || size > heap.size - offset) return nullptr;
     memories.symmetric[offset] = size;
-    return heap.data + offset;
+    return reinterpret_cast<void *>(heap.address + offset);
 }
 
 bool FreeSymmetric(void *data)
 {
     if (memories.heaps.empty()) return false;
     Buffer &heap = memories.heaps[world.rank];
-    auto found = memories.symmetric.find(heap.OffsetOf(data));
+    auto found = memories.symmetric.find(reinterpret_cast<uint64_t>(data) - heap.address);
     if (found == memories.symmetric.end()) return false;
     HeapLock lock;
     if (memories.symmetric.size() == 1)
@@ -148,7 +164,7 @@ bool FreeSymmetric(void *data)
     }
     else
     {
-        Discard(data, found->second, true);
+        Discard(heap.data + found->first, found->second, true);
         heap.defined.Set(found->first, found->first + found->second, false);
     }
     memories.symmetric.erase(found);
@@ -160,16 +176,22 @@ void *OnRank(const void *data, int rank)
     Buffer *heap = HeapAt(reinterpret_cast<uint64_t>(data));
     if (!heap) return reinterpret_cast<void *>(NOT_SYMMETRIC);
     if (rank < 0 || rank >= world.ranks) return reinterpret_cast<void *>(NO_SUCH_RANK | uint64_t(rank & 0xffff) << 32);
-    return memories.heaps[rank].data + heap->OffsetOf(data);
+    return reinterpret_cast<void *>(reinterpret_cast<uint64_t>(data) - heap->address + memories.heaps[rank].address);
 }
 
 void AttachHeaps()
 {
+    for (Buffer &heap : memories.heaps)
+    {
+        if (TrapsRawAccesses()) munmap(reinterpret_cast<void *>(heap.address), heap.size + MARGIN);
+    }
     memories.heaps.clear();
     memories.symmetric.clear();
     for (int rank = 0; world.heapBytes && rank < world.ranks; ++rank)
     {
-        memories.heaps.emplace_back(BufferId{Memory::GM, ~rank}, world.HeapBlock(rank), world.heapBytes);
+        Buffer &heap = memories.heaps.emplace_back(BufferId{Memory::GM, ~rank}, world.HeapBlock(rank), world.heapBytes);
+        if (TrapsRawAccesses()) heap.address = reinterpret_cast<uint64_t>(Reserve(heap.size + MARGIN));
+        if (!heap.address) CannotRun(Format("cannot reserve addresses for a heap: %s", strerror(errno)));
     }
     for (auto &[end, buffer] : memories.global) buffer.log.Clear();
 }

@@ -19,6 +19,8 @@ struct Buffer
 
     BufferId id{};
     uint8_t *data = nullptr;
+    /// In GM, where the program sees it. That is not `data` if raw accesses are to trap.
+    uint64_t address = 0;
     uint64_t size = 0;
     DefinedMap defined;
     AccessLog log;
@@ -46,6 +48,8 @@ std::string DescribeStray(uint64_t address, uint64_t bytes);
 /// Null if the memory cannot be had.
 void *AllocateGlobal(uint64_t size);
 bool FreeGlobal(void *data);
+/// Once the host has waited for all its streams, nothing can race with the reads so far.
+void ForgetPrivateReads();
 
 void *AllocateSymmetric(uint64_t size, uint64_t alignment);
 bool FreeSymmetric(void *data);

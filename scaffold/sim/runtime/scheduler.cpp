@@ -1,4 +1,4 @@
-#include <utility>
+#include <sys/time.h>
 
 #include "cores.h"
 #include "findings.h"
@@ -12,8 +12,11 @@ namespace
 
 /// Polling cannot be told from reading, so a core pauses after this many reads of GM with no product between them.
 constexpr int READS_PER_PAUSE = 32;
-/// Rounds of the ring in which cores only read GM, before that counts as a deadlock.
-constexpr uint64_t MAX_POLLING_ROUNDS = 1000;
+constexpr uint64_t STEPS_PER_SAMPLE = 32;
+/// Rounds of the ring in which only endless loops run, before that counts as a deadlock.
+constexpr uint64_t MAX_LOOPING_ROUNDS = 32;
+/// A core that spends this much CPU time between two steps is taken never to reach the second.
+constexpr int SPIN_TICK_MS = 250, SPIN_TICKS = 8;
 /// Less arithmetic than this is done sooner than the turn could be passed.
 constexpr uint64_t MULTIPLICATIONS_PER_TURN = 16 * MIB;
 constexpr uint64_t PREEMPT_ONE_IN = 8;
@@ -21,7 +24,9 @@ constexpr uint64_t PREEMPT_ONE_IN = 8;
 using State = Core::State;
 
 bool hasTurn = false;
-bool progressed = false;
+/// Whether in this turn any core did anything; and whether one did that is not in an endless loop.
+bool moved = false, progressed = false;
+int ticksSinceStep = 0;
 uint64_t multiplicationsThisTurn = 0;
 uint64_t randomDraws = 0;
 
@@ -33,9 +38,43 @@ void Pause(State state)
     running->fiber.Suspend();
 }
 
+/// Leaves out the simulator's own frames, in which epochs count up.
+void SampleStack(Core &core)
+{
+    auto *begin = reinterpret_cast<const uint64_t *>(core.interruption.stack);
+    if (!begin)
+    {
+        begin = static_cast<const uint64_t *>(__builtin_frame_address(0));
+        while (IsSimulatorCode(begin[1]) && core.fiber.OnStack(begin[0]))
+            begin = reinterpret_cast<uint64_t *>(begin[0]);
+        ++begin;
+    }
+    core.loop.Sample(begin, core.fiber.StackEnd());
+}
+
+/// Lets every other core of every rank run first.
+void GiveWay()
+{
+    running->readsSincePause = 0;
+    if (running->loop.IsEndless())
+    {
+        running->waitsAt = Here("a loop");
+        running->waitsFor = running->loop.Reads() ? "polls GM for a value that never comes" : "never ends";
+    }
+    Pause(State::NEXT_TURN);
+}
+
+void SetSpinTimer(int milliseconds)
+{
+    itimerval timer{{0, milliseconds * 1000}, {0, milliseconds * 1000}};
+    setitimer(ITIMER_VIRTUAL, &timer, nullptr);
+}
+
 void EnterCore()
 {
     running->body();
+    running->cache.FlushAtKernelEnd();
+    running->loop = {};
     NoteProgress();
     Pause(State::DONE);
 }
@@ -43,6 +82,7 @@ void EnterCore()
 void Resume(Core &core)
 {
     running = &core;
+    ticksSinceStep = 0;
     core.fiber.Resume();
     running = nullptr;
 }
@@ -98,6 +138,14 @@ bool AllDone(const std::vector<Core *> &cores)
         sides.push_back(
             {(*core)->waitsAt, (*core)->waitsFor + (others ? Format(" (with %ld more cores)", others) : ""), ""});
     }
+    for (Core *core : cores)
+    {
+        for (const Side &store : core->cache.Unflushed())
+        {
+            auto alike = [&](const Side &side) { return side.actor.site == store.actor.site; };
+            if (std::none_of(sides.begin(), sides.end(), alike)) sides.push_back(store);
+        }
+    }
     Report(Severity::ERROR, "deadlock", "no core can go on", sides);
     Exit(EXIT_FINDING);
 }
@@ -110,29 +158,33 @@ void JudgeTurn(const std::vector<Core *> &cores)
     Shared &shared = *world.shared;
     RankState &own = shared.ranks[world.rank];
     own.finished = AllDone(cores);
-    own.polling = any(State::NEXT_TURN);
-    shared.idleTurns = progressed || any(State::BETWEEN_TURNS) ? 0 : shared.idleTurns + 1;
-    progressed = false;
+    own.launch = cores[0] == &Host() ? INT32_MAX : LaunchIndex();
+    shared.idleTurns = moved || any(State::NEXT_TURN) || any(State::BETWEEN_TURNS) ? 0 : shared.idleTurns + 1;
+    shared.loopingTurns = progressed ? 0 : shared.loopingTurns + 1;
+    moved = progressed = false;
 
     int present = 0, finished = 0;
-    bool polling = false;
+    int firstWaiting = INT32_MAX;
     for (int rank = 0; rank < world.ranks; ++rank)
     {
         const RankState &state = shared.ranks[rank];
         if (state.departed) continue;
         ++present;
         finished += state.finished;
-        polling |= state.polling;
+        if (!state.finished) firstWaiting = std::min(firstWaiting, state.launch);
     }
-    if (finished < present && shared.idleTurns < world.ranks * (polling ? MAX_POLLING_ROUNDS : 1)) return;
+    bool stuck = shared.idleTurns >= world.ranks || shared.loopingTurns >= world.ranks * MAX_LOOPING_ROUNDS;
+    if (finished < present && !stuck) return;
     // Waiting for a rank that has reported an error and gone is no second fault.
     if (finished == 0 && present < world.ranks) ExitIfFailed();
     shared.deadlocked = finished == 0;
-    shared.idleTurns = 0;
+    shared.idleTurns = shared.loopingTurns = 0;
     for (int rank = 0; rank < world.ranks; ++rank)
     {
-        shared.ranks[rank].released |= shared.ranks[rank].finished;
-        shared.ranks[rank].finished = false;
+        RankState &state = shared.ranks[rank];
+        if (!std::exchange(state.finished, false)) continue;
+        state.released = true;
+        state.leavesPeerWaiting = firstWaiting <= state.launch && state.launch != INT32_MAX;
     }
 }
 
@@ -165,17 +217,21 @@ void Schedule(std::vector<Core *> cores, std::function<void()> atEnd)
     for (Core *core : cores)
     {
         core->state = State::READY;
+        core->steps = 0;
         core->fiber.Start(EnterCore);
     }
-    progressed = true;
-    for (;;)
+    world.shared->ranks[world.rank].leavesPeerWaiting = false;
+    moved = progressed = true;
+    SetSpinTimer(SPIN_TICK_MS);
+    for (bool released = false; !released;)
     {
         world.AwaitTurn();
-        bool released = PlayTurn(cores, atEnd);
+        released = PlayTurn(cores, atEnd);
         world.PassTurn();
-        if (released) return ExitIfFailed();
-        RunUntilStuck(cores);
+        if (!released) RunUntilStuck(cores);
     }
+    SetSpinTimer(0);
+    ExitIfFailed();
 }
 
 void Block(const Actor &where, std::string waitsFor, bool needsTurn, std::function<bool()> wakeUp)
@@ -186,6 +242,8 @@ void Block(const Actor &where, std::string waitsFor, bool needsTurn, std::functi
     core.wakeUpNeedsTurn = needsTurn;
     core.wakeUp = std::move(wakeUp);
     core.readsSincePause = 0;
+    if (core.loop.IsEndless()) SampleStack(core);
+    NoteResult();
     Pause(State::BLOCKED);
     NoteProgress();
 }
@@ -200,23 +258,50 @@ void MaybePreempt()
     if (Random() % PREEMPT_ONE_IN == 0) Pause(State::READY);
 }
 
-void NoteRead()
+void Step()
 {
-    if (++running->readsSincePause < READS_PER_PAUSE) return;
-    running->readsSincePause = 0;
-    running->waitsAt = Here("a loop");
-    running->waitsFor = "polls GM, which nobody writes";
-    Pause(State::NEXT_TURN);
+    Core &core = *running;
+    if (core.steps == 0) RequireBlocksPlaced();
+    ticksSinceStep = 0;
+    NoteProgress();
+    if (++core.steps % STEPS_PER_SAMPLE) return;
+    SampleStack(core);
+    if (core.loop.IsEndless()) GiveWay();
+}
+
+void NoteRead(uint64_t address)
+{
+    running->loop.NoteRead(address);
+    if (++running->readsSincePause == READS_PER_PAUSE) GiveWay();
+}
+
+void NoteResult()
+{
+    running->loop.NoteResult();
+    NoteProgress();
 }
 
 void NoteArithmetic(uint64_t multiplications)
 {
-    NoteProgress();
+    NoteResult();
     running->readsSincePause = 0;
     multiplicationsThisTurn += multiplications;
     if (hasTurn && world.ranks > 1 && multiplicationsThisTurn > MULTIPLICATIONS_PER_TURN) Pause(State::BETWEEN_TURNS);
 }
 
-void NoteProgress() { progressed = true; }
+void NoteProgress()
+{
+    moved = true;
+    progressed |= !running->loop.IsEndless();
+}
+
+void CheckForSpin(const Interruption &at)
+{
+    if (!running || !running->fiber.OnStack(at.stack) || IsSimulatorCode(at.address)) return;
+    if (++ticksSinceStep < SPIN_TICKS) return;
+    running->interruption = at;
+    std::string verb = Format("has run for %d s without an instruction or a flag", SPIN_TICKS * SPIN_TICK_MS / 1000);
+    Fail("deadlock", "a loop never ends", {{Here("a loop"), verb, ""}});
+}
 
 }  // namespace coc::sim

@@ -3,6 +3,7 @@
 #include "coc_sim/shmem_signal.h"
 #include "findings.h"
 #include "hazards.h"
+#include "streams.h"
 #include "world.h"
 
 using namespace coc::sim;
@@ -16,6 +17,7 @@ void FollowWorld()
 {
     AttachHeaps();
     ResetCores();
+    ResetStreams();
     ForgetSites();
     ForgetFlags();
 }
@@ -92,7 +94,15 @@ void *aclshmem_align(size_t alignment, size_t size)
 
 void aclshmem_free(void *data)
 {
-    if (data && world.heapBytes && !FreeSymmetric(data)) Fault("aclshmem_free is given no symmetric allocation");
+    if (!data || !world.heapBytes) return;
+    if (auto [heap, begin, size] = FindAllocation(reinterpret_cast<uint64_t>(data)); heap && size)
+    {
+        HeapLock lock;
+        uint64_t offset = begin - heap->address;
+        RequireIdle(NextHostAccess("aclshmem_free", true), "frees", *heap, offset, offset + size);
+    }
+    if (!FreeSymmetric(data)) Fault("aclshmem_free is given no symmetric allocation");
+    ForgetCoreFlags();
 }
 
 int aclshmem_my_pe() { return world.rank; }
@@ -103,19 +113,23 @@ void *aclshmem_ptr(const void *data, int pe) { return OnRank(data, pe); }
 
 void aclshmem_barrier_all()
 {
+    // SHMEM puts the host's barrier on a stream of its own, so it waits for none of the program's.
     running ? SyncRanks(false) : MeetOnHost("aclshmem_barrier_all", world.shared->hostBarrier);
 }
 
-void aclshmemx_barrier_all_on_stream(aclrtStream) { aclshmem_barrier_all(); }
+void aclshmemx_barrier_all_on_stream(aclrtStream stream)
+{
+    OnStream on(stream);
+    MeetOnHost("aclshmemx_barrier_all_on_stream", world.shared->hostBarrier);
+}
 
 void aclshmemx_signal_op(int32_t *signal, int32_t value, int operation, int pe)
 {
     Extent target = ExtentOf(OnRank(signal, pe));
     if (operation == ACLSHMEM_SIGNAL_SET)
     {
-        Instruction op("aclshmemx_signal_op", PIPE_S, Scalar::INT32);
-        *reinterpret_cast<int32_t *>(op.Write(target, sizeof value)) = value;
-        return;
+        StoreThroughCache("aclshmemx_signal_op", target, &value, Scalar::INT32);
+        return FlushCacheLine(OnRank(signal, pe));
     }
     // SHMEM adds with an atomic copy, makes MTE2 wait for it, and leaves atomic mode off.
     SetAtomicMode({AtomicOp::ADD, Scalar::INT32});
@@ -135,13 +149,14 @@ int32_t aclshmem_signal_wait_until(int32_t *signal, int comparison, int32_t valu
     for (;;)
     {
         int32_t seen;
-        {
-            Instruction op(name, PIPE_S, Scalar::INT32);
-            seen = *reinterpret_cast<const int32_t *>(op.Read(ExtentOf(signal), sizeof value));
-        }
+        FlushCacheLine(signal);
+        LoadThroughCache(name, &seen, ExtentOf(signal), Scalar::INT32);
         if (Compare(seen, comparison, value)) return seen;
+        Buffer *buffer = FindAllocation(ExtentOf(signal).address).buffer;
+        auto *inGm =
+            buffer ? reinterpret_cast<int32_t *>(buffer->data + (ExtentOf(signal).address - buffer->address)) : signal;
         static const char *const SYMBOLS[] = {"==", "!=", ">", ">=", "<", "<="};
         Block(Here(name), Format("waits for a signal %s %d, and it is %d", SYMBOLS[comparison], value, seen), true,
-              [=] { return *signal != seen; });
+              [=] { return *inGm != seen; });
     }
 }

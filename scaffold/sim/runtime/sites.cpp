@@ -60,7 +60,9 @@ void Unwind(Site &site)
     auto step = [](_Unwind_Context *context, void *data) -> _Unwind_Reason_Code
     {
         Site &site = *static_cast<Site *>(data);
-        site.addresses[site.depth++] = _Unwind_GetIP(context) - 1;
+        int interrupted = 0;
+        uint64_t address = _Unwind_GetIPInfo(context, &interrupted);
+        site.addresses[site.depth++] = address - !interrupted;
         return site.depth < Site::MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
     };
     _Unwind_Backtrace(step, &site);
@@ -81,6 +83,7 @@ bool Has(const std::string &path, const char *part) { return ("/" + path).find(p
 
 uint16_t CaptureSite(const char *name)
 {
+    if (running && running->interruption.address) return CaptureInterruptedSite(name, running->interruption);
     Site site;
     site.depth = 0;
     if (running)
@@ -94,10 +97,11 @@ uint16_t CaptureSite(const char *name)
     return Intern(name, site);
 }
 
-uint16_t CaptureInterruptedSite(const char *name, uint64_t address, uint64_t framePointer)
+uint16_t CaptureInterruptedSite(const char *name, const Interruption &at)
 {
-    Site site{{}, 1, {address}};
-    if (running) FollowFramePointers(site, framePointer);
+    // Unwinding passes through the signal's frame, and so finds the address by itself.
+    Site site{{}, running ? 1u : 0u, {at.address}};
+    running ? FollowFramePointers(site, at.framePointer) : Unwind(site);
     return Intern(name, site);
 }
 
@@ -129,6 +133,12 @@ void PublishModules()
         return 0;
     };
     dl_iterate_phdr(add, nullptr);
+}
+
+bool IsSimulatorCode(uint64_t address)
+{
+    static const Module own = (PublishModules(), *ModuleAt(OwnSites(), reinterpret_cast<uint64_t>(&Intern)));
+    return address >= own.begin && address < own.end;
 }
 
 std::string ModulePathOf(const void *code)

@@ -41,13 +41,22 @@ struct Frame
     uint32_t line;
 };
 
+/// Where a signal found the code.
+struct Interruption
+{
+    uint64_t address, framePointer;
+    /// The lowest address on the stack that it may be using.
+    uint64_t stack;
+};
+
 /// The caller's site in this rank's table. Site 0 is unknown.
 uint16_t CaptureSite(const char *name);
 /// The site of code that a signal interrupted.
-uint16_t CaptureInterruptedSite(const char *name, uint64_t address, uint64_t framePointer);
+uint16_t CaptureInterruptedSite(const char *name, const Interruption &at);
 /// Follows a change of the world, whose table is empty.
 void ForgetSites();
 void PublishModules();
+bool IsSimulatorCode(uint64_t address);
 /// The file that holds this code of this process.
 std::string ModulePathOf(const void *code);
 

@@ -1,6 +1,7 @@
 // Flags between pipes and between cores, and barriers.
 #include "cores.h"
 #include "findings.h"
+#include "shmem.h"
 #include "statistics.h"
 #include "world.h"
 
@@ -28,7 +29,9 @@ enum ReservedFlag
     ALL_CUBES = 11,
     VECTORS_TO_CUBE = 12,
     CUBE_TO_VECTORS = 13,
-    ALL_VECTORS = 14
+    ALL_VECTORS = 14,
+    /// No flag of the chip's: SHMEM keeps this one in GM.
+    IN_SOFTWARE = 32
 };
 
 Actor SetterAt(Core &core, const char *name, pipe_t pipe)
@@ -49,7 +52,7 @@ void Deliver(Core &receiver, int id, const Signal &signal)
 {
     CoreFlag &flag = receiver.coreFlags[id];
     flag.arrived.push_back(signal);
-    size_t sets = flag.waits.size() + flag.arrived.size();
+    size_t sets = ++flag.sets;
     if (!settings.checks || sets <= MAX_FLAG_COUNT) return;
     // It is not enough that the receiver kept up in this schedule: it must be unable to fall behind.
     size_t needed = sets - MAX_FLAG_COUNT - 1;
@@ -85,12 +88,10 @@ void CheckCoreFlag(const Core &core, int mode, int id)
 void SetCoreFlag(const char *name, int mode, pipe_t pipe, int id)
 {
     Core &core = Running();
-    CheckCoreFlag(core, mode, id);
-    if (pipe == PIPE_ALL) Fault("a cross-core flag is set on one pipe, not on PIPE_ALL");
     if (mode != ALL_OF_A_KIND && core.partners.empty()) Gap("cross-core mode %d on one kind of core alone", mode);
     if (mode == VECTOR_PAIR && core.IsCube()) Fault("cross-core mode 1 is for vector cores");
+    Step();
     MaybePreempt();
-    NoteProgress();
     Signal signal{core.Completion(pipe), SetterAt(core, name, pipe)};
     if (mode == CUBE_AND_ONE_VECTOR)
     {
@@ -109,11 +110,18 @@ void WaitCoreFlag(const char *name, pipe_t pipe, int id)
 {
     Core &core = Running();
     CoreFlag &flag = core.coreFlags[id];
+    Step();
     if (flag.arrived.empty())
     {
         bool reserved = strcmp(name, "CrossCoreWaitFlag") != 0;
         Block(Here(name, pipe), reserved ? "waits for the rank's other cores" : Format("waits for flag %d", id), false,
               [&flag] { return !flag.arrived.empty(); });
+    }
+    if (flag.arrived.front().inherited)
+    {
+        Report(Severity::WARNING, "flag-left-set",
+               "a wait passes at once, on a cross-core flag that an earlier launch left set",
+               {{Here(name, pipe), Format("takes flag %d", id), ""}, {flag.arrived.front().setter, "set it", ""}});
     }
     flag.waits.push_back(++core.pipes[PIPE_S].issued);
     core.ScalarClock().Finish(PIPE_S, flag.waits.back());
@@ -150,11 +158,25 @@ void SyncCoresAs(const char *name, bool vectorOnly)
     }
 }
 
+/// SHMEM has SyncAll to join a rank's cores only in a mixed kernel. Its own way waits for no pipe.
+void SyncCoresForShmem(const char *name, bool vectorOnly)
+{
+    if (!IsVectorOnlyKernel()) return SyncCoresAs(name, vectorOnly);
+    if (size_t cores = CoresLike(Running()).size(); cores > ACLSHMEM_MAX_AIV_PER_NPU)
+    {
+        Fault("in a kernel for vector cores alone, %s has room for %d cores, and the launch has %zu", name,
+              ACLSHMEM_MAX_AIV_PER_NPU, cores);
+    }
+    SetCoreFlag(name, ALL_OF_A_KIND, PIPE_S, IN_SOFTWARE);
+    WaitCoreFlag(name, PIPE_S, IN_SOFTWARE);
+}
+
 }  // namespace
 
 void SetPipeFlag(pipe_t from, pipe_t to, int id)
 {
     Core &core = Running();
+    Step();
     auto earlier = FindPipeFlag(core, from, to, id);
     PipeFlag flag{PipeIndex(from), PipeIndex(to), id, {core.Completion(from), SetterAt(core, "SetFlag", from)}};
     if (earlier != core.pipeFlags.end() && settings.checks)
@@ -182,12 +204,23 @@ void WaitPipeFlag(pipe_t from, pipe_t to, int id)
 void DrainPipe(pipe_t pipe)
 {
     Core &core = Running();
+    if (pipe == PIPE_S) Fault("PipeBarrier does not support PIPE_S: remove it, since the scalar unit runs in order");
+    Step();
     if (pipe == PIPE_ALL) return core.DrainAll();
     Pipe &drained = core.Issue(pipe);
     drained.clock.Finish(PipeIndex(pipe), drained.issued);
 }
 
-void SetCrossCoreFlag(int mode, pipe_t pipe, int id) { SetCoreFlag("CrossCoreSetFlag", mode, pipe, id); }
+void SetCrossCoreFlag(int mode, pipe_t pipe, int id)
+{
+    CheckCoreFlag(Running(), mode, id);
+    if (pipe == PIPE_ALL || (pipe == PIPE_S && mode != CUBE_AND_ONE_VECTOR))
+    {
+        Fault("CrossCoreSetFlag does not support %s in mode %d: name the pipe whose work the other core waits for",
+              pipe == PIPE_S ? "PIPE_S" : "PIPE_ALL", mode);
+    }
+    SetCoreFlag("CrossCoreSetFlag", mode, pipe, id);
+}
 
 void WaitCrossCoreFlag(int mode, pipe_t pipe, int id)
 {
@@ -201,7 +234,7 @@ void SyncCores(bool vectorOnly) { SyncCoresAs("SyncAll", vectorOnly); }
 void SyncRanks(bool vectorOnly)
 {
     const char *name = vectorOnly ? "aclshmemx_barrier_all_vec" : "aclshmem_barrier_all";
-    SyncCoresAs(name, vectorOnly);
+    SyncCoresForShmem(name, vectorOnly);
     if (!running->IsCube() && running->place.blockIdx == 0)
     {
         ++counters.barriers;
@@ -209,7 +242,7 @@ void SyncRanks(bool vectorOnly)
         MeetRanks(world.shared->deviceBarrier, Here(name));
         Trace(running->AgentOf(PIPE_S), name, start, ++running->ScalarClock().ticks);
     }
-    SyncCoresAs(name, vectorOnly);
+    SyncCoresForShmem(name, vectorOnly);
 }
 
 void MeetRanks(RankBarrier &barrier, const Actor &where)
@@ -240,11 +273,14 @@ void ReportLeftovers(Core &core)
     }
     for (size_t id = 0; id < core.coreFlags.size(); ++id)
     {
-        const CoreFlag &flag = core.coreFlags[id];
-        for (const std::vector<Signal> *signals : {&flag.arrived, &flag.offered[0], &flag.offered[1], &flag.offered[2]})
+        CoreFlag &flag = core.coreFlags[id];
+        for (std::vector<Signal> *signals : {&flag.arrived, &flag.offered[0], &flag.offered[1], &flag.offered[2]})
         {
             if (signals->empty()) continue;
-            Report(Severity::WARNING, "flag-left-set", "the kernel ends with a cross-core flag that nobody waited for",
+            for (Signal &signal : *signals) signal.inherited = true;
+            Report(Severity::WARNING, "flag-left-set",
+                   "the kernel ends with a cross-core flag that nobody waited for. It stays set, so the next launch's "
+                   "wait for it passes too early",
                    {{signals->front().setter, Format("set flag %zu", id), ""}});
         }
     }

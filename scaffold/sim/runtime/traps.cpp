@@ -6,6 +6,8 @@
 
 #include "cores.h"
 #include "findings.h"
+#include "raw_access.h"
+#include "streams.h"
 #include "world.h"
 
 namespace coc::sim
@@ -14,14 +16,18 @@ namespace coc::sim
 namespace
 {
 
-Actor Interrupted(const char *name, const mcontext_t &context)
+Interruption InterruptionOf(const mcontext_t &context)
 {
 #if defined(__x86_64__)
-    uint16_t site = CaptureInterruptedSite(name, context.gregs[REG_RIP], context.gregs[REG_RBP]);
+    return {uint64_t(context.gregs[REG_RIP]), uint64_t(context.gregs[REG_RBP]), uint64_t(context.gregs[REG_RSP])};
 #else
-    uint16_t site = CaptureInterruptedSite(name, context.pc, context.regs[29]);
+    return {context.pc, context.regs[29], context.sp};
 #endif
-    return {(running ? *running : Host()).AgentOf(PIPE_S), site};
+}
+
+Actor Interrupted(const char *name, const mcontext_t &context)
+{
+    return {(running ? *running : Host()).AgentOf(PIPE_S), CaptureInterruptedSite(name, InterruptionOf(context))};
 }
 
 #if defined(__x86_64__)
@@ -58,19 +64,39 @@ void ReportDivision(const mcontext_t &context)
     Report(Severity::WARNING, "division-by-zero", "an integer is divided by zero", {{actor, "has divisor 0", ""}});
 }
 
+/// Returns if the simulator has no more to say than that the host crashed.
+void ExplainHostFault(const mcontext_t &context, uint64_t address)
+{
+    bool inDevice = FindAllocation(address).buffer;
+    if (!inDevice && !IsHeld(address)) return;
+    Actor actor = Interrupted("the code", context);
+    if (!inDevice) ReportHeld(actor, address);
+    Fail("crash", "host code touches device memory, which it can reach only with aclrtMemcpy",
+         {{actor, "touches", DescribeStray(address, 1)}});
+}
+
+void OnTimer(int, siginfo_t *, void *data)
+{
+    CheckForSpin(InterruptionOf(static_cast<ucontext_t *>(data)->uc_mcontext));
+}
+
 void OnTrap(int number, siginfo_t *info, void *data)
 {
     mcontext_t &context = static_cast<ucontext_t *>(data)->uc_mcontext;
     const mcontext_t atTrap = context;
     if (number == SIGFPE && info->si_code == FPE_INTDIV && SkipDivision(context)) return ReportDivision(atTrap);
+    uint64_t address = reinterpret_cast<uint64_t>(info->si_addr);
+    if (number == SIGSEGV && BeginRawAccess(address, context)) return;
+    if (number == SIGTRAP && ContinueRawAccess(context)) return;
     signal(number, SIG_DFL);
     if (!running)
     {
+        if (number == SIGSEGV) ExplainHostFault(context, address);
         raise(number);
         return;
     }
     bool isAccess = number == SIGSEGV || number == SIGBUS;
-    std::string place = isAccess ? DescribeStray(reinterpret_cast<uint64_t>(info->si_addr), 1) : "";
+    std::string place = isAccess ? DescribeStray(address, 1) : "";
     Fail("crash", Format("the kernel crashed: %s", strsignal(number)),
          {{Interrupted("the code", atTrap), isAccess ? "touches" : "stops here", place}});
 }
@@ -85,7 +111,17 @@ __attribute__((constructor)) void InstallTraps()
     struct sigaction action = {};
     action.sa_sigaction = OnTrap;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    for (int number : {SIGFPE, SIGSEGV, SIGBUS, SIGILL, SIGTRAP}) sigaction(number, &action, nullptr);
+    sigaddset(&action.sa_mask, SIGTRAP);
+    for (int number : {SIGFPE, SIGSEGV, SIGBUS, SIGILL}) sigaction(number, &action, nullptr);
+
+    // Other cores run while one is inside this handler, and they trap too.
+    sigemptyset(&action.sa_mask);
+    action.sa_flags = SA_SIGINFO | SA_NODEFER;
+    sigaction(SIGTRAP, &action, nullptr);
+
+    action.sa_sigaction = OnTimer;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+    sigaction(SIGVTALRM, &action, nullptr);
 }
 
 }  // namespace

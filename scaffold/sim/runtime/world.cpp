@@ -22,9 +22,13 @@ namespace
 
 constexpr uint64_t SHARED_BYTES = RoundUp(sizeof(Shared), PAGE);
 constexpr long WATCH_INTERVAL_MS = 100;
+constexpr int ASLEEP_AFTER_MS = 2000;
 
 /// Held while the watcher looks at the world, and while the world is replaced.
 pthread_mutex_t worldMutex = PTHREAD_MUTEX_INITIALIZER;
+
+/// The CPU time of the thread that joined the world.
+clockid_t hostCpuClock = CLOCK_PROCESS_CPUTIME_ID;
 
 void Ring(RankState &state)
 {
@@ -108,6 +112,7 @@ void World::Join(const std::string &address, int newRank, int newRanks, uint64_t
         std::string terms = Format("%d ranks, a heap of %lu bytes, checks %d", newRanks, newHeapBytes, settings.checks);
         file = Meet(address, newRank, newRanks, terms, file, timeoutSeconds);
     }
+    pthread_getcpuclockid(pthread_self(), &hostCpuClock);
     Replace(file, newRank, newRanks, newHeapBytes);
     StartWatching();
 }
@@ -173,29 +178,45 @@ void World::ExitIfOrphaned() const
     }
 }
 
-void World::Watch() const
+/// A host that waits for its next request would keep the peer from ever getting the turn, and from reporting.
+void World::ExitIfAsleep(int &idleChecks)
 {
-    for (;;)
+    static timespec before;
+    timespec now{};
+    clock_gettime(hostCpuClock, &now);
+    bool idle = shared->ranks[rank].leavesPeerWaiting && now.tv_sec == before.tv_sec && now.tv_nsec == before.tv_nsec;
+    before = now;
+    idleChecks = idle ? idleChecks + 1 : 0;
+    if (idleChecks * WATCH_INTERVAL_MS < ASLEEP_AFTER_MS) return;
+    shared->deadlocked = true;
+    Depart();
+    _exit(EXIT_PEER);
+}
+
+void World::Watch()
+{
+    for (int idleChecks = 0;;)
     {
         usleep(WATCH_INTERVAL_MS * 1000);
         pthread_mutex_lock(&worldMutex);
         ExitIfOrphaned();
+        ExitIfAsleep(idleChecks);
         pthread_mutex_unlock(&worldMutex);
     }
 }
 
 /// A thread does it, because the rank itself may be anywhere, even in an endless loop.
-void World::StartWatching() const
+void World::StartWatching()
 {
     static bool started = false;
     if (started) return;
     auto watch = [](void *self) -> void *
     {
-        static_cast<const World *>(self)->Watch();
+        static_cast<World *>(self)->Watch();
         return nullptr;
     };
     pthread_t thread;
-    started = pthread_create(&thread, nullptr, watch, const_cast<World *>(this)) == 0;
+    started = pthread_create(&thread, nullptr, watch, this) == 0;
     if (!started) CannotRun("cannot start a thread");
 }
 

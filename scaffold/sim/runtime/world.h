@@ -31,7 +31,10 @@ struct RankState
     /// Its kernel has ended, and it waits until no other rank needs it to pass the turn on.
     bool finished;
     bool released;
-    bool polling;
+    /// The launch that it is in, or INT32_MAX in a barrier of the host's.
+    int launch;
+    /// It has gone back to its host code, while a peer's kernel of the same launch or an earlier one waits.
+    std::atomic<bool> leavesPeerWaiting;
     SiteTable sites;
 };
 
@@ -43,9 +46,9 @@ struct Shared
     std::atomic<bool> failed;
     /// 0, or its rank plus 1.
     std::atomic<int> heapHolder;
-    bool deadlocked;
-    /// Turns in a row in which nothing moved.
-    uint64_t idleTurns;
+    std::atomic<bool> deadlocked;
+    /// Turns in a row in which nothing moved; and in which only endless loops did.
+    uint64_t idleTurns, loopingTurns;
     /// What kernels use, what the host's barriers use, and what allocation and finalisation use. SHMEM would pair a
     /// host's barrier with a kernel's, which only puts off the hang until its cause is out of sight.
     RankBarrier deviceBarrier, hostBarrier, controlBarrier;
@@ -78,8 +81,9 @@ class World
    private:
     void Replace(int file, int rank, int ranks, uint64_t heapBytes);
     void ExitIfOrphaned() const;
-    void Watch() const;
-    void StartWatching() const;
+    void ExitIfAsleep(int &idleChecks);
+    void Watch();
+    void StartWatching();
 
     int file_ = -1;
     uint64_t mappedBytes_ = 0;

@@ -140,7 +140,8 @@ DEQUEUE = "source = in.DeQue<float>();"
 PIPELINE, LATE_DEQUEUE = dma(QUEUES), dma(QUEUES.replace(DEQUEUE, "").replace("in.Free", DEQUEUE + "in.Free"))
 FILL_GM = dma("TPipe pipe; TBuf<> most; pipe.InitBuffer(most, 191 * 1024); InitGlobalMemory(gz(int32_t)[1], 601, 7)")
 SET_GM = dma(
-    "gz(int32_t).SetValue(1, 5); WriteGmByPassDCache(gz(int32_t).GetPhyAddr(2), ReadGmByPassDCache((int *)arrays))"
+    "gz(int32_t).SetValue(1, 5); dcci(nullptr, ENTIRE_DATA_CACHE);"
+    "WriteGmByPassDCache(gz(int32_t).GetPhyAddr(2), ReadGmByPassDCache((int *)arrays))"
 )
 
 

@@ -1,14 +1,20 @@
 """What the hardware would refuse or get wrong is reported, and so is what the simulator does not model."""
 
+import numpy as np
 import pytest
 
-from tests.sim.isa.snippets import A950, cube, dma, vector
+from tests.sim.isa.snippets import A2, A950, cube, dma, vector
 
 ADD = "Add(z(float), x(float), y(float), {})"
 MMAD = "Mmad(l0c({}), l0a({}), l0b({}), MmadParams({}, 0, false, true))"
 SELECT = "Select(z(float), {1}, {0}, {2}, SELMODE::VSEL_TENSOR_{3}_MODE, 64);"
 LAST_8_KIB = "At<float>(TPosition::VECCALC, 184 * 1024)"
 QUEUE = "TPipe pipe; TQue<TPosition::VECIN, 1> queue; pipe.InitBuffer(queue, 1, 32);"
+
+TWO_MMADS = (
+    "for (bool first : {{true, false}}) Mmad(l0c(float), l0a(half), l0b(half), MmadParams({}, 16, 0, false, first))"
+)
+MANY_BLOCKS = "DataCopyPad(gz(float), x(float), DataCopyExtParams(4096, 4, 0, 0, 0))"
 
 FINDINGS = {
     "fault": [
@@ -21,6 +27,7 @@ FINDINGS = {
         (vector("Brcb(z(float), z(float), 1, {})"), "in place"),
         (vector("Abs(z(float), LocalTensor<float>(), 8)"), "without a buffer"),
         (vector("DataCopy(z(float), gx(float), DataCopyParams(4096, 1, 0, 0))"), "blockCount is 4096"),
+        (dma(MANY_BLOCKS), "DataCopyPad: blockCount is 4096"),
         (vector("DataCopyPad(gz(float), x(float), DataCopyExtParams(1, 6, 0, 0, 0))"), "not a whole number"),
         (vector("DataCopyPad(z(float), gx(float), DataCopyExtParams(1, 4, 0, 0, 0), {true, 9, 0, 0})"), "leftPadding"),
         (vector("Compare(z(uint8_t), x(float), y(float), CMPMODE::LT, 65)"), "multiple of 64"),
@@ -57,6 +64,7 @@ FINDINGS = {
         (cube(MMAD.format("float", "half", "half", "256, 144, 16")), "L0C"),
     ],
     "race": [
+        *((cube(TWO_MMADS.format("63, 63"), arch), "PipeBarrier<PIPE_M>") for arch in (A2, A950)),
         (vector(ADD.format(64) + "; Abs(x(float), z(float)[56], 1)"), "Abs"),
         (vector(ADD.format(64) + "; z(float).GetValue(63)"), "GetValue"),
         (
@@ -89,3 +97,13 @@ def test_finding(kind, snippet, words):
     finding = snippet.error()
     assert finding.kind == kind
     assert words in str(finding)
+
+
+@pytest.mark.parametrize("snippet", [cube(TWO_MMADS.format("32, 80"), arch) for arch in (A2, A950)])
+def test_ten_whole_fractals_need_no_barrier(snippet):
+    assert not snippet(z=np.zeros(1)).any()
+
+
+@pytest.mark.parametrize("snippet", [dma(f"Duplicate(x(float), 2.0f, 4096 * 8); Drain(); {MANY_BLOCKS}", A950)])
+def test_ascend950_copies_more_than_4095_blocks(snippet):
+    assert list(snippet(z=np.zeros(4097, np.float32))) == [2] * 4096 + [0]

@@ -35,6 +35,10 @@ inline void OtherFaults(const Arguments &args)
     if (args.Has("set-twice")) SetFlag<HardEvent::V_S>(EVENT_ID2);  // @set-again
     UNLESS("left-set", WaitFlag<HardEvent::V_S>(EVENT_ID2));        // @wait
 
+    if (args.Has("scalar-barrier")) PipeBarrier<PIPE_S>();        // @scalar-barrier
+    if (args.Has("scalar-flag")) CrossCoreSetFlag<2, PIPE_S>(0);  // @scalar-flag
+    if (args.Has("scalar-flag-4")) CrossCoreSetFlag<4, PIPE_S>(0);
+
     volatile int divisor = args.Has("divide") ? 0 : 7;
     volatile int64_t quotient = 7 / divisor + int64_t(7) % divisor;  // @divide
     if (quotient != (divisor ? 1 : 7)) abort();

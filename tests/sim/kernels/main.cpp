@@ -4,7 +4,9 @@
 #include <fstream>
 #include <iostream>
 
+#include "cache.h"
 #include "faults.h"
+#include "loops.h"
 #include "ordering.h"
 #include "tiling/platform/platform_ascendc.h"
 
@@ -22,6 +24,10 @@ __global__ __aicore__ void Kernel(Arguments args)
         if (args.Is("atomic")) AtomicSum(args);
         if (args.Is("stamp")) Stamp(args);
         if (args.Is("signal") || args.Is("poll") || args.Is("raw-poll")) PushAndSignal(args);
+        if (args.Is("barrier")) PushAndMeet(args);
+        if (args.Is("hang")) Hang(args);
+        if (args.Is("table")) SumTable(args);
+        CacheScenarios(args);
         if (args.Is("faults") && GetBlockIdx() == 0) MemoryFaults(args), OtherFaults(args);
     }
 }
@@ -30,7 +36,13 @@ template <class T>
 __global__ __aicore__ void VectorsOnly(T *output)
 {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
-    Global(output).SetValue(GetBlockIdx(), T(g_coreType * 100 + GetSubBlockNum() * 10 + GetBlockIdx()));
+    WriteGmByPassDCache(output + GetBlockIdx(), T(g_coreType * 100 + GetSubBlockNum() * 10 + GetBlockIdx()));
+}
+
+__global__ __aicore__ void VectorsMeet(Arguments args)
+{
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+    PushAndMeet(args);
 }
 
 static half *Allocate()
@@ -62,9 +74,14 @@ int main(int, char **argv)
     uint32_t blocks = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
     for (int launch = 0; launch < atoi(argv[6]); ++launch)
     {
-        Kernel<<<blocks, nullptr, nullptr>>>(args);
+        Kernel<<<blocks + args.Has("extra-block"), nullptr, nullptr>>>(args);
         if (args.Is("vectors-only")) VectorsOnly<<<3, nullptr, nullptr>>>(args.output);
+        if (args.Is("vectors-meet")) VectorsMeet<<<2 * blocks, nullptr, nullptr>>>(args);
     }
+    aclrtSynchronizeStream(nullptr);
+    if (args.Has("skips-and-host-barrier")) aclshmem_barrier_all();
+    if (args.Has("skips-and-ends")) return 0;
+    while (args.Has("skips-and-sleeps")) pause();
 
     aclrtMemcpy(host, BYTES, args.output, BYTES, ACL_MEMCPY_DEVICE_TO_HOST);  // @read-output
     for (int i = 0; i < PRINTED; ++i) printf("%g ", double(host[i]));

@@ -13,6 +13,7 @@ inline void MultiplyTile(const Arguments &args)
     oneFractal.repeatTimes = 1;
     LoadData(a, l1, oneFractal);  // @load-a
     LoadData(b, l1, oneFractal);
+    if (args.Has("load-twice")) LoadData(a, l1, oneFractal);  // @load-again
     UNLESS("mte1-m", Order<HardEvent::MTE1_M>());
 
     MmadParams product;
@@ -29,8 +30,10 @@ inline void MultiplyTile(const Arguments &args)
     store.nSize = store.mSize = store.srcStride = store.dstStride = 16;
     store.quantPre = QuantMode_t::F322F16;
     UNLESS("unit-flag", store.unitFlag = 3);
-    Fixpipe(Global(args.symmetric + GetBlockIdx() * TILE), c, store);  // @store
+    Fixpipe(Global(args.symmetric + GetBlockIdx() * TILE), c, store);                               // @store
+    if (args.Has("store-twice")) Fixpipe(Global(args.symmetric + GetBlockIdx() * TILE), c, store);  // @store-again
     UNLESS("set-stored", CrossCoreSetFlag<2, PIPE_FIX>(0));
+    if (args.Has("set-once-more")) CrossCoreSetFlag<2, PIPE_FIX>(0);  // @set-once-more
 }
 
 /// Each rank's output is 1 + half of the next rank's product.
@@ -84,17 +87,14 @@ inline void PushAndSignal(const Arguments &args)
                aclshmemx_signal_op(args.signals, 1, ACLSHMEM_SIGNAL_SET, (shmem_my_pe() + 1) % shmem_n_pes()));
         aclshmem_signal_wait_until(args.signals, ACLSHMEM_CMP_EQ, 1);  // @wait-signal
     }
-    else if (args.Is("poll"))
-    {
-        UNLESS("no-signal", Global(OnPeer(args.signals)).SetValue(0, 1));
-        while (Global(args.signals).GetValue(0) != 1) continue;  // @poll
-    }
     else
     {
-        *OnPeer(args.signals) = 1;
-        coc::sim::FlushCacheLine(OnPeer(args.signals));
-        do coc::sim::FlushCacheLine(args.signals);
-        while (*args.signals != 1);
+        int32_t *own = args.signals, *peers = OnPeer(own);
+        UNLESS("no-signal", args.Is("poll") ? Global(peers).SetValue(0, 1) : void(*peers = 1));  // @set-flag
+        UNLESS("no-store-flush", Flush(peers));
+        int32_t *flushed = args.Has("no-load-flush") ? own + 16 : own;
+        while (args.Is("poll") && Global(own).GetValue(0) != 1) Flush(flushed);  // @poll
+        while (args.Is("raw-poll") && *own != 1) Flush(flushed);                 // @raw-poll
     }
     CopyTile(args.output, args.symmetric);
 }
@@ -138,10 +138,21 @@ inline void ManyFlags(const Arguments &args)
     }
 }
 
+/// Every vector core pushes a tile to the next rank, and reads its own after the barrier.
+inline void PushAndMeet(const Arguments &args)
+{
+    if (strncmp(args.fault, "skips", 5) == 0 && shmem_my_pe() == 1) return;
+    uint32_t offset = GetBlockIdx() * TILE;
+    CopyTile(OnPeer(args.symmetric) + offset, args.input);
+    if (args.Has("fence")) aclshmem_fence();
+    aclshmemx_barrier_all_vec();  // @lone-barrier
+    CopyTile(args.output + offset, args.symmetric + offset);
+}
+
 /// Each vector core stamps its number when its turn comes, so the output shows the schedule.
 inline void Stamp(const Arguments &args)
 {
     aclshmemx_signal_op(args.signals, 1, ACLSHMEM_SIGNAL_ADD, 0);
     int32_t place = *static_cast<int32_t *>(shmem_ptr(args.signals, 0));
-    Global(args.output).SetValue(GetBlockIdx(), half(place));
+    WriteGmByPassDCache(args.output + GetBlockIdx(), half(place));
 }

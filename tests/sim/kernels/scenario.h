@@ -9,7 +9,7 @@
 using namespace AscendC;
 
 constexpr uint32_t TILE = 16 * 16;
-constexpr uint32_t ELEMENTS = 64 * TILE;
+constexpr uint32_t ELEMENTS = 128 * TILE;
 
 struct Arguments
 {
@@ -34,6 +34,12 @@ GlobalTensor<T> Global(T *data)
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(data);
     return tensor;
+}
+
+template <class T>
+void Flush(T *data)
+{
+    DataCacheCleanAndInvalid<T, CacheLine::SINGLE_CACHE_LINE, DcciDst::CACHELINE_OUT>(Global(data));
 }
 
 template <class T>
