@@ -1,5 +1,7 @@
 """The device check as a part of `verify`. tests/sim/test_device_check.py has its rules."""
 
+import re
+
 from scaffold.errors import CannotRun, Exit, Problem
 from scaffold.verify.request import Request
 from scaffold.verify.run import verify_anywhere
@@ -11,8 +13,8 @@ CUBE, VECTOR = (f"operator()<AscendC::{core}>(Params &params)\n    {{" for core 
 
 def slips(operator):
     assert {fault["kind"] for fault in operator["faults"]} == {"device"}
-    assert {fault["sites"][0]["file"] for fault in operator["faults"]} == {KERNEL}
-    return {fault["sites"][0]["line"]: fault["message"] for fault in operator["faults"]}
+    rules = (re.search(r"\[(\S+)\]\n", fault["message"])[1] for fault in operator["faults"])
+    return {(*fault["sites"][0].values(), rule) for fault, rule in zip(operator["faults"], rules, strict=True)}
 
 
 def test_slips_that_compute_the_right_result_fail_with_their_lines(edit, verify):
@@ -26,21 +28,22 @@ def test_slips_that_compute_the_right_result_fail_with_their_lines(edit, verify)
     }
     code, report, operator = verify("--case", EXAMPLE_CASE)
     assert (code, operator["cases"][0]["verdict"]) == (1, "passed")
-    found = slips(operator)
-    assert found.keys() == set(lines.values())
-    assert all(f"[{rule}]" in found[line] for rule, line in lines.items())
+    assert slips(operator) == {(KERNEL, line, rule) for rule, line in lines.items()}
     assert "bisheng has not run" in report["caveat"]
     assert any("did not cover" in note and "LaunchSmallFP16" in note for note in operator["notes"])
 
 
-def test_a_slip_in_what_only_the_harness_instantiates_is_found(tree, cli, edit, verify):
+def test_a_slip_in_a_custom_step_and_one_that_only_the_harness_instantiates_are_found(tree, cli, edit, verify):
     edit("examples/small/operator.yaml", "[nn]", "[nn, tn]")
+    edit("examples/small/operator.yaml", "epilogue: []", "epilogue: [custom]")
     assert cli("sync", "small", cwd=tree).returncode == 0
-    slip = "if constexpr (!std::is_same_v<LayoutA, RowMajor>) { half one = 1; half two = one + one; }"
-    line = edit(KERNEL, VECTOR, f"{VECTOR} {slip}") + 1
+    epilogue = KERNEL.replace(".hpp", "_epilogue.hpp")
+    in_step = edit(epilogue, "AscendC::Maxs(spare", "half one = 1; half two = one + one; AscendC::Maxs(spare")
+    slip = "if constexpr (!std::is_same_v<LayoutA, RowMajor>) { float rank = params.rankIdx; }"
+    in_harness = edit(KERNEL, VECTOR, f"{VECTOR} {slip}") + 1
     code, _, operator = verify("--quick")
     assert code == 1
-    assert "[half-arithmetic]" in slips(operator)[line]
+    assert slips(operator) == {(epilogue, in_step, "half-arithmetic"), (KERNEL, in_harness, "unsigned-float")}
 
 
 def test_a_device_check_that_cannot_run_is_no_pass(tree, monkeypatch):

@@ -106,9 +106,10 @@ class Calls:
         return False
 
     def _is_spared(self, callee: Function, side: Side, chain: _Chain) -> bool:
-        if side is Side.HOST:
+        if side is Side.HOST and callee.where:
             # bisheng passes over a host function when it has a device overload to take, and clang does not.
-            return not callee.symbol.startswith("_ZN") and self._code.declares(callee.name, on_device=True)
+            is_constexpr = "constexpr" in self._code.heading(callee.where).split()
+            return is_constexpr and self._code.declares(callee.name, on_device=True)
         if side is Side.SYSTEM and callee.name == "sqrt" and callee.symbol.endswith("f"):
             # <math.h> offers the library's under the name of the scalar unit's own.
             return not any("std::sqrt" in self._code.line(place) for place in chain[:1])
