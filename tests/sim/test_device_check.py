@@ -36,7 +36,9 @@ def test_the_samples_break_every_rule():
 
 
 def test_each_breach_is_reported_at_its_line_with_its_rule():
-    assert reported(check(SAMPLES, "rejected.cpp")) == expected("rejected.cpp")
+    findings = check(SAMPLES, "rejected.cpp")
+    assert reported(findings) == expected("rejected.cpp")
+    assert all("__gm__" in each.cause for each in findings if each.rule is Rule.ADDRESS_SPACE)
 
 
 def test_ascend950_computes_with_half_and_bfloat16():

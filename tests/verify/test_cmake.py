@@ -81,6 +81,7 @@ def test_what_would_stop_a_real_build_fails_at_its_line(recipe, text, line, mess
     ("text", "note"),
     [
         (f"add_definitions(-DX)\n{DECLARED}", "add_definitions has no effect"),
+        (f"include_directories(more)\n{DECLARED}", "include_directories has no effect"),
         (f"add_compile_options(-O3)\n{DECLARED}", "add_compile_options has no effect"),
         (f"execute_process(COMMAND date)\n{DECLARED}", "does not follow execute_process()"),
         (DECLARED.replace(")", " $<$<CONFIG:Debug>:X>)"), "does not follow the generator expression"),

@@ -100,7 +100,7 @@ def _cause(error: _Error) -> str:
 
 def _readable(message: str) -> str:
     for number, space in enumerate(_SPACES, 101):
-        message = message.replace(f"__attribute__((address_space({number})))", space)
+        message = message.replace(f"__attribute__((address_space({number})))", space).replace(f"'{number}'", space)
     message = message.replace("_Float16", "half")
     message = re.sub(r" \(aka '[^']*'\)|^candidate [\w ]+: ", "", message)
     return message if len(message) <= _MESSAGE_LENGTH else f"{message[:_MESSAGE_LENGTH]}.."
