@@ -10,8 +10,8 @@ import pytest
 
 from scaffold.model.arch import ARCHS
 from scaffold.model.dtypes import INPUT_DTYPES
+from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.model.patterns import PATTERNS
-from scaffold.model.steps import DEQUANT, STEPS
 from tools import reference, results, support
 from tools.matrix import ROOT, covering_set, operator_of
 
@@ -62,7 +62,7 @@ def test_the_first_half_of_the_covering_set_has_everything_once():
     half = operators[: len(operators) // 2]
     assert len({(op.pattern.name, op.arch.name) for op in half}) == len(half) == len(PATTERNS) * len(ARCHS)
     assert {dtype.name for op in half for dtype in op.dtypes} == set(INPUT_DTYPES)
-    assert {step for op in half for step in op.epilogue} == {DEQUANT, *STEPS}
+    assert {step for op in half for step in op.epilogue} == {DEQUANT.name, *STEPS}
 
 
 def test_a_second_run_repeats_only_what_failed_or_changed(monkeypatch, tmp_path):

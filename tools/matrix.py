@@ -14,9 +14,9 @@ from typing import Any
 from scaffold.errors import BadInput
 from scaffold.model.arch import ARCHS
 from scaffold.model.dtypes import INPUT_DTYPES, INT8
+from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.model.operator import TRANSPOSES, Operator
 from scaffold.model.patterns import PATTERNS
-from scaffold.model.steps import DEQUANT, STEPS
 from scaffold.spec.load import load_spec, parse_spec
 from scaffold.spec.saved import entry
 
@@ -70,7 +70,7 @@ def covering_set() -> dict[str, str]:
     steps, layouts, pairs = list(STEPS), list(TRANSPOSES), []
     for index, (pattern, arch) in enumerate(product(PATTERNS, ARCHS)):
         shared = {"pattern": pattern, "arch": arch, "transposes": [layouts[index % len(layouts)]]}
-        kinds: list[Choices] = [{"dtypes": floats}, {"dtypes": [INT8.name], "epilogue": [DEQUANT]}]
+        kinds: list[Choices] = [{"dtypes": floats}, {"dtypes": [INT8.name], "epilogue": [DEQUANT.name]}]
         turn = index + index // len(ARCHS)
         first = _with_steps({**shared, **kinds[turn % 2]}, steps[turn // 2 % 2 :: 2])
         second = _with_steps({**shared, **kinds[1 - turn % 2]}, _lacking(first))
@@ -92,7 +92,7 @@ def _plain() -> Iterator[Choices]:
 def _single_steps() -> Iterator[Choices]:
     """Each step alone, and int8 alone, on the core patterns."""
     for arch, pattern in product(ARCHS, CORE_PATTERNS):
-        yield {"pattern": pattern, "arch": arch, "dtypes": ["int8"], "epilogue": [DEQUANT]}
+        yield {"pattern": pattern, "arch": arch, "dtypes": ["int8"], "epilogue": [DEQUANT.name]}
         for step, dtype in zip(STEPS, cycle(("fp16", "bf16"))):
             yield _with_steps({"pattern": pattern, "arch": arch, "dtypes": [dtype], "transposes": ["nt"]}, [step])
 
@@ -102,7 +102,7 @@ def _chains() -> Iterator[Choices]:
     for arch, (name, pattern) in product(ARCHS, PATTERNS.items()):
         shared = {"pattern": name, "arch": arch, "transposes": ["nn", "tt"], "gather_output": bool(pattern.gathered)}
         yield _with_steps(shared, STEPS)
-        yield _with_steps({**shared, "dtypes": ["int8"], "output_dtype": "bf16", "epilogue": [DEQUANT]}, STEPS)
+        yield _with_steps({**shared, "dtypes": ["int8"], "output_dtype": "bf16", "epilogue": [DEQUANT.name]}, STEPS)
 
 
 def random_choices(rng: random.Random) -> Choices:
@@ -113,7 +113,7 @@ def random_choices(rng: random.Random) -> Choices:
             "pattern": rng.choice(list(PATTERNS)),
             "arch": rng.choice(list(ARCHS)),
             "dtypes": dtypes,
-            "epilogue": [DEQUANT] * (dtypes == ["int8"]) + rng.sample(list(STEPS), rng.randint(0, 4)),
+            "epilogue": [DEQUANT.name] * (dtypes == ["int8"]) + rng.sample(list(STEPS), rng.randint(0, 4)),
             "tiles": [
                 {"m": m, "n": 16 * rng.randint(1, 32), "k": 32 * rng.randint(1, 16), "l0_k": 16 * rng.randint(1, 8)}
                 for m in rng.sample(range(16, 257, 16), rng.randint(1, 2))

@@ -9,8 +9,9 @@ import typer.main
 from scaffold.cli.app import app
 from scaffold.model.arch import ARCHS
 from scaffold.model.dtypes import INPUT_DTYPES
+from scaffold.model.maths.functions import FUNCTIONS
+from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.model.patterns import PATTERNS
-from scaffold.model.steps import DEQUANT, DEQUANT_MATHS, STEPS
 from scaffold.spec import keys, pto
 from scaffold.spec.fields import Schema
 from scaffold.spec.saved import flow
@@ -24,10 +25,16 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _takes(schema: Schema) -> str:
+    if "anyOf" in schema and "enum" in schema["anyOf"][0]:
+        return "a step or a statement"
     if "anyOf" in schema:
         return f"list: {_takes(schema['anyOf'][1])}"
     if "enum" in schema:
         return ", ".join(f"`{name}`" for name in schema["enum"])
+    if isinstance(schema["type"], list):
+        return "text"
+    if "propertyNames" in schema:
+        return "mapping from names"
     if schema["type"] == "integer":
         return " to ".join(map(str, dict.fromkeys((schema["minimum"], schema["maximum"]))))
     return {"string": "text", "boolean": "true or false", "object": "mapping", "number": "0 to 1"}[schema["type"]]
@@ -43,7 +50,9 @@ def _key_rows(record: Schema, prefix: str = "") -> Iterator[tuple[str, ...]]:
             schema["description"],
         )
         inner = schema["anyOf"][1] if "anyOf" in schema else schema
-        if "properties" in inner:
+        if "propertyNames" in inner and "properties" in inner["additionalProperties"]:
+            yield from _key_rows(inner["additionalProperties"], f"{prefix}{name}.NAME.")
+        elif "properties" in inner:
             yield from _key_rows(inner, f"{prefix}{name}{'[]' * ('anyOf' in schema)}.")
 
 
@@ -101,12 +110,15 @@ def sections() -> dict[str, str]:
         (f"`{name}`", f"`{each.maths}`", "; ".join(f"{t.name} `{t.shape_text}`" for t in each.tensors))
         for name, each in PATTERNS.items()
     )
-    steps = [(DEQUANT, DEQUANT_MATHS), *((name, step.maths) for name, step in STEPS.items())]
+    steps = [(DEQUANT.name, DEQUANT.maths), *((name, step.maths) for name, step in STEPS.items())]
     return {
         "operator keys": _table(header, _key_rows(keys.OPERATOR.schema())),
         "pto keys": _table(header, _key_rows(pto.RECORD.schema())),
         "patterns": _table(("Pattern", "Computes", "Tensors on each rank"), patterns),
         "steps": _table(("Step", "Computes"), ((f"`{name}`", f"`{maths}`") for name, maths in steps)),
+        "functions": _table(
+            ("Function", "Gives"), ((f"`{each.signature}`", each.doc) for each in FUNCTIONS.values() if each.public)
+        ),
         "commands": _commands(),
         "support": _support(),
         "support runs": _support_runs(),

@@ -20,11 +20,12 @@ from scaffold.spec.schema import schema_text
 from tools import reference
 from tools.matrix import ROOT
 
-# Between them: both pipelines, both architectures, both kinds of vector pass, experts, and a PTO project.
+# Between them: both pipelines, both architectures, maths on tiles and on rows, experts, and a PTO project.
 REPRESENTATIVES = (
     "plain_allreduce",
     "w8a8_sequence_parallel_projection",
     "moe_dispatch",
+    "attention_out_add_rmsnorm",
     "ascend950_gather_projection",
     "pto_gemm_basic",
 )

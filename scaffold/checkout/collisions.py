@@ -43,8 +43,9 @@ def collisions(points: TouchPoints, names: Names, own: Names | None = None) -> l
 def epilogue_collisions(checkout: Checkout, operator: Operator) -> list[Problem]:
     """The epilogue's classes share the kernels' namespace, so foo's may meet the kernel of a foo_dequant."""
     header = operator.names.epilogue_header
-    own = checkout.read(header) if operator.vector_passes and checkout.has(header) else b""
-    classes = (operator.names.pascal + each.role for each in operator.vector_passes)
+    own = checkout.read(header) if checkout.has(header) else b""
+    roles = [each.role for each in operator.vector_passes] + ["Scalars"] * bool(operator.maths.scalars)
+    classes = (operator.names.pascal + role for role in roles)
     return identifier_collisions(checkout, {name: "kernel class" for name in classes if name.encode() not in own})
 
 

@@ -91,7 +91,7 @@ def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
 def _again(site: Site, spec: Spec, present: Record) -> Plan:
     spec_path = present.beside(SPEC)
     if present.has_spec and blank_record(spec.operator).names == present.names:
-        if site.describe(present, *produce(site, spec.operator)) == present:
+        if site.describe(present, *produce(site, spec.operator, present)) == present:
             return unchanged(site, present)
         if whole_digest(spec.text) == present.spec:
             return unchanged(site, present, "It would be generated differently today: run `coc-scaffold sync`.")

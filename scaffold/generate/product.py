@@ -25,10 +25,14 @@ def blank_record(operator: AnyOperator) -> Record:
     return Record(PROJECT, {"name": operator.name, "package": operator.package}, None, {}, {})
 
 
-def produce(site: Site, operator: AnyOperator) -> Product:
+def produce(site: Site, operator: AnyOperator, present: Record | None = None) -> Product:
+    """`present` is the operator's record, if it is in the tree already."""
     if isinstance(operator, Operator):
+        from scaffold.checkout.slots import with_tree_slots
         from scaffold.render.operator import render
 
+        if present:
+            operator = with_tree_slots(site.points.checkout, operator, present.tree_names())
         rendered = render(operator, site.points.checkout)
     else:
         from scaffold.render.pto import render_project

@@ -101,7 +101,7 @@ def _sync(update: Update, old: Record, claimed: set[tuple[str, str]]) -> Record:
     if isinstance(operator, Operator) and (problems := epilogue_collisions(site.points.checkout, operator)):
         raise BadInput(*problems)
 
-    files, blocks = produce(site, operator)
+    files, blocks = produce(site, operator, old)
     renaming = Renaming(old.names, new.names, (each.text for group in (files, blocks) for each in group))
     staying = update.files(old, files, renaming)
     update.blocks(without_lost_blocks(site, old), blocks, renaming)

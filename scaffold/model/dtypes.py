@@ -34,6 +34,7 @@ BF16 = DType("bf16", 2, "bfloat16_t", "bfloat16", 27)
 INT8 = DType("int8", 1, "int8_t", "int8", 2)
 FP32 = DType("fp32", 4, "float", "float32")
 INT32 = DType("int32", 4, "int32_t", "int32")
+UINT8 = DType("uint8", 1, "uint8_t", "uint8")
 
 INPUT_DTYPES = {dtype.name: dtype for dtype in (FP16, BF16, INT8)}
 DTYPES = {**INPUT_DTYPES, FP32.name: FP32, INT32.name: INT32}

@@ -29,6 +29,15 @@ def fill_factors(rng: np.random.Generator, shape: tuple[int, ...], depth: int, e
     return rng.choice([-1.0, 1.0, 2.0], shape) if exact else rng.uniform(0.75, 1.25, shape)
 
 
+def fill_positive(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return rng.choice([1.0, 2.0, 4.0], shape) if exact else rng.uniform(1, 3, shape)
+
+
+def fill_whole_numbers(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    """With zeros among them, since such a tensor is often a mask."""
+    return np.asarray(rng.integers(-2, 3, shape) * (1 if exact else rng.integers(1, 64, shape)))
+
+
 def fill_int8_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
     return fill_values(rng, shape, depth, exact) if exact else rng.integers(-128, 128, shape, np.int8)
 

@@ -1,71 +1,103 @@
-"""Seeded inputs of an operator, and the outputs that NumPy says it must give."""
+"""The outputs that NumPy says an operator must give, each with the range that its maths allows."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 from scaffold.model.dtypes import DType
 from scaffold.model.lazy import Arrays
+from scaffold.model.maths.bounds import Bounded, joined, products, stored
+from scaffold.model.maths.evaluate import evaluate
+from scaffold.model.maths.functions import own_function
+from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.operator import Operator
-from scaffold.model.patterns.experts import Routing, route
-from scaffold.model.sizes import Workload
-from scaffold.model.steps import Extent
-from scaffold.model.tensors import Tensor
-from scaffold.model.tolerance import terms
+from scaffold.model.tolerance import ROUNDOFF
+
+Outputs = dict[str, Bounded]
+"""One rank's outputs by name. With experts, each has only the rows that the kernel writes: its first ones."""
+Custom = Callable[[np.ndarray], np.ndarray]
+_ELEMENTS_AT_ONCE = 1 << 16
 
 
-def make_inputs(
-    operator: Operator, workload: Workload, dtype: DType, seed: int, exact: bool, routing: Routing = Routing.UNEVEN
-) -> list[Arrays]:
-    """Different data for each rank, in logical shapes and in each tensor's own element type."""
-    rng = np.random.default_rng(seed)
-    depth = workload.k * terms(operator, workload.ranks)
-    ranks: list[Arrays] = [{} for _ in range(workload.ranks)]
-    if tables := operator.pattern.token_tables:
-        owner_sends = operator.pattern.pipeline.computes_first
-        ranks = tables(route(rng, workload, routing, exact=exact, owner_sends=owner_sends))
-    for rank in ranks:
-        for tensor in operator.inputs:
-            values = tensor.fill(rng, tensor.dims(workload), depth, exact) if tensor.fill else rank[tensor.name]
-            rank[tensor.name] = values.astype(operator.dtype_of(tensor, dtype).numpy)
-    return ranks
+def widened(inputs: list[Arrays]) -> list[Arrays]:
+    """In the types that references compute with: int32 stays, and all else becomes float32."""
+    return [{name: v if v.dtype == np.int32 else v.astype(np.float32) for name, v in rank.items()} for rank in inputs]
 
 
 def expected(
-    operator: Operator, inputs: list[Arrays], custom: Callable[[np.ndarray], np.ndarray] | None = None
-) -> list[Arrays]:
-    """Each rank's outputs in float32. With experts, D has only the rows that the kernel writes: its first ones.
-
-    `custom` is the user's twin of the custom step.
-    """
-    ranks = [{name: v if v.dtype == np.int32 else v.astype(np.float32) for name, v in rank.items()} for rank in inputs]
-    for rank in ranks:
-        rank["lhs"], rank["rhs"] = rank["a"], rank["b"]
-        if operator.dequant_to:
-            rank["lhs"] = rank["a"] * rank["token_scale"][:, None]
-            rank["rhs"] = rank["b"] * rank["channel_scale"][..., None, :]
-    results = operator.pattern.reference(ranks)
-    for rank, result in zip(ranks, results, strict=True):
-        for step in operator.steps:
-            x = result["d"]
-            if step.operand is None:
-                result["d"] = (custom if step.editable and custom else step.twin)(x)
-            elif step.operand.extent is Extent.PER_ELEMENT:
-                result["d"] = step.twin(x, rank[step.name][: len(x)])
-            else:
-                result["d"] = step.twin(x, rank[step.name][result.get("expert", ...)])
-    return [{tensor.name: result[tensor.name] for tensor in operator.outputs} for result in results]
+    operator: Operator,
+    inputs: list[Arrays],
+    dtype: DType,
+    exact: bool = False,
+    scalars: Mapping[str, float] | None = None,
+    custom: Custom | None = None,
+) -> list[Outputs]:
+    """What the pattern and the spec's maths give. `custom` is the user's NumPy version of the custom step."""
+    with np.errstate(all="ignore"):
+        return _Reference(operator, dtype, scalars or dict(operator.maths.scalars), custom).run(widened(inputs), exact)
 
 
-def to_stored(tensor: Tensor, values: np.ndarray, workload: Workload) -> np.ndarray:
-    """As it lies in device memory and in its data file."""
-    return np.ascontiguousarray(values.swapaxes(-1, -2) if tensor.is_transposed(workload) else values)
+class _Reference:
+    def __init__(self, operator: Operator, dtype: DType, scalars: Mapping[str, float], custom: Custom | None) -> None:
+        self._operator, self._scalars, self._custom = operator, scalars, custom
+        self._product_type = operator.output_dtype(dtype)
+        self._types = {tensor.name: operator.dtype_of(tensor, dtype).name for tensor in operator.tensors}
 
+    def run(self, ranks: list[Arrays], exact: bool) -> list[Outputs]:
+        operator, pattern, maths = self._operator, self._operator.pattern, self._operator.maths
+        if not operator.vector_passes:
+            results = pattern.reference([{**rank, "lhs": rank["a"], "rhs": rank["b"]} for rank in ranks])
+            return [{name: Bounded(result[name]) for name in self._types if name in result} for result in results]
 
-def from_stored(tensor: Tensor, flat: np.ndarray, workload: Workload) -> np.ndarray:
-    dims = tensor.dims(workload)
-    if tensor.is_transposed(workload):
-        return flat.reshape(*dims[:-2], dims[-1], dims[-2]).swapaxes(-1, -2)
-    return flat.reshape(dims)
+        outputs: list[Outputs] = [{"a": Bounded(rank["a"])} for rank in ranks]
+        if maths.prologue:
+            experts = [pattern.expert_of_a_rows(rank) if pattern.expert_of_a_rows else None for rank in ranks]
+            outputs = [
+                self._apply(maths.prologue, "a", Bounded(rank["a"]), rank, each)
+                for rank, each in zip(ranks, experts, strict=True)
+            ]
+        prepared = [each.pop("a") for each in outputs]
+        factors = [{**rank, **self._factors(a, rank)} for rank, a in zip(ranks, prepared, strict=True)]
+        # Only dequant after an exchange of A hands the epilogue its value in fp32.
+        kept_as = "fp32" if operator.dequant_to and not pattern.pipeline.computes_first else self._product_type.name
+        multiplied = products(pattern.reference, factors, kept_as, pattern.reduces, exact and not maths.prologue)
+        for output, rank, (x, expert) in zip(outputs, ranks, multiplied, strict=True):
+            output |= (
+                self._apply(maths.epilogue, "d", x, rank, expert)
+                if maths.epilogue
+                else {"d": stored(x, self._types["d"])}
+            )
+            if operator.gather_output and pattern.gathered:
+                output[pattern.gathered.name] = joined(prepared)
+        return outputs
+
+    def _factors(self, a: Bounded, rank: Arrays) -> dict[str, Any]:
+        if not self._operator.dequant_to:
+            return {"lhs": a, "rhs": rank["b"]}
+        lhs = a * rank["token_scale"][: len(a.value), None]
+        return {"lhs": lhs, "rhs": rank["b"] * rank["channel_scale"][..., None, :]}
+
+    def _apply(self, program: Program, result: str, x: Bounded, rank: Arrays, expert: np.ndarray | None) -> Outputs:
+        """A few rows at a time, since each value of the graph is three arrays."""
+        count, width = x.value.shape if expert is None else (len(expert), x.value.shape[1])
+        step, parts = max(1, _ELEMENTS_AT_ONCE // width), []
+        for first in range(0, max(count, 1), step):
+            rows = slice(first, min(first + step, count))
+            given: dict[str, Any] = dict(self._scalars)
+            for name, value in program.tensors.items():
+                per_column = rank[name] if expert is None or value.extent != Extent.COLUMN else rank[name][expert[rows]]
+                given[name] = {Extent.FULL: rank[name][rows], Extent.ROW: rank[name][rows, None]}.get(
+                    value.extent, per_column
+                )
+            parts.append(evaluate(program, x.each(lambda values, rows=rows: values[rows]), given, self._custom_step))  # type: ignore[misc]
+        outputs = {}
+        for name, value in {"x": program.result, **program.outputs}.items():
+            whole, tensor = joined([part[name] for part in parts]), result if name == "x" else name
+            outputs[tensor] = stored(whole.each(np.ravel) if value.extent == Extent.ROW else whole, self._types[tensor])
+        return outputs
+
+    def _custom_step(self, x: Bounded) -> Bounded:
+        return own_function(x, self._custom or (lambda values: np.clip(values, -2, 2)), ROUNDOFF[self._product_type])

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES, Arch
+from scaffold.model.index import Index, index, product
 from scaffold.model.operator import Operator
-from scaffold.model.sizes import Condition, Tile, Tiling, Workload, evaluate
+from scaffold.model.sizes import Condition, Tile, Tiling, Workload
 
 STAGES = 2
 MAX_DIMENSION = 1 << 24
 MAX_INTERVAL = 1024
 HARNESS_TILE_M = 128
 """The m0 that the harness's accuracy mode asks for."""
+HARNESS_COMM_ROWS = 64
+"""The commTileM that it passes."""
 
 
 class BufferUse(NamedTuple):
@@ -59,47 +63,68 @@ def fitting_tile(tile: Tile, element_size: int, arch: Arch) -> Tile:
             l0_k = halved(tile.l0_k)
 
 
-def epilogue_ub_bytes(operator: Operator, tile: Tile) -> int:
+@lru_cache(maxsize=64)
+def piece_elements(operator: Operator) -> int:
+    """The largest piece with which the maths leaves room in UB for the harness's commTileM, or else the most room."""
+    from scaffold.model.lower.plan import PIECE_SIZES
+
+    def excess(piece: int) -> int:
+        moved = HARNESS_COMM_ROWS * operator.staged_size
+        return max(
+            0, *(_ub_bytes(operator, tile, piece) + moved * tile.n - operator.arch.ub for tile in operator.tiles)
+        )
+
+    return min(PIECE_SIZES, key=excess)
+
+
+def _ub_bytes(operator: Operator, tile: Tile, piece: int) -> int:
     """Barriers part the passes, so they share one region."""
-    return max((each.ub_bytes(tile.n) + operator.arch.ub_reserved for each in operator.vector_passes), default=0)
+    return max(each.ub_bytes(tile.n, piece) for each in operator.vector_passes) + operator.arch.ub_reserved
 
 
+@lru_cache(maxsize=256)
+def epilogue_ub_bytes(operator: Operator, tile: Tile) -> int:
+    return _ub_bytes(operator, tile, piece_elements(operator)) if operator.vector_passes else 0
+
+
+@lru_cache(maxsize=64)
 def conditions(operator: Operator) -> tuple[Condition, ...]:
     """In an order in which none divides by zero if those before it hold."""
-    pattern, pipeline, size = operator.pattern, operator.pattern.pipeline, operator.staged_size
-    stage = pipeline.stage_bytes.format(size=size, row=512 // size)
-    ub = f"tileM * n0 * {size}" + (" + epilogueBytes" if operator.vector_passes else "")
-    stages = f"({stage} + {pipeline.int8_stage_bytes})" if operator.dequant_to else stage
+    pipeline, size = operator.pattern.pipeline, operator.staged_size
+    stage = pipeline.stage_bytes.substituted({"size": Index(size), "aligned": Index(512 // size)})
+    if operator.dequant_to:
+        stage = Index("+", (stage, pipeline.int8_stage_bytes))
+    ub = index("tileM * n0 * size" + " + epilogueBytes" * bool(operator.vector_passes), size=size)
     return (
-        Condition(f"ranks >= 1 and ranks <= {MAX_RANKS}", f"there must be 1 to {MAX_RANKS} ranks", "test.ranks"),
-        Condition("m >= 1 and n >= 1 and k >= 1", "M, N and K must be positive", "test.shapes"),
-        Condition(
+        Condition.of(f"ranks >= 1 and ranks <= {MAX_RANKS}", f"there must be 1 to {MAX_RANKS} ranks", "test.ranks"),
+        Condition.of("m >= 1 and n >= 1 and k >= 1", "M, N and K must be positive", "test.shapes"),
+        Condition.of(
             " and ".join(f"{side} <= {MAX_DIMENSION}" for side in "mnk"),
             f"M, N and K must be at most {MAX_DIMENSION}",
             "test.shapes",
         ),
-        Condition(
+        Condition.of(
             f"interval >= 1 and interval <= {MAX_INTERVAL}",
             f"commInterval must be 1 to {MAX_INTERVAL}",
             "comm.interval",
         ),
-        Condition("tileM >= 2 and tileM % 2 == 0", "commTileM must be even and positive", "comm.tile_m"),
-        Condition(
+        Condition.of("tileM >= 2 and tileM % 2 == 0", "commTileM must be even and positive", "comm.tile_m"),
+        Condition.of(
             f"blockM >= 1 and blockM <= {MAX_DIMENSION}", f"commBlockM must be 1 to {MAX_DIMENSION}", "comm.block_m"
         ),
-        Condition("dataSplit >= 1 and npuSplit >= 1", "both core splits must be positive", "comm.data_split"),
-        Condition(
+        Condition.of("dataSplit >= 1 and npuSplit >= 1", "both core splits must be positive", "comm.data_split"),
+        Condition.of(
             "dataSplit * npuSplit <= cores", "commDataSplit x commNpuSplit must not exceed the cores", "comm.data_split"
         ),
-        Condition("ranks % npuSplit == 0", "commNpuSplit must divide the number of ranks", "comm.npu_split"),
-        *pattern.conditions,
+        Condition.of("ranks % npuSplit == 0", "commNpuSplit must divide the number of ranks", "comm.npu_split"),
+        *operator.shape_conditions,
         *pipeline.conditions,
         Condition.fits(
             "ubBytes", ub, operator.arch.ub, "commTileM rows and any epilogue must fit in UB", "comm.tile_m"
         ),
         Condition.fits(
             "symmetricBytes",
-            f"{STAGES} * {stages}",
+            product(STAGES, stage),
             SYMMETRIC_BYTES,
             "the stages must fit in the symmetric buffer",
             "comm.interval",
@@ -122,7 +147,7 @@ def broken(operator: Operator, workload: Workload, tiling: Tiling, cores: int | 
     found = []
     for condition in conditions(operator):
         try:
-            holds = evaluate(condition.formula, values)
+            holds = condition.formula.evaluate(values)
         except ZeroDivisionError:  # An earlier condition has reported the zero.
             continue
         if not holds:
@@ -133,11 +158,11 @@ def broken(operator: Operator, workload: Workload, tiling: Tiling, cores: int | 
 def rounds(operator: Operator, workload: Workload, tiling: Tiling, cores: int | None = None) -> int:
     """How many times the pipeline turns. More than STAGES reuses a stage; 2 x STAGES reuses each."""
     values = variables(operator, workload, tiling, cores)
-    return -(-evaluate(operator.pattern.work, values) // evaluate(operator.pattern.pipeline.per_round, values))
+    return -(-operator.pattern.work.evaluate(values) // operator.pattern.pipeline.per_round.evaluate(values))
 
 
 def buffers(operator: Operator, workload: Workload, tiling: Tiling, cores: int | None = None) -> tuple[BufferUse, ...]:
     values = variables(operator, workload, tiling, cores)
-    ub, symmetric = ((evaluate(each.needed, values), each.available) for each in conditions(operator) if each.needed)
+    ub, symmetric = (each.bytes_used(values) for each in conditions(operator) if each.label)
     cube = cube_buffers(tiling.tile, operator.dtypes[0].size, operator.arch)
     return (*cube, BufferUse("UB", *ub), BufferUse("symmetric", *symmetric))

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from functools import cache, lru_cache
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
 
 from scaffold.model import fills
 from scaffold.model.arch import Arch
-from scaffold.model.dtypes import FP32, INT8, DType
+from scaffold.model.dtypes import INT8, INT32, DType
+from scaffold.model.index import Index, halved, index, product
+from scaffold.model.maths.build import build_program
+from scaffold.model.maths.declared import Maths, declared_tensors, needs_whole_rows
+from scaffold.model.maths.graph import Program
+from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.names import Names
 from scaffold.model.patterns.base import Pattern
-from scaffold.model.sizes import Comm, Tile, Tiling, Workload
-from scaffold.model.steps import DEQUANT, DEQUANT_MATHS, Extent, Step
+from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.tensors import Element, Tensor
-from scaffold.model.vector import VectorPass
+
+if TYPE_CHECKING:
+    from scaffold.model.lower.plan import VectorPass
 
 TRANSPOSES = {"nn": (False, False), "nt": (False, True), "tn": (True, False), "tt": (True, True)}
 """Whether A and B are stored column-major."""
@@ -34,7 +42,13 @@ class Operator(NamedTuple):
     dtypes: tuple[DType, ...]
     dequant_to: DType | None
     """The output's type when the inputs are int8."""
-    steps: tuple[Step, ...]
+    maths: Maths
+    requires: tuple[Condition, ...]
+    """The spec's own conditions on the shape, after those that its maths implies."""
+    own_tensors: tuple[Tensor, ...]
+    """Those that the spec gives a shape. They reach the kernel's Params, and the user's code does the rest."""
+    reference: str
+    """The name of the user's NumPy reference, which is beside the spec. Empty if there is none."""
     tiles: tuple[Tile, ...]
     transposes: tuple[tuple[bool, bool], ...]
     comm: Comm
@@ -51,54 +65,97 @@ class Operator(NamedTuple):
     language: str
     torch: bool
     gate: bool
+    slots_in_use: tuple[tuple[int, str], ...] = ()
+    """The customPtrs that the operator's code in a tree already uses, each with its tensor where that is known."""
+
+    @property
+    def dequant(self) -> Program | None:
+        return _dequant() if self.dequant_to else None
 
     @property
     def epilogue(self) -> tuple[str, ...]:
         """As the spec writes it."""
-        return tuple(name for name, _ in self.epilogue_maths)
+        return tuple(item for program in (self.dequant, self.maths.epilogue) if program for item in program.items)
+
+    @property
+    def prologue(self) -> tuple[str, ...]:
+        return self.maths.prologue.items if self.maths.prologue else ()
 
     @property
     def epilogue_maths(self) -> tuple[tuple[str, str], ...]:
-        return ((DEQUANT, DEQUANT_MATHS),) * bool(self.dequant_to) + tuple((s.name, s.maths) for s in self.steps)
+        """Each item's name, and what it computes."""
+        return tuple(row for program in (self.dequant, self.maths.epilogue) if program for row in program.described)
+
+    @property
+    def prologue_maths(self) -> tuple[tuple[str, str], ...]:
+        return self.maths.prologue.described if self.maths.prologue else ()
 
     @property
     def tensors(self) -> tuple[Tensor, ...]:
-        """In the order of KernelParams: ptrA, ptrB, ptrC, then customPtrs."""
-        a, b, d, *others = self.pattern.tensors
-        if self.gather_output and self.pattern.gathered:
-            others.append(self.pattern.gathered)
-        if self.dequant_to:
-            a, b = a._replace(fill=fills.fill_int8_values), b._replace(fill=fills.fill_int8_weights)
-            rows, columns = a.shape[:1], (*b.shape[:-2], "n")
-            others += [
-                Tensor("token_scale", rows, FP32, "scale of each row of A", "A 每行的缩放", fills.fill_token_scales),
-                Tensor(
-                    "channel_scale",
-                    columns,
-                    FP32,
-                    "scale of each column of B",
-                    "B 每列的缩放",
-                    fills.fill_channel_scales,
-                ),
-            ]
-        for step in self.steps:
-            if operand := step.operand:
-                shape = self.pattern.column_shape if operand.extent is Extent.PER_COLUMN else d.shape
-                others.append(Tensor(step.name, shape, Element.OUTPUT, operand.doc, operand.doc_zh, operand.fill))
-        stems = dict(self.file_stems)
-        return tuple(tensor._replace(stem=stems.get(tensor.name, tensor.stem)) for tensor in (a, b, d, *others))
+        """A, B and D, and then the others in the order in which the spec brings them up."""
+        return _tensors(self)
+
+    @property
+    def product(self) -> Tensor:
+        """D before the epilogue."""
+        return self.pattern.tensors[2]
+
+    @property
+    def follows_pattern(self) -> bool:
+        """False if the spec gives A, B or D a shape of its own, which only a hand-written operator can have."""
+        return all(each.name not in ("a", "b", "d") for each in self.own_tensors)
+
+    @property
+    def has_plain_steps_only(self) -> bool:
+        """Whether all its maths is element-wise steps, whose errors are small enough for one tolerance to cover."""
+        maths = self.maths
+        if maths.prologue or maths.dtypes or maths.scalars or self.reference:
+            return False
+        return not maths.epilogue or (
+            all(each.step for each in maths.epilogue.statements) and not needs_whole_rows(maths.epilogue)
+        )
+
+    @property
+    def slots(self) -> tuple[Tensor | None, ...]:
+        """In the order of KernelParams: ptrA, ptrB, ptrC, then customPtrs. None is a slot that no tensor has.
+
+        A tensor stays in the slot that it has in the tree, and a new one takes the first that nothing there uses.
+        """
+        kept, used = {name: slot for slot, name in self.slots_in_use if name}, {slot for slot, _ in self.slots_in_use}
+        free = (slot for slot in count() if slot not in used)
+        custom = {kept[each.name] if each.name in kept else next(free): each for each in self.tensors[3:]}
+        return (*self.tensors[:3], *map(custom.get, range(max(custom, default=-1) + 1)))
 
     def slot_of(self, tensor: Tensor) -> str:
         """Its member of KernelParams."""
-        index = self.tensors.index(tensor)
-        return ("ptrA", "ptrB", "ptrC")[index] if index < 3 else f"customPtrs[{index - 3}]"
+        slot = self.slots.index(tensor)
+        return ("ptrA", "ptrB", "ptrC")[slot] if slot < 3 else f"customPtrs[{slot - 3}]"
 
     @property
-    def workspace_bytes(self) -> str:
-        """A formula, or nothing. An int32 product that needs no stage waits there for the epilogue."""
-        if self.dequant_to and not self.pattern.pipeline.computes_first:
-            return " * ".join((*self.outputs[0].shape, "4"))
-        return ""
+    def product_in_workspace(self) -> DType | Element | None:
+        """The product's type, if it waits in the workspace for the epilogue and not in a stage or in D."""
+        epilogue = self.vector_pass("Epilogue")
+        if epilogue is None or (self.pattern.pipeline.computes_first and not epilogue.by_rows):
+            return None
+        source, result = (port.dtype for port in epilogue.ports[:2])
+        return (source or Element.OUTPUT) if epilogue.by_rows or source != result else None
+
+    @property
+    def workspace_bytes(self) -> Index | None:
+        """The workspace holds the product, and then A after the prologue, where the operator needs them."""
+        parts = []
+        if element := self.product_in_workspace:
+            parts.append(product(self.product.elements, 4 if element == INT32 else 2))
+        if self.maths.prologue:
+            parts.append(product(self.pattern.tensors[0].elements, self.dtypes[0].size))
+        if len(parts) == 2:
+            return index("(first + 511) / 512 * 512 + second", first=parts[0], second=parts[1])
+        return parts[0] if parts else None
+
+    @property
+    def shape_conditions(self) -> tuple[Condition, ...]:
+        """What the pattern, the maths and the spec ask of M, N, K and the ranks."""
+        return (*self.pattern.conditions, *self.requires)
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:
@@ -111,7 +168,13 @@ class Operator(NamedTuple):
     @property
     def example_shapes(self) -> tuple[tuple[int, int, int], ...]:
         """The default Ms are multiples of every rank count, and the second shape is ragged on every side."""
-        return self.test_shapes or ((1680, 1280, 768), (840, 520, 333))
+        usual = ((1680, 1280, 768), (840, 520, 333))
+        if self.test_shapes or not self.requires:
+            return self.test_shapes or usual
+        from scaffold.model.fit import nearest_shape
+
+        runs = (tuple(self.workload(*shape, ranks) for ranks in self.test_ranks) for shape in usual)
+        return tuple(dict.fromkeys(nearest_shape(self.shape_conditions, workloads) for workloads in runs))
 
     def output_dtype(self, dtype: DType) -> DType:
         return self.dequant_to or dtype
@@ -121,6 +184,12 @@ class Operator(NamedTuple):
         if isinstance(tensor.element, DType):
             return tensor.element
         return dtype if tensor.element is Element.INPUT else self.output_dtype(dtype)
+
+    def fixed_dtype(self, tensor: Tensor) -> DType | None:
+        """None if the tensor has the type of the product, which is a parameter of the kernel's templates."""
+        if isinstance(tensor.element, DType):
+            return tensor.element
+        return INT8 if tensor.element is Element.INPUT and self.dequant_to else None
 
     def dtype_names(self, tensor: Tensor) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.dtype_of(tensor, dtype).name for dtype in self.dtypes))
@@ -132,13 +201,14 @@ class Operator(NamedTuple):
 
     @property
     def vector_passes(self) -> tuple[VectorPass, ...]:
-        """Dequant is a pass of its own when the product must cross between ranks before the steps apply."""
-        dequant = self.dequant_to is not None
-        if self.pattern.pipeline.computes_first:
-            passes = [VectorPass("Dequant", dequant, ()), VectorPass("Epilogue", False, self.steps)]
-        else:
-            passes = [VectorPass("Epilogue", dequant, self.steps)]
-        return tuple(each for each in passes if each.dequant or each.steps)
+        if not (self.dequant_to or self.maths.programs):
+            return ()
+        from scaffold.model.passes import place_passes
+
+        return place_passes(self)
+
+    def vector_pass(self, role: str) -> VectorPass | None:
+        return next((each for each in self.vector_passes if each.role == role), None)
 
     def workload(self, m: int, n: int, k: int, ranks: int, transposes: tuple[bool, bool] | None = None) -> Workload:
         """By default what the example's main.cpp runs: the first transposes, and the spec's experts on each rank."""
@@ -147,3 +217,32 @@ class Operator(NamedTuple):
 
     def tiling(self, tile: Tile | None = None) -> Tiling:
         return Tiling(tile or self.tiles[0], self.comm)
+
+
+@cache
+def _dequant() -> Program:
+    return build_program([DEQUANT.name])
+
+
+@lru_cache(maxsize=64)
+def _tensors(op: Operator) -> tuple[Tensor, ...]:
+    pattern, maths, dtypes = op.pattern, op.maths, dict(op.maths.dtypes)
+    a, b, d, *others = pattern.tensors
+    (rows_of_a, k), (rows_of_d, n) = a.shape, d.shape
+    if op.gather_output and pattern.gathered:
+        others.append(pattern.gathered)
+    if op.dequant:
+        a, b = a._replace(fill=fills.fill_int8_values), b._replace(fill=fills.fill_int8_weights)
+        others += declared_tensors(op.dequant, rows_of_a, n, b.shape[:-2], {})
+    if maths.prologue:
+        # K is the depth of the product, so a prologue that halves the rows needs an A that is wider.
+        halvings = maths.prologue.result.halvings
+        a = a._replace(shape=(rows_of_a, halved(k, -halvings)))
+        others += declared_tensors(maths.prologue, rows_of_a, k, pattern.experts_of_a, dtypes, halvings)
+    if maths.epilogue:
+        d = d._replace(shape=(rows_of_d, halved(n, maths.epilogue.result.halvings)))
+        d = d._replace(element=dtypes.get("d", d.element))
+        others += declared_tensors(maths.epilogue, rows_of_d, n, pattern.experts_of_d, dtypes)
+    tensors = {tensor.name: tensor for tensor in (a, b, d, *others, *op.own_tensors)}
+    stems = dict(op.file_stems)
+    return tuple(tensor._replace(stem=stems.get(name, tensor.stem)) for name, tensor in tensors.items())

@@ -1,12 +1,11 @@
-"""The sizes of one run, and formulas over them that read the same in Python and in C++."""
+"""The sizes of one run, and conditions on them."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
-from functools import cache
-from types import CodeType
 from typing import NamedTuple
+
+from scaffold.model.index import Index, index
 
 
 class Workload(NamedTuple):
@@ -62,42 +61,30 @@ class Tiling(NamedTuple):
         }
 
 
-@cache
-def _compiled(formula: str) -> CodeType:
-    return compile(formula.replace("/", "//"), formula, "eval")
-
-
-def evaluate(formula: str, variables: Mapping[str, int]) -> int:
-    """Formulas are constants of this package, never users' text. `/` rounds down, as in C++."""
-    return int(eval(_compiled(formula), {"__builtins__": {}}, variables))
-
-
-_OPPOSITE = {"==": "!=", "<=": ">", ">=": "<", "and": "or"}
-
-
 class Condition(NamedTuple):
     """Something a kernel needs. The spec reader, `verify` and the generated host class all test this one formula."""
 
-    formula: str
+    formula: Index
     message: str
     key: str = ""
     """The spec key that is most likely at fault."""
-    needed: str = ""
-    """For a limit on memory: the formula of the bytes needed."""
-    available: int = 0
     label: str = ""
-    """What the host class calls the bytes needed."""
+    """For a limit on memory: what the host class calls the bytes needed."""
 
     @classmethod
-    def fits(cls, label: str, needed: str, available: int, message: str, key: str) -> Condition:
-        return cls(f"{needed} <= {available}", message, key, needed, available, label)
+    def of(cls, formula: str, message: str, key: str) -> Condition:
+        return cls(index(formula), message, key)
 
-    @property
-    def negated(self) -> str:
-        """When it fails. A formula is comparisons joined by `and`."""
-        return re.sub(r"[=<>]=|\band\b", lambda found: _OPPOSITE[found[0]], self.formula)
+    @classmethod
+    def fits(cls, label: str, needed: Index, available: int, message: str, key: str) -> Condition:
+        return cls(Index("<=", (needed, Index(available))), message, key, label)
+
+    def bytes_used(self, variables: Mapping[str, int]) -> tuple[int, int]:
+        """For a limit on memory: the bytes needed, and those available."""
+        needed, available = (side.evaluate(variables) for side in self.formula.operands)
+        return needed, available
 
     def explain(self, variables: Mapping[str, int]) -> str:
-        if not self.needed:
+        if not self.label:
             return self.message
-        return f"{self.message} ({evaluate(self.needed, variables)} bytes needed, {self.available} available)"
+        return "{} ({} bytes needed, {} available)".format(self.message, *self.bytes_used(variables))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from enum import Enum
 from typing import NamedTuple
 
 from scaffold.model.dtypes import DType
 from scaffold.model.fills import Fill
-from scaffold.model.sizes import Workload, evaluate
+from scaffold.model.index import Index, index, product
+from scaffold.model.sizes import Workload
 
 
 class Element(Enum):
@@ -20,8 +20,8 @@ class Element(Enum):
 
 class Tensor(NamedTuple):
     name: str
-    shape: tuple[str, ...]
-    """On each rank, as formulas over a Workload."""
+    shape: tuple[Index, ...]
+    """On each rank, over the variables of a Workload."""
     element: Element | DType
     doc: str
     doc_zh: str
@@ -32,6 +32,8 @@ class Tensor(NamedTuple):
     """The Workload flag, `trans_a` or `trans_b`, that swaps its last two axes in memory."""
     stem: str = ""
     """Its data file's name with {rank} in it, where upstream's examples do not use the usual one."""
+    is_own: bool = False
+    """Whether the spec gives its shape, for the user's own device code."""
 
     @property
     def file_pattern(self) -> str:
@@ -42,14 +44,27 @@ class Tensor(NamedTuple):
 
     @property
     def pascal(self) -> str:
-        return "".join(word.capitalize() for word in self.name.split("_"))
+        return pascal_case(self.name)
 
     @property
     def shape_text(self) -> str:
-        return "[" + ", ".join(re.sub(r"\b[mnk]\b", lambda side: side[0].upper(), side) for side in self.shape) + "]"
+        return "[" + ", ".join(side.printed({"m": "M", "n": "N", "k": "K"}) for side in self.shape) + "]"
+
+    @property
+    def elements(self) -> Index:
+        """The conditions make a side such as m / ranks divide exactly, so only a user's needs parentheses."""
+        return product(*self.shape) if self.is_own else index(" * ".join(map(str, self.shape)))
 
     def dims(self, workload: Workload) -> tuple[int, ...]:
-        return tuple(evaluate(formula, workload.variables) for formula in self.shape)
+        return tuple(side.evaluate(workload.variables) for side in self.shape)
 
     def is_transposed(self, workload: Workload) -> bool:
         return bool(self.transposed_by and getattr(workload, self.transposed_by))
+
+
+def shape(*sides: str) -> tuple[Index, ...]:
+    return tuple(map(index, sides))
+
+
+def pascal_case(name: str) -> str:
+    return "".join(word[:1].upper() + word[1:] for word in name.split("_"))

@@ -1,9 +1,18 @@
-"""How far a result may be from NumPy's: |error| <= tolerance x max(1, |expected|), for data from `fills`."""
+"""How far a result may be from NumPy's, for data from `fills`.
+
+The maths of a prologue or an epilogue gives each element a range of its own. A plain product has none, and gets
+|error| <= t x max(1, |expected|).
+"""
+
+from __future__ import annotations
 
 from scaffold.model.dtypes import BF16, FP16, DType
+from scaffold.model.lazy import np
+from scaffold.model.maths.bounds import Bounded, stored
 from scaffold.model.operator import Operator
+from scaffold.model.tensors import Tensor
 
-_ROUNDOFF = {FP16: 2.0**-11, BF16: 2.0**-8}
+ROUNDOFF = {FP16: 2.0**-11, BF16: 2.0**-8}
 
 
 def terms(operator: Operator, ranks: int) -> int:
@@ -11,18 +20,37 @@ def terms(operator: Operator, ranks: int) -> int:
     return ranks if operator.pattern.reduces else 1
 
 
-def is_exact(operator: Operator) -> bool:
-    """Whether small-integer inputs must give exactly the expected values, once those are rounded to the output type."""
-    return all(step.exact for step in operator.steps)
-
-
 def tolerance(operator: Operator, dtype: DType, ranks: int) -> float:
-    """For D. Other outputs are copies, and must match exactly.
+    """That t.
 
     A lone product is rounded once. A sum is rounded at every rank, and it and an epilogue can cancel: the rounding of
     a value of 4 to 8 then shows in a result near zero.
     """
     if operator.tolerance is not None:
         return operator.tolerance
-    roundings = 8 + terms(operator, ranks) if operator.pattern.reduces or operator.steps else 2
-    return roundings * _ROUNDOFF[operator.output_dtype(dtype)]
+    cancels = operator.pattern.reduces or operator.maths.programs or operator.reference
+    return (8 + terms(operator, ranks) if cancels else 2) * ROUNDOFF[operator.output_dtype(dtype)]
+
+
+def accepted(
+    operator: Operator, tensor: Tensor, expected: Bounded, dtype: DType, ranks: int, *, exact: bool, strict: bool
+) -> Bounded:
+    """What an output may hold. `strict` is for code and hardware that are known to round as the generated code says."""
+    own = operator.dtype_of(tensor, dtype)
+    is_copy = (
+        operator.pattern.gathered and tensor.name == operator.pattern.gathered.name and not operator.maths.prologue
+    )
+    if is_copy or (exact and np.array_equal(expected.low, expected.high)):
+        return stored(expected, own.name)
+    t, size = tolerance(operator, dtype, ranks), np.abs(expected.value)
+    if operator.tolerance is not None or not (operator.vector_passes or operator.reference):
+        unknown = np.isnan(expected.low)
+        return Bounded(expected.value).widened(t * np.maximum(1, size)).unknown_where(unknown)
+    if strict or own.name.startswith("int"):
+        return expected
+    # The floor is lower for a result that is small throughout, such as a softmax.
+    floor = (
+        min(1.0, 2 * float(np.sqrt(np.mean(np.square(np.nan_to_num(size), dtype=np.float64))))) if size.size else 1.0
+    )
+    usual = Bounded(expected.value).widened(t * np.maximum(floor, size))
+    return Bounded(expected.value, np.minimum(expected.low, usual.low), np.maximum(expected.high, usual.high))

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from scaffold.checkout import Checkout
 from scaffold.model import limits
 from scaffold.model.arch import MAX_RANKS
-from scaffold.model.dtypes import DType
+from scaffold.model.dtypes import INT32, DType
 from scaffold.model.fills import count_flows
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Tiling
-from scaffold.model.steps import DEQUANT_MATHS, Extent
 from scaffold.model.tensors import Tensor
 from scaffold.model.tolerance import tolerance
-from scaffold.model.vector import PIECE_ELEMENTS
-from scaffold.render.engine import Licence, source_of
+from scaffold.render import cpp_layout
+from scaffold.render.cpp_names import float_literal, scalar_names
+from scaffold.render.engine import Licence, source_of, with_helpers
 
 _TILING_FIELDS = ("m0", "n0", "k0", "commInterval", "commTileM", "commBlockM", "commDataSplit", "commNpuSplit")
 _SIZE_FIELDS = {"m": "m", "n": "n", "k": "k", "ranks": "rankSize", "experts": "expertNum"}
@@ -25,7 +24,7 @@ _PLATFORM_CORES = "platform_ascendc::PlatformAscendCManager::GetInstance()->GetC
 
 
 def _variables(tensors: tuple[Tensor, ...]) -> list[str]:
-    used = set(re.findall(r"\w+", " ".join(side for tensor in tensors for side in tensor.shape)))
+    used = {name for tensor in tensors for side in tensor.shape for name in side.variables}
     return [name for name in _SIZE_FIELDS if name in used]
 
 
@@ -34,7 +33,7 @@ def _file_expression(tensor: Tensor) -> str:
 
 
 def _python_shape(tensor: Tensor) -> str:
-    return f"({', '.join(tensor.shape)}{',' * (len(tensor.shape) == 1)})".replace("/", "//")
+    return f"({', '.join(side.python for side in tensor.shape)}{',' * (len(tensor.shape) == 1)})"
 
 
 def _python_dtype(tensor: Tensor) -> str:
@@ -50,23 +49,64 @@ FILTERS: dict[str, Callable[[Tensor], str]] = {
 }
 
 
-def _with_helpers(function: Callable[..., Any]) -> list[Callable[..., Any]]:
-    """A function, after the functions of this package that it calls."""
-    found = []
-    for name in dict.fromkeys(re.findall(r"\b(\w+)\(", source_of(function))):
-        helper = function.__globals__.get(name)
-        if helper is not function and getattr(helper, "__module__", "").startswith("scaffold."):
-            found += _with_helpers(function.__globals__[name])
-    return [*found, function]
-
-
 def _python_functions(op: Operator) -> list[Callable[..., Any]]:
     """The model's own fills and references, which the data script carries so that it needs nothing but NumPy."""
     wanted: list[Callable[..., Any]] = [tensor.fill for tensor in op.inputs if tensor.fill]
     if op.pattern.token_tables:
         wanted += [count_flows, op.pattern.token_tables]
-    wanted += [op.pattern.reference, *(step.twin for step in op.steps if not step.editable)]
-    return list(dict.fromkeys(each for function in wanted for each in _with_helpers(function)))
+    if op.maths.prologue and op.pattern.expert_of_a_rows:
+        wanted.append(op.pattern.expert_of_a_rows)
+    wanted.append(op.pattern.reference)
+    return list(dict.fromkeys(each for function in wanted for each in with_helpers(function)))
+
+
+def _maths_comment(op: Operator) -> Iterator[str]:
+    """Steps are listed on one line, and statements on a line each."""
+    for title, items in (("prologue", op.prologue), ("epilogue", op.epilogue)):
+        if any("=" in item for item in items):
+            yield f"// with the {title}"
+            yield from (line for item in items for line in cpp_layout.comment(item, 0, "//   "))
+        elif items:
+            yield from cpp_layout.comment(f"with the {title} {', '.join(items)}.", 0)
+
+
+def _workspace_holds(op: Operator) -> str:
+    product = "the int32 product, which has D's shape"
+    if op.product_in_workspace != INT32 or op.outputs[0].shape != op.product.shape:
+        product = "the product before the epilogue"
+    return ", and then ".join([product] * bool(op.product_in_workspace) + ["A after the prologue"] * bool(op.prologue))
+
+
+def _dtype_note(op: Operator, tensor: Tensor) -> str:
+    """For a tensor whose type the spec chose."""
+    is_chosen = tensor.name in dict(op.maths.dtypes) or (tensor.is_own and op.fixed_dtype(tensor))
+    return f" in {op.dtype_names(tensor)[0]}" if is_chosen else ""
+
+
+def _scalars(op: Operator) -> list[dict[str, object]]:
+    members = scalar_names([name for name, _ in op.maths.scalars])
+    return [
+        {"name": name, "member": members[name], "default": default, "literal": float_literal(default)}
+        for name, default in op.maths.scalars
+    ]
+
+
+def _plain_steps(op: Operator) -> Sequence[object]:
+    if not (op.has_plain_steps_only and op.maths.epilogue):
+        return ()
+    from scaffold.render.emit_numpy import emit_plain_steps
+
+    return emit_plain_steps(op.maths.epilogue, op.pattern.grouped)
+
+
+def _maths(op: Operator) -> dict[str, Any]:
+    """An operator without maths does not pay for importing the compiler."""
+    if not op.vector_passes:
+        flags = ("prologue", "row_epilogue", "tile_epilogue", "in_bands", "needs_expert_column")
+        return {"passes": [], **dict.fromkeys(flags, False)}
+    from scaffold.render.maths_context import maths_context
+
+    return maths_context(op)
 
 
 def _tiling_fields(tiling: Tiling) -> list[tuple[str, int]]:
@@ -74,9 +114,9 @@ def _tiling_fields(tiling: Tiling) -> list[tuple[str, int]]:
 
 
 def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
-    instructions = " ".join(line for step in op.steps for line in step.instructions)
     used_tiles = {op.tiles[0], *(tuned.tiling.tile for tuned in op.tuned)}
-    rows_of_d = re.sub(r"\bm\b", "args.problemShape.m()", op.outputs[0].shape[0]).replace("ranks", "args.rankSize")
+    rows_of_d = op.outputs[0].shape[0].printed({"m": "args.problemShape.m()", "ranks": "args.rankSize"})
+    computes_first = op.pattern.pipeline.computes_first
     return {
         "op": op,
         "names": op.names,
@@ -85,16 +125,25 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "cores": _PLATFORM_CORES if checkout.launcher_takes_block_num else "BLOCK_NUM",
         "soc_arguments": f" -soc_type {op.arch.soc_type}" if op.arch.soc_type else "",
         "max_ranks": MAX_RANKS,
-        "piece_elements": PIECE_ELEMENTS,
         "conditions": limits.conditions(op),
         "rows_of_d": rows_of_d,
         "example_tiles": [tile for tile in op.tiles if tile in used_tiles],
         "csv_shapes": op.example_shapes,
         "size_variables": [(name, _SIZE_FIELDS[name]) for name in _variables(op.tensors)],
         "output_variables": list(dict.fromkeys([*_variables(op.outputs), "ranks"])),
-        "has_column_operand": any(step.operand and step.operand.extent is Extent.PER_COLUMN for step in op.steps),
-        "column_instructions": sorted({*re.findall(r"(\w+)Columns\(", instructions), *["Mul"] * bool(op.dequant_to)}),
-        "dequant_maths": DEQUANT_MATHS,
+        "bounded": not op.has_plain_steps_only,
+        "plain_steps": _plain_steps(op),
+        "scalars": _scalars(op),
+        "maths_comment": list(_maths_comment(op)),
+        "prologue_rows": op.prologue_maths,
+        "epilogue_rows": op.epilogue_maths,
+        "ptr_a": "ptrPrepared" if op.prologue else "ptrA",
+        "product_element": "ElementD" if computes_first else "ElementC",
+        "product_is_rounded": computes_first or not op.dequant_to,
+        "workspace_holds": _workspace_holds(op),
+        "slot_pointers": [f"ptr{each.pascal}" if each else "nullptr" for each in op.slots],
+        "dtype_note": lambda tensor: _dtype_note(op, tensor),
+        **_maths(op),
         "python_functions": _python_functions(op),
         "column_of": lambda block: f"ExpertColumn(params, {block})" if op.pattern.grouped else f"{block}.column",
         "tiling_fields": _tiling_fields,

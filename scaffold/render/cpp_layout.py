@@ -51,3 +51,12 @@ def assignment(text: str, indent: int = 0) -> str:
     if indent + len(text) <= COLUMNS:
         return text
     return text.replace(" = ", f" =\n{' ' * (indent + _CONTINUATION)}", 1)
+
+
+def comment(text: str, indent: int, prefix: str = "// ") -> list[str]:
+    """The lines of a comment that starts at column `indent`."""
+    if indent + len(prefix) + len(text) <= COLUMNS:
+        return [prefix + text]
+    import textwrap
+
+    return [prefix + line for line in textwrap.wrap(text, COLUMNS - indent - len(prefix), break_on_hyphens=False)]

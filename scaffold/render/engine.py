@@ -50,6 +50,8 @@ def environment(folder: str) -> Environment:
         bytecode_cache=_CompiledTemplates(str(cache_dir() / "templates" / __version__)),
     )
     env.filters.update(markdown=markdown, call=cpp_layout.call, assignment=cpp_layout.assignment)
+    env.tests["in_text"] = lambda text, word: word in text
+    env.filters["trim_end"] = str.rstrip
     return env
 
 
@@ -68,7 +70,21 @@ class Licence(NamedTuple):
 
 
 def source_of(function: Callable[..., Any]) -> str:
-    """A top-level function's text. `inspect` would do the same, at several times the cost."""
-    code = function.__code__
+    """A top-level function's text. `inspect` would do the same, at several times the cost.
+
+    The line that registers a function of the language is left out.
+    """
+    code = getattr(function, "__wrapped__", function).__code__
     lines = Path(code.co_filename).read_text(encoding="utf-8").split("\n")[code.co_firstlineno - 1 :]
-    return "\n".join(lines).split("\n\n\n")[0].rstrip()
+    text = "\n".join(lines).split("\n\n\n")[0].rstrip()
+    return re.sub(r"(?s)\A@function\(.*?\n(?=@|def )", "", text)
+
+
+def with_helpers(function: Callable[..., Any]) -> list[Callable[..., Any]]:
+    """A function, after the functions of this package that it calls. Those of bounds.py travel as a file."""
+    found, known = [], getattr(function, "__wrapped__", function).__globals__
+    for name in dict.fromkeys(re.findall(r"(?<![.\w])(\w+)\(", source_of(function))):
+        module = getattr(known.get(name), "__module__", "")
+        if known.get(name) is not function and module.startswith("scaffold.") and not module.endswith(".bounds"):
+            found += with_helpers(known[name])
+    return [*found, function]

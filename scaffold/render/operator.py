@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from scaffold.checkout import Checkout
+from scaffold.errors import BadInput, Problem
 from scaffold.model.operator import Operator
 from scaffold.model.wiring import Launcher, Wiring
 from scaffold.render.context import FILTERS, context
@@ -22,6 +23,11 @@ def _harness_command(op: Operator, action: str) -> str:
 
 
 def render(op: Operator, checkout: Checkout) -> Rendered:
+    if not op.follows_pattern:
+        cause = (
+            "The spec gives a, b or d a shape of its own, so it describes a hand-written operator that fits no pattern."
+        )
+        raise BadInput(Problem(cause, "Only `verify` takes such a spec. To generate an operator, drop those shapes."))
     env, shared, names = environment("operator"), context(op, checkout), op.names
     env.filters.update(FILTERS)
 
@@ -40,15 +46,23 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
         example("README.md", f"README.{op.language}.md"),
         *map(example, ("main.cpp", "CMakeLists.txt")),
         *(example(f"scripts/{name}") for name in ("build.sh", "run.sh", "gen_data.py", "test_shapes.csv")),
-        *(example("scripts/custom_step.py", step=step) for step in op.steps if step.editable),
     ]
-    if op.vector_passes:
+    if not op.has_plain_steps_only:
+        from scaffold.render.script_context import script_context
+
+        in_script = script_context(op)
+        files += [example(f"scripts/{name}", **in_script) for name in ("maths.py", "bounds.py")]
+    if op.maths.has_custom_step:
+        files.append(example("scripts/custom_step.py"))
+    if op.vector_passes or op.maths.scalars:
         files.insert(1, RenderedFile(names.epilogue_header, text("kernel/epilogue.hpp", guard=f"{guard}_EPILOGUE_HPP")))
     if op.torch:
         from scaffold.render.torch_binding import with_binding
 
         files = with_binding(files, op, shared)
-    steps = f" with {', '.join(op.epilogue)}" if op.epilogue else ""
+    named = [item for item in (*op.prologue, *op.epilogue) if "=" not in item]
+    named += ["further maths"] * (len(named) < len(op.prologue) + len(op.epilogue))
+    steps = f" with {', '.join(named)}" if named else ""
     wiring = Wiring(
         names,
         op.arch,

@@ -5,21 +5,41 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from jinja2 import pass_context
+
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Tile
 from scaffold.model.tensors import Tensor
 from scaffold.render.context import FILTERS
+from scaffold.render.cpp_names import Scope, camel_case
 from scaffold.render.engine import environment
 from scaffold.render.rendered import RenderedFile
 from scaffold.render.torch_types import TORCH_TYPES
+
+_OWN_VARIABLES = """at c10 at_npu c10_npu uint8_t uint32_t uint64_t int64_t size_t m n k experts ranks input supported
+state guard result problem refusal tensors pointers workspace symmetric fftsAddr stream task get_catccos_state
+get_catccos_symm_ptr get_catccos_ffts"""
 
 
 def with_binding(files: Sequence[RenderedFile], op: Operator, shared: Mapping[str, Any]) -> list[RenderedFile]:
     """The example's files with the binding's sections added, then the binding's own. `shared` is their context."""
     env, folder = environment("torch_binding"), op.names.example_dir
-    env.filters.update(FILTERS)
-    context = {**shared, **_context(op, shared["example_tiles"])}
+    scope = Scope(_OWN_VARIABLES.split())
+
+    def variable(named: Tensor | str) -> str:
+        name = named if isinstance(named, str) else named.name
+        return scope.name(name, name if name.islower() else camel_case(name))
+
+    env.filters.update(FILTERS, variable=pass_context(lambda jinja, named: jinja["variable_of"](named)))
+    scalars = [variable(name) for name, _ in op.maths.scalars]
+    context = {
+        **shared,
+        **_context(op, shared["example_tiles"]),
+        "variable_of": variable,
+        "scalar_parameters": "".join(f", [[maybe_unused]] double {name}" for name in scalars),
+        "scalar_arguments": "".join(f", {name}" for name in scalars),
+    }
 
     def text(template: str) -> str:
         return env.get_template(f"{template}.jinja").render(context)
@@ -49,8 +69,8 @@ def _context(op: Operator, tiles: Sequence[Tile]) -> dict[str, Any]:
         return TORCH_TYPES[fixed.name].python if fixed else "dtype"
 
     def allocation(tensor: Tensor) -> str:
-        *batch, rows, columns = tensor.shape
-        shape = ", ".join((*batch, columns, rows) if column_major(tensor) else tensor.shape)
+        sides = (*tensor.shape[:-2], *tensor.shape[:-3:-1]) if column_major(tensor) else tensor.shape
+        shape = ", ".join(side.cpp for side in sides)
         options = "a.options()" + (f".dtype({scalar_type(tensor)})" if _fixed_dtype(op, tensor) else "")
         maker = "zeros" if op.pattern.grouped else "empty"
         return f"at::{maker}_symint({{{shape}}}, {options})" + ".mT()" * column_major(tensor)
@@ -74,7 +94,7 @@ def _context(op: Operator, tiles: Sequence[Tile]) -> dict[str, Any]:
 def _fixed_dtype(op: Operator, tensor: Tensor) -> DType | None:
     """None if the tensor has the type of A."""
     dtype = op.dtype_of(tensor, op.dtypes[0])
-    return None if dtype == op.dtypes[0] else dtype
+    return None if all(op.dtype_of(tensor, each) == each for each in op.dtypes) else dtype
 
 
 def _sizes(op: Operator) -> dict[str, tuple[Tensor, int]]:
@@ -82,7 +102,7 @@ def _sizes(op: Operator) -> dict[str, tuple[Tensor, int]]:
     places: dict[str, tuple[Tensor, int]] = {}
     for tensor in op.inputs:
         for axis, formula in enumerate(tensor.shape):
-            places.setdefault(formula, (tensor, axis))
+            places.setdefault(str(formula), (tensor, axis))
     return {name: places[name] for name in ("m", "n", "k", *["experts"] * op.pattern.grouped)}
 
 

@@ -2,24 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from scaffold.model import limits
+from scaffold.model.maths.graph import Op
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Tile, Workload
 from scaffold.model.tolerance import tolerance
 from scaffold.spec.operator import choices
 
+if TYPE_CHECKING:
+    from scaffold.model.lower.plan import VectorPass
+
+
+_PASS_TEXT = "The {name} takes {takes}. Sweeps: {sweeps}; vector instructions: {instructions}; UB buffers: {buffers}."
+
+
+def _unused(op: Operator) -> Iterator[str]:
+    used = {value for program in op.maths.programs for value in program.values}
+    for program in op.maths.programs:
+        for statement in program.statements:
+            if statement.value not in used and statement.value.op is not Op.CONSTANT:
+                yield f"Nothing that is stored depends on `{statement.text}`, so the kernel leaves it out."
+    for name, _ in op.maths.scalars:
+        if not op.reference and not any(value.op is Op.SCALAR and value.name == name for value in used):
+            yield f"No statement uses the scalar {name}. It only reaches the kernel's Params."
+
 
 def notes(op: Operator) -> list[str]:
     """What is allowed, but likely to surprise."""
+    found = list(_unused(op))
     if any(tile.m == limits.HARNESS_TILE_M for tile in op.tiles):
-        return []
+        return found
     return [
+        *found,
         f"No tile has m = {limits.HARNESS_TILE_M}, the only one that the harness's accuracy mode asks for, so its "
-        "run.sh will refuse this operator. The example and `verify` are not affected."
+        "run.sh will refuse this operator. The example and `verify` are not affected.",
     ]
+
+
+def _pass(lowered: VectorPass) -> dict[str, Any]:
+    return {
+        "name": lowered.role.lower(),
+        "takes": "bands of whole rows" if lowered.by_rows else "tiles",
+        "sweeps": sum(phase.halvings is not None for phase in lowered.phases),
+        "instructions": sum(1 for _ in lowered.instructions),
+        "buffers": len(lowered.buffers),
+    }
 
 
 def _tile(op: Operator, tile: Tile, workload: Workload) -> dict[str, Any]:
@@ -48,6 +78,9 @@ def explain(op: Operator) -> dict[str, Any]:
         },
         "maths": op.pattern.maths,
         "steps": [{"name": name, "maths": maths} for name, maths in op.epilogue_maths],
+        "prologue_steps": [{"name": name, "maths": maths} for name, maths in op.prologue_maths],
+        "scalars": dict(op.maths.scalars),
+        "passes": [_pass(each) for each in op.vector_passes],
         "workload": {**workload.variables, "cores": op.arch.cores},
         "tensors": [
             {
@@ -61,7 +94,7 @@ def explain(op: Operator) -> dict[str, Any]:
             for tensor in op.tensors
         ],
         "tiles": [_tile(op, tile, workload) for tile in op.tiles],
-        "requires": [condition.message for condition in op.pattern.conditions],
+        "requires": [condition.message for condition in op.shape_conditions],
         "tolerance": {dtype.name: tolerance(op, dtype, workload.ranks) for dtype in op.dtypes},
         "notes": notes(op),
     }
@@ -89,8 +122,11 @@ def explain_text(op: Operator) -> str:
         f"{op.names.snake} ({op.names.abbr}): {op.pattern.summary}, on {op.arch.title}",
         *table(names),
         "\nMaths",
+        *(f"  On the rows of A, {name}: {maths}" for name, maths in op.prologue_maths),
         f"  {op.pattern.maths}",
         *(f"  {name}: {maths}" for name, maths in op.epilogue_maths),
+        *(f"  Scalar: {name}, by default {default:g}." for name, default in op.maths.scalars),
+        *(f"  {_PASS_TEXT.format_map(each)}" for each in facts["passes"]),
         *(f"  Limit: {need}." for need in facts["requires"]),
         f"\nTensors on each rank, with {sizes}",
         *table(tensors),

@@ -37,7 +37,7 @@ class Kind(ABC):
     def schema(self) -> Schema: ...
 
 
-class _Scalar(Kind):
+class Scalar(Kind):
     wanted: str
 
     def read(self, node: Node, key: str, problems: list[Problem]) -> Any:
@@ -57,7 +57,7 @@ class _Scalar(Kind):
         return f"Give it {self.wanted}."
 
 
-class Text(_Scalar):
+class Text(Scalar):
     """One line. `pattern` goes into the schema only: whoever asks for it gives better errors than a regex can."""
 
     def __init__(self, longest: int = 200, pattern: str = "") -> None:
@@ -72,7 +72,7 @@ class Text(_Scalar):
         return {"type": "string", "maxLength": self.longest, **({"pattern": self.pattern} if self.pattern else {})}
 
 
-class FileName(_Scalar):
+class FileName(Scalar):
     """A data file of each rank. It has no character that C++, Python or a path would act on."""
 
     wanted = "a name of letters, digits, _ and - with {rank} in it once, ending in .bin"
@@ -85,7 +85,7 @@ class FileName(_Scalar):
         return {"type": "string", "pattern": f"^{self._FORM}$"}
 
 
-class Choice(_Scalar):
+class Choice(Scalar):
     """A name, in any case and with - for _; it reads as the canonical spelling."""
 
     def __init__(self, names: Iterable[str], aliases: Mapping[str, str] | None = None) -> None:
@@ -103,7 +103,7 @@ class Choice(_Scalar):
         return {"enum": list(self.names)}
 
 
-class Integer(_Scalar):
+class Integer(Scalar):
     """Always decimal: 0256 is 256."""
 
     def __init__(self, least: int, most: int) -> None:
@@ -120,7 +120,7 @@ class Integer(_Scalar):
         return {"type": "integer", "minimum": self.least, "maximum": self.most}
 
 
-class Fraction(_Scalar):
+class Fraction(Scalar):
     wanted = "a number above 0 and below 1"
 
     def convert(self, text: str) -> float | None:
@@ -133,7 +133,7 @@ class Fraction(_Scalar):
         return {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
 
 
-class Flag(_Scalar):
+class Flag(Scalar):
     wanted = "true or false"
 
     def convert(self, text: str) -> bool | None:

@@ -5,7 +5,7 @@ from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.limits import MAX_DIMENSION, MAX_INTERVAL
 from scaffold.model.operator import TRANSPOSES
 from scaffold.model.patterns import PATTERNS
-from scaffold.model.steps import DEQUANT, STEPS
+from scaffold.spec import maths_keys
 from scaffold.spec.common import ARCH_ALIASES, DESCRIPTION, LANGUAGE, NAME, VERSION, dtype_choice
 from scaffold.spec.fields import Choice, FileName, Flag, Fraction, Integer, Key, ListOf, Record, Text
 
@@ -33,18 +33,15 @@ NAMES = Record(
     Key("class", Text(), "The kernel class and the registered name, such as AllToAllVGMMV2."),
     Key("enum", Text(), "The CocCommType enumerator."),
 )
-_TENSORS = (
-    *(tensor.name for pattern in PATTERNS.values() for tensor in (*pattern.tensors, pattern.gathered) if tensor),
-    "token_scale",
-    "channel_scale",
-    *(name for name, step in STEPS.items() if step.operand),
-)
-FILES = Record(*(Key(name, FileName(), "A name such as x_{rank}.bin.") for name in dict.fromkeys(_TENSORS)))
 TEST = Record(
     Key("ranks", ListOf(_RANKS, 1), "The rank counts that `verify` runs.", (2, 3, 4)),
     Key("shapes", ListOf(Record(*_SHAPE)), "Shapes for the example's CSV; `verify` runs them besides its own.", ()),
     Key("tolerance", Fraction(), "Replaces the derived t in |error| <= t x max(1, |expected|)."),
-    Key("files", FILES, "Data files by tensor, for a hand-written host class that reads other names than ours."),
+    Key(
+        "files",
+        maths_keys.ByName(FileName()),
+        "Data files by tensor, such as a: x_{rank}.bin, for a hand-written host class.",
+    ),
 )
 TUNED = Record(
     *_SHAPE,
@@ -69,12 +66,9 @@ OPERATOR = Record(
         ("fp16", "bf16"),
     ),
     Key("output_dtype", dtype_choice("fp16", "bf16"), "With int8 inputs, the type of the result. Default: fp16."),
-    Key(
-        "epilogue",
-        ListOf(Choice((DEQUANT, *STEPS))),
-        "Steps on the result, in order, computed in fp32. int8 inputs need dequant first.",
-        (),
-    ),
+    maths_keys.PROLOGUE,
+    maths_keys.EPILOGUE,
+    *maths_keys.OTHERS,
     Key(
         "tiles",
         ListOf(TILE, 1, 8),

@@ -19,7 +19,7 @@ from scaffold.resources import templates_dir
 from scaffold.spec.common import MAX_NAME
 
 MAX_ABBR = 24
-_CPP_KEYWORDS = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const
+CPP_KEYWORDS = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const
 const_cast consteval constexpr constinit continue decltype default delete do double dynamic_cast else enum explicit
 export extern false float for friend goto half if inline int long main mutable namespace new noexcept not not_eq nullptr
 operator or or_eq private protected public register requires return short signed sizeof static static_assert static_cast
@@ -37,6 +37,10 @@ _MACRO_FAMILIES = re.compile(
     r"|M_(E|PI\w*|LN\d+|LOG\d+E|SQRT\w+|\d_\w+)"
     r"|(U?(INT|CHAR|LONG|LLONG|SHRT)\d*|S?SIZE|PATH|NAME|RAND|LINE)_(MIN|MAX)"
 )
+_ONLY_WITH_ROWS_OR_SCALARS = """After BAND_TILES BlockPrologue CompleteRows DefaultScalars Finish FinishRows LANE_BLOCKS
+OwnedBy Prepare PrepareRows ProductBytes PrologueOperandsAt Scalars ScalarsOf StartedRows SyncAll TilesPerBand
+UnaryRepeatParams WholeRepeats"""
+"""Other operators may keep these names, as stored specs may have them."""
 
 
 @cache
@@ -45,7 +49,7 @@ def _template_words() -> frozenset[str]:
     words: set[str] = set()
     for path in (templates_dir() / "operator").rglob("*.jinja"):
         if path.name.endswith((".hpp.jinja", ".h.jinja", ".cpp.jinja")):
-            code = re.sub(r'//.*|"[^"\n]*"|\{#.*?#\}', "", path.read_text(encoding="utf-8"))
+            code = re.sub(r'//.*|"[^"\n]*"|(?s:\{##.*?##\})|\bTrue\b', "", path.read_text(encoding="utf-8"))
             words.update(re.findall(r"\b[A-Z]\w*", code))
     return frozenset(words)
 
@@ -70,18 +74,22 @@ def name_problems(name: str, where: Location) -> Iterator[Problem]:
         yield Problem(cause, cure, where)
     elif len(name) > MAX_NAME:
         yield Problem(f"The name has {len(name)} characters.", f"Keep it to {MAX_NAME}.", where)
-    elif name in _CPP_KEYWORDS.split() or keyword.iskeyword(name):
+    elif name in CPP_KEYWORDS.split() or keyword.iskeyword(name):
         yield Problem(f"The name '{name}' is reserved in C++ or Python.", f"Use another, such as '{name}_op'.", where)
     elif name in _BUILD_TARGETS.split():
         yield Problem(f"CMake reserves the target name '{name}'.", f"Use another, such as '{name}_op'.", where)
 
 
-def _is_taken(word: str) -> bool:
+def _is_taken(word: str, rows_or_scalars: bool) -> bool:
+    if word in _ONLY_WITH_ROWS_OR_SCALARS.split():
+        return rows_or_scalars
     system = word in _MACROS.split() or (word.isupper() and any(hasattr(each, word) for each in _MIRRORS_OF_LIBC))
     return system or bool(_MACRO_FAMILIES.fullmatch(word)) or word in _template_words()
 
 
-def names_problems(names: Names, where: Callable[[str], Location]) -> Iterator[Problem]:
+def names_problems(
+    names: Names, where: Callable[[str], Location], *, rows_or_scalars: bool = False
+) -> Iterator[Problem]:
     """`where` gives the place of `name`, `abbr`, `names.class` and `names.enum`."""
     if not re.fullmatch(rf"[a-z][a-z0-9_]{{0,{MAX_ABBR - 1}}}", names.abbr):
         cause = f"The abbreviation {names.abbr!r} is not 1 to {MAX_ABBR} lower-case letters and digits, letter first."
@@ -102,6 +110,6 @@ def names_problems(names: Names, where: Callable[[str], Location]) -> Iterator[P
         if not re.fullmatch(form, word) or len(word) > MAX_NAME:
             cure = f"Write it like {example}, in at most {MAX_NAME} characters."
             yield Problem(f"{word!r} cannot be the {key} name.", cure, place)
-        elif _is_taken(word):
+        elif _is_taken(word, rows_or_scalars):
             cause = f"The {key} name {word} is reserved by the C library, CANN or the generated code."
             yield Problem(cause, f"Choose another name, or set `names: {{{key}: ...}}` in a spec.", place)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from itertools import product
 from math import gcd
@@ -10,20 +9,25 @@ from typing import Any
 
 from scaffold.errors import Location, Problem
 from scaffold.model import limits
-from scaffold.model.arch import ARCHS, ATLAS_A2, CORE_COUNTS
+from scaffold.model.arch import ARCHS, ATLAS_A2
 from scaffold.model.dtypes import DTYPES, FP16, INT8
+from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.names import Names
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
-from scaffold.model.steps import DEQUANT, STEPS
 from scaffold.spec import keys
 from scaffold.spec.fields import Values, suggestion
+from scaffold.spec.maths import KEYS as MATHS_KEYS
+from scaffold.spec.maths import read_maths
 from scaffold.spec.naming import names_problems
 from scaffold.spec.saved import flow
 
 _DEFAULT_ROWS = 64
-_TILE_SIDES = "[mn]0"
+_TILE_SIDES = {"m0", "n0"}
+_MAX_INSTRUCTIONS = 1000
+_MANY_CORES = 32
+"""A spec's tiling has to suit a part with this many too. On a larger one, the host class may still refuse it."""
 
 
 def _tile(values: Values | dict[str, int]) -> Tile:
@@ -50,12 +54,12 @@ def _combination_problems(operator: Operator, values: Values) -> Iterator[Proble
         cause = "int8 takes scale tensors that fp16 and bf16 do not, so one host class cannot serve both."
         yield Problem(cause, "Make the int8 operator from a spec of its own.", values.where("dtypes"))
     if not (values.is_wrong("dtypes") or values.is_wrong("epilogue")):
-        if int8 and DEQUANT not in chain:
+        if int8 and DEQUANT.name not in chain:
             cause = "int8 inputs give an int32 product, which has to be scaled before it can be a result."
             yield Problem(cause, "Put dequant first in the epilogue.", values.where("dtypes"))
-        elif DEQUANT in chain and not int8:
+        elif DEQUANT.name in chain and not int8:
             yield Problem("dequant needs int8 inputs.", "Set dtypes to int8, or drop it.", values.where("epilogue"))
-        elif DEQUANT in chain[1:]:
+        elif DEQUANT.name in chain[1:]:
             cause = "The other steps cannot work on the int32 product, before dequant."
             yield Problem(cause, "Put dequant first.", values.where("epilogue"))
         if values["output_dtype"] and not int8:
@@ -64,6 +68,9 @@ def _combination_problems(operator: Operator, values: Values) -> Iterator[Proble
     if operator.torch and operator.arch != ATLAS_A2:
         cause = "The tree links all PyTorch bindings into one library, and that is built for Atlas A2."
         yield Problem(cause, "Drop torch, or set arch to atlas_a2.", values.where("torch"))
+    if operator.maths.prologue and any(trans_a for trans_a, _ in operator.transposes):
+        cause = "A prologue works along the rows of A, and those are not contiguous when A is transposed."
+        yield Problem(cause, "Keep only nn and nt.", values.where("transposes"))
     if values.is_wrong("pattern"):
         return
     if operator.gather_output and not operator.pattern.gathered:
@@ -94,10 +101,12 @@ def _tile_problems(operator: Operator, places: list[Location]) -> Iterator[Probl
 
 
 def _cure(operator: Operator, condition: Condition) -> str:
-    if condition.needed and condition.key == "comm.tile_m":
+    if condition.label and condition.key == "comm.tile_m":
         rows = _most_tile_rows(operator)
         return f"A tile_m of {rows} fits." if rows >= 2 else "Use a tile with a smaller n, or fewer epilogue steps."
-    return f"{'Lower' if condition.needed else 'Change'} {condition.key}."
+    if condition.key in MATHS_KEYS:
+        return f"Give `test` shapes and ranks that suit it, or change {condition.key}."
+    return f"{'Lower' if condition.label else 'Change'} {condition.key}."
 
 
 def _broken(operator: Operator, workload: Workload, tiling: Tiling, core_counts: tuple[int, ...]) -> list[Condition]:
@@ -107,24 +116,45 @@ def _broken(operator: Operator, workload: Workload, tiling: Tiling, core_counts:
 def _circumstances(condition: Condition, workload: Workload, tile: Tile) -> str:
     """Only what the condition depends on."""
     parts = (
-        ("[mnk]", f"M, N, K {workload.m}, {workload.n}, {workload.k}"),
-        ("ranks", f"{workload.ranks} ranks"),
+        ({"m", "n", "k"}, f"M, N, K {workload.m}, {workload.n}, {workload.k}"),
+        ({"ranks"}, f"{workload.ranks} ranks"),
         (_TILE_SIDES, f"the {tile.m} x {tile.n} tile"),
     )
     named = [text for variables, text in parts if _depends_on(condition, variables)]
     return f"With {' and '.join(named)}: " if named else ""
 
 
-def _depends_on(condition: Condition, variables: str) -> bool:
-    return bool(re.search(rf"\b{variables}\b", condition.formula))
+def _depends_on(condition: Condition, variables: set[str]) -> bool:
+    return bool(variables & condition.formula.variables)
+
+
+def _size_problems(operator: Operator, values: Values) -> Iterator[Problem]:
+    """Maths that leaves no room in UB for two rows on their way between ranks, or that makes too long a kernel."""
+    for each in operator.vector_passes:
+        where = values.where("prologue" if each.role == "Prologue" else "epilogue")
+        what = f"The {each.role.lower()}"
+        if (instructions := sum(1 for _ in each.instructions)) > _MAX_INSTRUCTIONS:
+            cause = f"{what} takes {instructions} vector instructions, and the limit is {_MAX_INSTRUCTIONS}."
+            yield Problem(cause, "Use fewer reductions that wait for one another, or fewer halves.", where)
+        for tile in operator.tiles:
+            needed = each.ub_bytes(tile.n, limits.piece_elements(operator))
+            room = operator.arch.ub - operator.arch.ub_reserved - 2 * tile.n * operator.staged_size
+            if needed > room:
+                cause = (
+                    f"With the {tile.m} x {tile.n} tile, {what.lower()}'s {len(each.buffers)} buffers must fit in UB "
+                    f"({needed} bytes needed, {room} available)."
+                )
+                smaller = "" if each.by_rows else "a tile with a smaller n, "
+                yield Problem(cause, f"Use {smaller}fewer tensors, or fewer values that are needed at once.", where)
+                break
 
 
 def _tiling_problems(operator: Operator, values: Values, tiles_fit: bool) -> Iterator[Problem]:
-    """The default tiling has to work for the example's shapes, on the smallest part and on the largest."""
+    """The default tiling has to work for the example's shapes, on the smallest part and on a large one."""
     seen = set()
     for ranks, shape, tile in product(operator.test_ranks, operator.example_shapes, operator.tiles):
         workload = operator.workload(*shape, ranks)
-        for condition in _broken(operator, workload, operator.tiling(tile), (operator.arch.cores, max(CORE_COUNTS))):
+        for condition in _broken(operator, workload, operator.tiling(tile), (operator.arch.cores, _MANY_CORES)):
             if condition.formula not in seen and (tiles_fit or not _depends_on(condition, _TILE_SIDES)):
                 seen.add(condition.formula)
                 chosen = condition.key.partition(".")[0] in values.places
@@ -158,7 +188,8 @@ def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Probl
         if (workload, dtype.name) in found:
             problems.append(Problem("An earlier tuned entry is for the same workload.", "Keep one.", entry.where()))
         tiling = Tiling(tiles[entry["m0"]], Comm(*(entry[field] for field in Comm._fields)))
-        for condition in limits.broken(operator, workload, tiling, max(CORE_COUNTS)):
+        parts = (_MANY_CORES, *operator.arch.core_counts)  # It is used on whichever part accepts it.
+        for condition in min((limits.broken(operator, workload, tiling, cores) for cores in parts), key=len):
             problems.append(Problem(f"In this tuned entry, {condition.message}.", cure, entry.where()))
         found[workload, dtype.name] = Tuned(workload, dtype, tiling)
     return tuple(found.values())
@@ -167,7 +198,11 @@ def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Probl
 def build(values: Values, problems: list[Problem]) -> Operator:
     """Adds to `problems`; the result may be used only if there are none."""
     overrides, test = values.section("names", keys.NAMES), values.section("test", keys.TEST)
-    files = test.section("files", keys.FILES)
+    files = test["files"].given if test["files"] else {}
+    said = read_maths(values, PATTERNS[values["pattern"]], problems)
+    transposes = tuple(TRANSPOSES[name] for name in values["transposes"])
+    if said.maths.prologue and "transposes" not in values.given:
+        transposes = tuple(each for each in transposes if not each[0])
     dtypes = tuple(DTYPES[name] for name in values["dtypes"])
     operator = Operator(
         names=Names.derive(
@@ -177,16 +212,19 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         arch=ARCHS[values["arch"]],
         dtypes=dtypes,
         dequant_to=DTYPES[values["output_dtype"] or FP16.name] if INT8 in dtypes else None,
-        steps=tuple(STEPS[name] for name in values["epilogue"] if name != DEQUANT),
+        maths=said.maths,
+        requires=said.requires,
+        own_tensors=said.own_tensors,
+        reference=values["reference"] or "",
         tiles=tuple(map(_tile, values["tiles"])),
-        transposes=tuple(TRANSPOSES[name] for name in values["transposes"]),
+        transposes=transposes,
         comm=Comm(0, 0, 0, 0, 0),
         gather_output=values["gather_output"],
         experts_per_rank=values["experts_per_rank"],
         test_ranks=test["ranks"],
         test_shapes=tuple((shape["m"], shape["n"], shape["k"]) for shape in test["shapes"]),
         tolerance=test["tolerance"],
-        file_stems=tuple((name, file.removesuffix(".bin")) for name, file in files.given.items()),
+        file_stems=tuple((name, file.removesuffix(".bin")) for name, file in files.items()),
         tuned=(),
         description=values["description"] or "",
         language=values["language"],
@@ -196,13 +234,16 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     operator = _with_comm(operator, values.section("comm", keys.COMM))
     if "ranks" not in test.given:
         operator = operator._replace(test_ranks=_usable_ranks(operator))
-    problems += names_problems(operator.names, values.where)
+    rows_or_scalars = bool(said.maths.scalars) or any(each.by_rows for each in operator.vector_passes)
+    problems += names_problems(operator.names, values.where, rows_or_scalars=rows_or_scalars)
     problems += _combination_problems(operator, values)
     places = [tile.where() if isinstance(tile, Values) else values.where() for tile in values["tiles"]]
     tile_problems = list(_tile_problems(operator, places))
     problems += tile_problems
-    problems += _tiling_problems(operator, values, tiles_fit=not tile_problems)
-    if not any(map(values.is_wrong, ("pattern", "dtypes", "epilogue"))):
+    size_problems = [] if tile_problems else list(_size_problems(operator, values))
+    problems += size_problems
+    problems += _tiling_problems(operator, values, tiles_fit=not (tile_problems or size_problems))
+    if said.is_whole and not any(map(values.is_wrong, ("pattern", "dtypes"))):
         problems += _file_problems(operator, values)
     return operator if tile_problems else operator._replace(tuned=_tuned(operator, values["tuned"], problems))
 
@@ -211,10 +252,14 @@ def _usable_ranks(operator: Operator) -> tuple[int, ...]:
     """The default rank counts that suit the spec's own shapes and core split; failing those, any that do."""
 
     def suits(ranks: int) -> bool:
-        workloads = (operator.workload(*shape, ranks) for shape in operator.example_shapes)
-        return not any(limits.broken(operator, workload, operator.tiling()) for workload in workloads)
+        shapes = operator._replace(test_ranks=(ranks,)).example_shapes
+        return not any(limits.broken(operator, operator.workload(*shape, ranks), operator.tiling()) for shape in shapes)
 
-    return tuple(filter(suits, operator.test_ranks)) or tuple(filter(suits, range(5, 9))) or operator.test_ranks
+    usable = tuple(filter(suits, operator.test_ranks)) or tuple(filter(suits, range(5, 9))) or tuple(filter(suits, [1]))
+    # Conditions that tie a side to the ranks may leave no shape that suits several counts.
+    together = operator._replace(test_ranks=usable or operator.test_ranks)
+    runs = (together.workload(*shape, ranks) for shape in together.example_shapes for ranks in usable)
+    return usable[:1] if any(limits.broken(together, run, together.tiling()) for run in runs) else together.test_ranks
 
 
 def choices(operator: Operator) -> dict[str, Any]:

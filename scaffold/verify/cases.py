@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count, product
+from itertools import count, islice, product
 from math import gcd
 from typing import NamedTuple
 
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.model import limits
 from scaffold.model.dtypes import DType
+from scaffold.model.fit import nearest_shape
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator
 from scaffold.model.patterns.experts import Routing
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
@@ -19,6 +20,7 @@ from scaffold.spec.shapes import ShapeRow
 HARNESS_COMM = Comm(interval=10, tile_m=64, block_m=64, data_split=16, npu_split=1)
 """What the harness's accuracy mode passes, whatever the example uses."""
 
+_GROWTH_STEPS = 400
 _NUMBER = "([0-9]{1,10})"
 _SHAPE = f"m{_NUMBER}n{_NUMBER}k{_NUMBER}"
 _ID = re.compile(
@@ -197,8 +199,14 @@ class Planner(NamedTuple):
         # `rounds` is for the worst routing of tokens, and a random one spreads them over the ranks.
         rounds = 2 * limits.STAGES * (min(ranks, 3) if op.pattern.grouped else 1)
         workloads = (self.near(m, tile.n + 43, 23, ranks, transposes) for m in count(37, tile.m))
-        workload = next(each for each in workloads if limits.rounds(op, each, tiling, self.cores) >= rounds)
-        return Case(workload, dtype, True, tiling)
+        return Case(self.with_rounds(workloads, tiling, rounds), dtype, True, tiling)
+
+    def with_rounds(self, growing: Iterator[Workload], tiling: Tiling, rounds: int) -> Workload:
+        """The first workload with so many rounds, or the last that was tried if the spec's conditions allow none."""
+        for workload in islice(growing, _GROWTH_STEPS):
+            if limits.rounds(self.operator, workload, tiling, self.cores) >= rounds:
+                break
+        return workload
 
     def _for_ranks(self, ranks: int, turn: int) -> Iterator[Case]:
         op = self.operator
@@ -221,8 +229,10 @@ class Planner(NamedTuple):
         return Tiling(tile, self.operator.comm._replace(**changes))
 
     def near(self, m: int, n: int, k: int, ranks: int, transposes: tuple[bool, bool] | None = None) -> Workload:
-        """With as few more rows as the pattern needs."""
+        """With as few more rows as the pattern needs, and the nearest sides that the spec's conditions allow."""
         op = self.operator
+        if op.requires:
+            m, n, k = nearest_shape(op.shape_conditions, (op.workload(m, n, k, ranks),))
         workloads = [op.workload(rows, n, k, ranks, transposes) for rows in range(m, m + ranks)]
         return min(workloads, key=lambda each: len(limits.broken(op, each, op.tiling(), self.cores)))
 

@@ -5,49 +5,40 @@ from __future__ import annotations
 import contextlib
 import math
 import os
-import runpy
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scaffold.errors import BadInput, Location, Problem
-from scaffold.model import golden
+from scaffold.errors import BadInput, Problem
+from scaffold.model.inputs import from_stored, other_scalars, to_stored
 from scaffold.model.operator import Operator
 from scaffold.model.tensors import Tensor
-from scaffold.model.tolerance import is_exact, tolerance
 from scaffold.verify.cases import Case
-from scaffold.verify.compare import compare
+from scaffold.verify.compare import compare_with_range
+from scaffold.verify.contract import Contract, Trial
 from scaffold.verify.results import Fault
 
-Twin = Callable[[NDArray[Any]], NDArray[Any]]
 _GIB = 1 << 30
 
 
-def load_twin(root: Path, operator: Operator) -> Twin | None:
-    """The user's NumPy version of the custom step, if there is one."""
-    if not any(step.editable for step in operator.steps):
-        return None
-    path = f"{operator.names.example_dir}/scripts/custom_step.py"
-    cure = "It must define custom(x), which maps a float32 array to one of the same shape."
-    try:
-        twin: Twin = runpy.run_path(str(root / path))["custom"]
-        shape = twin(np.ones((2, 3), np.float32)).shape
-    except Exception as error:  # It is the user's program, and may raise anything.
-        raise BadInput(Problem(f"The custom step's twin does not work: {error!r}.", cure, Location(path))) from error
-    if shape != (2, 3):
-        raise BadInput(Problem("The custom step's twin changes the shape.", cure, Location(path)))
-    return twin
+def trial_of(operator: Operator, case: Case) -> Trial:
+    """The harness cannot pass scalars, so only the example's cases try other values than the defaults."""
+    scalars = dict(operator.maths.scalars) if case.tiling else other_scalars(operator)
+    return Trial(case.workload, case.dtype, case.exact, case.routing, scalars)
 
 
 def refuse_if_too_large(operator: Operator, cases: list[Case]) -> None:
     available = _available_memory()
+    ranges = 20 * bool(operator.vector_passes)  # The two ends of each output, and the product with its own.
     for case in (*cases, *(case.earlier for case in cases if case.earlier)):
         # Each value is in the device, on its rank's host, in the simulator's records, and here as stored and float32.
         needed = case.workload.ranks * sum(
-            math.prod(tensor.dims(case.workload)) * (4 * operator.dtype_of(tensor, case.dtype).size + 8)
+            math.prod(tensor.dims(case.workload))
+            * (4 * operator.dtype_of(tensor, case.dtype).size + 8 + ranges * tensor.is_output)
             for tensor in operator.tensors
         )
         if needed > available:
@@ -66,25 +57,32 @@ def _available_memory() -> int:
 
 
 class CaseData:
-    """Writes the inputs into `folder`. It serves every case that differs from this one only in its tiling."""
+    """Writes the inputs into `folder`. It serves every case that has the same trial."""
 
-    def __init__(self, operator: Operator, case: Case, seed: int, twin: Twin | None, folder: Path) -> None:
-        self.case = case._replace(tiling=None)
-        self._operator = operator
-        self._folder = folder
-        inputs = golden.make_inputs(operator, case.workload, case.dtype, seed, case.exact, case.routing)
+    def __init__(self, operator: Operator, contract: Contract, trial: Trial, seed: int, folder: Path) -> None:
+        self.trial = trial
+        self._operator, self._contract, self._folder = operator, contract, folder
+        inputs = contract.inputs(trial, seed)
         for rank, arrays in enumerate(inputs):
             for tensor in operator.inputs:
-                golden.to_stored(tensor, arrays[tensor.name], case.workload).tofile(folder / tensor.file(rank))
-        self._expected = golden.expected(operator, inputs, twin)
+                to_stored(tensor, arrays[tensor.name], trial.workload).tofile(folder / tensor.file(rank))
+        self._expected = contract.expected(trial, inputs)
         self._accepted: dict[tuple[str, int], NDArray[Any]] = {}
 
     def slots(self) -> Iterator[tuple[int, Tensor]]:
         """The outputs by their places in KernelParams: 0 is ptrC, and the custom pointers follow."""
-        return ((slot, tensor) for slot, tensor in enumerate(self._operator.tensors[2:]) if tensor.is_output)
+        return ((slot, tensor) for slot, tensor in enumerate(self._operator.slots[2:]) if tensor and tensor.is_output)
 
     def size(self, tensor: Tensor) -> int:
-        return math.prod(tensor.dims(self.case.workload)) * self._dtype(tensor).itemsize
+        return math.prod(tensor.dims(self.trial.workload)) * self._dtype(tensor).itemsize
+
+    def elements(self) -> Counter[tuple[str, bool]]:
+        """For each output, how many of its elements the reference defines, and how many it does not."""
+        counts: Counter[tuple[str, bool]] = Counter()
+        for name, expected in (item for rank in self._expected for item in rank.items()):
+            undefined = int(np.count_nonzero(np.isnan(expected.low)))
+            counts.update({(name, True): expected.low.size - undefined, (name, False): undefined})
+        return counts
 
     def check_driver(self, launches: int) -> list[Fault]:
         """The faults of the first launch that has any."""
@@ -92,7 +90,7 @@ class CaseData:
             faults = []
             for slot, tensor in self.slots():
                 title = tensor.name.upper() + (" after a second launch on the same buffers" if launch else "")
-                for rank in range(self.case.workload.ranks):
+                for rank in range(self.trial.workload.ranks):
                     path = self._folder / f"launch{launch}_rank{rank}_slot{slot}.bin"
                     faults.append(self._check_file(title, tensor, rank, path))
             if found := [fault for fault in faults if fault]:
@@ -108,13 +106,13 @@ class CaseData:
             if shared_files and shared.is_file():
                 faults += self._check_shared(title, tensor, shared)
             else:
-                ranks = range(self.case.workload.ranks)
+                ranks = range(self.trial.workload.ranks)
                 faults += [self._check_file(title, tensor, rank, self._folder / tensor.file(rank)) for rank in ranks]
         return [fault for fault in faults if fault]
 
     def known_files(self, *, shared_files: bool) -> set[str]:
         """The inputs, and the outputs that `check_example` compares."""
-        operator, ranks = self._operator, range(self.case.workload.ranks)
+        operator, ranks = self._operator, range(self.trial.workload.ranks)
         shared = [tensor for tensor in operator.outputs if shared_files and self._shared(tensor).is_file()]
         own = {tensor.file(rank) for tensor in operator.tensors if tensor not in shared for rank in ranks}
         return own | {self._shared(tensor).name for tensor in shared}
@@ -123,7 +121,7 @@ class CaseData:
         return self._folder / tensor.file_pattern.replace("_{rank}", "")
 
     def _check_shared(self, title: str, tensor: Tensor, path: Path) -> list[Fault | None]:
-        ranks = range(self.case.workload.ranks)
+        ranks = range(self.trial.workload.ranks)
         if path.stat().st_size == len(ranks) * self.size(tensor):
             parts = np.split(np.fromfile(path, self._dtype(tensor)), len(ranks))
             return [self._compare(title, tensor, rank, parts[rank]) for rank in ranks]
@@ -148,14 +146,8 @@ class CaseData:
         return fault
 
     def _against_reference(self, title: str, tensor: Tensor, rank: int, flat: NDArray[Any]) -> Fault | None:
-        operator, case = self._operator, self.case
-        want = self._expected[rank][tensor.name]
-        got = golden.from_stored(tensor, flat, case.workload)[: len(want)]
-        is_copy = tensor != operator.outputs[0]
-        if is_copy or (case.exact and is_exact(operator)):
-            return compare(title, rank, got, want.astype(got.dtype))
-        allowed = tolerance(operator, case.dtype, case.workload.ranks) * np.maximum(1, np.abs(want))
-        return compare(title, rank, got, want, allowed)
+        want = self._contract.accepted(tensor, self.trial, self._expected[rank][tensor.name])
+        return compare_with_range(title, rank, from_stored(tensor, flat, self.trial.workload)[: len(want.value)], want)
 
     def _dtype(self, tensor: Tensor) -> np.dtype[Any]:
-        return self._operator.dtype_of(tensor, self.case.dtype).numpy
+        return self._contract.numpy_dtype(tensor, self.trial)

@@ -14,6 +14,7 @@ from scaffold.verify.results import CaseResult, Fault, Inspection, OperatorResul
 from scaffold.verify.runner import Runner
 from scaffold.verify.subject import Subject
 
+_SHARE_WORTH_A_NOTE = 0.0005
 _PROGRESS_LINES = 64
 """A longer list of cases shows only some of those that pass."""
 
@@ -51,6 +52,12 @@ class Execution:
             faults.append(Fault("wiring", "CheckCocTilingParams refuses every case, so the harness can run none."))
         if self._request.trace and (traced := self._traced(cases)).id in done:
             notes.append(f"{self._request.trace} is the trace of {traced.id}. Its clock is logical, and not time.")
+        for name, share in runner.undefined_shares().items():
+            text = f"{share:.1%} of {name} was not compared: the maths is not defined there, as for 0 / 0 or log(-1)."
+            if share == 1:
+                faults.append(Fault("not-compared", f"{text} Guard it with max, abs or where."))
+            elif share >= _SHARE_WORTH_A_NOTE:
+                notes.append(text)
         inspection = self._inspect(failed=any(result.faults for result in done.values()))
         faults += inspection.faults
         notes += inspection.notes

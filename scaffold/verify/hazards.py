@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from scaffold.model import limits
 from scaffold.model.arch import MAX_RANKS
+from scaffold.model.patterns.base import RANKS_DIVIDE_M
 from scaffold.model.patterns.experts import Routing
 from scaffold.model.sizes import Tile
 from scaffold.verify.cases import Case, Planner
@@ -115,7 +116,7 @@ class _Maker:
             m = 3 * self._ranks * op.experts_per_rank if op.pattern.grouped else self._rows(3)
             tiling = self._planner.tiling(tile, interval=1)
             workloads = (op.workload(m, n, 19, self._ranks) for n in count(43, tile.n))
-            n = next(w.n for w in workloads if limits.rounds(op, w, tiling, self._planner.cores) > limits.STAGES)
+            n = self._planner.with_rounds(workloads, tiling, limits.STAGES + 1).n
         else:
             m, n = self._rows(limits.STAGES * tile.m + 5), 27
         yield Hazard(what, self._case(m, n, 19, routing=Routing.EVERY_EXPERT, interval=1, npu_split=1))
@@ -125,7 +126,7 @@ class _Maker:
 
     def _rows(self, rows: int) -> int:
         """An M that leaves each peer this many rows, where the pattern shares them out."""
-        return rows * self._ranks if "m / ranks" in self._operator.pattern.work else rows
+        return rows * self._ranks if RANKS_DIVIDE_M in self._operator.pattern.conditions else rows
 
     def _case(
         self,

@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,7 @@ from scaffold.sim import report as sim
 from scaffold.sim.settings import EXIT_PEER
 from scaffold.verify.backends import Backend
 from scaffold.verify.cases import Case, Planner
-from scaffold.verify.data import CaseData, load_twin
+from scaffold.verify.data import CaseData, trial_of
 from scaffold.verify.ranks import Command, Ranks, RanksFailed, free_address
 from scaffold.verify.results import CaseResult, Fault, Verdict
 from scaffold.verify.scratch import scratch_folder, scratch_space
@@ -44,7 +45,8 @@ class Runner:
         self.warnings: dict[Fault, None] = {}
         """What fails no case and still needs a look, in order."""
         self._backend, self._request, self._subject = backend, backend.request, subject
-        self._twin = load_twin(subject.checkout.root, subject.operator)
+        self._contract = subject.contract(strict=backend.venue.simulated)
+        self._elements: Counter[tuple[str, bool]] = Counter()
         self._data: CaseData | None = None
         self._earlier_data: CaseData | None = None
         self._other_files: set[str] = set()
@@ -60,12 +62,18 @@ class Runner:
         with contextlib.suppress(OSError):
             self.folder.rmdir()
 
+    def undefined_shares(self) -> dict[str, float]:
+        """For each output, the part of its elements so far that the reference left undefined, as 0 / 0 does."""
+        counts = {name: (self._elements[name, False], self._elements[name, True]) for name, _ in self._elements}
+        return {name: undefined / (undefined + defined) for name, (undefined, defined) in counts.items() if undefined}
+
     def run_example(self, program: Path, case: Case, *, trace: bool = False) -> CaseResult:
         started, data, w = time.monotonic(), self._prepare(case), case.workload
         address, devices = free_address(), ",".join(map(str, self._backend.devices[: w.ranks]))
 
         def command(rank: int, _: int) -> list[object]:
-            return [program, w.ranks, rank, address, w.m, w.n, w.k, _DATA, devices]
+            settings = (f"{name}={value!r}" for name, value in data.trial.scalars.items())
+            return [program, w.ranks, rank, address, w.m, w.n, w.k, _DATA, devices, *settings]
 
         with self._ranks(w.ranks, command, trace=trace) as ranks:
             try:
@@ -149,18 +157,19 @@ class Runner:
         return Fault("refused", message, sites=(self._subject.host_line("CheckCocTilingParams"),))
 
     def _read_replies(self, replies: set[str]) -> list[Fault]:
-        faults, known = [], len(self._subject.operator.tensors)
+        faults, slots = [], self._subject.operator.slots
+        by_hand = {slot + 3 for slot, name in self._subject.operator.slots_in_use if not name}
         for status, _, rest in (reply.partition(" ") for reply in sorted(replies)):
             if status != "ok":
                 faults.append(Fault("wiring", rest or status))
-            elif int(rest) > known:
+            elif unknown := sorted({*by_hand, *range(len(slots), int(rest))}):
                 message = (
-                    f"KernelParams holds {rest} tensors, and the spec describes {known}. "
-                    f"Whatever the kernel writes from customPtrs[{known - 3}] on was not compared."
+                    f"KernelParams holds {rest} tensors, and the spec describes {sum(map(bool, slots))}. "
+                    f"Whatever the kernel writes to {', '.join(f'customPtrs[{slot - 3}]' for slot in unknown)} was not "
+                    "compared. Declare such a tensor under `tensors`."
                 )
-                self.warnings[Fault("not-compared", message, sites=(self._subject.host_line("SetKernelParams"),))] = (
-                    None
-                )
+                warning = Fault("not-compared", message, sites=(self._subject.host_line("SetKernelParams"),))
+                self.warnings[warning] = None
         return faults
 
     def _check_earlier(self) -> list[Fault]:
@@ -203,8 +212,10 @@ class Runner:
         return " ".join(map(str, words))
 
     def _prepare(self, case: Case) -> CaseData:
-        folder = self.folder / "data"
-        if self._data and self._data.case == case._replace(tiling=None) and case.tiling:
+        folder, operator, seed = self.folder / "data", self._subject.operator, self._request.seed
+        earlier = case.earlier and trial_of(operator, case.earlier)
+        prepared = (self._data and self._data.trial, self._earlier_data and self._earlier_data.trial)
+        if self._data and case.tiling and prepared == (trial_of(operator, case), earlier):
             for output in folder.rglob("launch*"):
                 output.unlink()
             return self._data
@@ -212,11 +223,12 @@ class Runner:
         shutil.rmtree(folder, ignore_errors=True)
         with scratch_space():
             folder.mkdir()
-            self._data = CaseData(self._subject.operator, case, self._request.seed, self._twin, folder)
-            if case.earlier:
+            self._data = CaseData(operator, self._contract, trial_of(operator, case), seed, folder)
+            self._elements.update(self._data.elements())
+            if earlier:
                 (folder / _EARLIER).mkdir()
-                seed = self._request.seed + 1  # What it leaves behind must not happen to be right for the case.
-                self._earlier_data = CaseData(self._subject.operator, case.earlier, seed, self._twin, folder / _EARLIER)
+                # With another seed, so that what it leaves behind does not happen to be right for the case.
+                self._earlier_data = CaseData(operator, self._contract, earlier, seed + 1, folder / _EARLIER)
         return self._data
 
     def _drivers(self, driver: Path, count: int, *, trace: bool = False) -> contextlib.AbstractContextManager[Ranks]:

@@ -14,13 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scaffold.errors import Location
-from scaffold.model import golden
-from scaffold.model.lazy import Arrays
+from scaffold.model.golden import Outputs
+from scaffold.model.inputs import from_stored, to_stored
+from scaffold.model.maths.bounds import Bounded
 from scaffold.model.tensors import Tensor
 from scaffold.model.tolerance import tolerance
 from scaffold.verify.cases import Case, Planner
-from scaffold.verify.compare import compare
-from scaffold.verify.data import load_twin
+from scaffold.verify.compare import compare_with_range
+from scaffold.verify.contract import Trial
 from scaffold.verify.results import Fault
 from scaffold.verify.scratch import scratch_folder, scratch_space
 from scaffold.verify.subject import Subject
@@ -45,31 +46,32 @@ def check_script(subject: Subject, planner: Planner, ranks: int, timeout: float)
         if planner.objections(case):
             case = case._replace(workload=planner.ragged(ranks, op.tiles[0], transposes))
         with scratch_space(), tempfile.TemporaryDirectory(dir=scratch_folder("runs")) as folder:
-            trial = _Trial(subject, case, Path(folder), timeout)
+            run = _ScriptRun(subject, case, Path(folder), timeout)
             try:
-                expected = trial.generate()
+                expected = run.generate()
                 if number == 0:
-                    trial.judge(expected)
+                    run.judge(expected)
             except _Wrong as wrong:
-                message = f"{wrong}\nIts arguments after the action: {' '.join(trial.arguments)} FOLDER"
+                message = f"{wrong}\nIts arguments after the action: {' '.join(run.arguments)} FOLDER"
                 return [Fault("script", message, sites=(Location(script_path(subject)),))]
     return []
 
 
-class _Trial:
+class _ScriptRun:
     def __init__(self, subject: Subject, case: Case, folder: Path, timeout: float) -> None:
         self._subject, self._operator, self._case = subject, subject.operator, case
         self._folder, self._timeout = folder, timeout
         w = case.workload
         self.arguments = [f"{value:d}" for value in (case.dtype.code, w.ranks, w.m, w.n, w.k, w.trans_a, w.trans_b)]
 
-    def generate(self) -> list[Arrays]:
+    def generate(self) -> list[Outputs]:
         """Our outputs for the script's own inputs, so that it may draw them as it likes."""
         self._must_pass("generate", "The data script failed.")
         operator, workload = self._operator, self._case.workload
+        trial = Trial(workload, self._case.dtype, False, scalars=dict(operator.maths.scalars))
         inputs = [{each.name: self._input(each, rank) for each in operator.inputs} for rank in range(workload.ranks)]
         try:
-            expected = golden.expected(operator, inputs, load_twin(self._subject.checkout.root, operator))
+            expected = self._subject.contract(strict=False).expected(trial, inputs)
         except (ValueError, IndexError) as error:
             raise _Wrong(f"The data script's inputs do not fit together: {error}.") from error
         for rank, outputs in enumerate(expected):
@@ -77,33 +79,46 @@ class _Trial:
                 self._compare_golden(tensor, rank, outputs[tensor.name])
         return expected
 
-    def judge(self, expected: list[Arrays]) -> None:
+    def judge(self, expected: list[Outputs]) -> None:
         """Its `compare` must accept right outputs, and notice one wrong value in each."""
         for rank, outputs in enumerate(expected):
             for tensor in self._operator.outputs:
-                self._write(tensor, rank, outputs[tensor.name])
+                self._write(tensor, rank, outputs[tensor.name].value)
         self._must_pass("compare", "The data script's compare rejects right outputs.")
         for tensor in self._operator.outputs:
-            rank = max(rank for rank, outputs in enumerate(expected) if outputs[tensor.name].size)
-            right = expected[rank][tensor.name]
-            spoilt = right.copy()
-            spoilt.flat[-1] += max(1, abs(spoilt.flat[-1])) * max(0.5, 4 * self._tolerance())
+            rank = max(rank for rank, outputs in enumerate(expected) if outputs[tensor.name].value.size)
+            right, spoilt = expected[rank][tensor.name].value, self._spoilt(expected[rank][tensor.name])
+            if spoilt is None:
+                continue
             self._write(tensor, rank, spoilt)
             if self._run("compare").returncode == 0:
                 raise _Wrong(f"The data script's compare accepts a wrong value in {tensor.file(rank)}.")
             self._write(tensor, rank, right)
 
+    def _spoilt(self, right: Bounded) -> NDArray[Any] | None:
+        """With the last of its most certain elements moved towards the other sign. None if none is defined."""
+        spread = np.nan_to_num(right.high - right.low, nan=np.inf).ravel()
+        place = len(spread) - 1 - int(spread[::-1].argmin())
+        if spread[place] == np.inf:
+            return None
+        spoilt, value = right.value.copy(), right.value.flat[place]
+        size = max(1.0, float(np.nanmax(np.abs(np.where(np.isfinite(right.high), right.value, 0)))))
+        spoilt.flat[place] -= np.copysign(size * max(1, 4 * self._tolerance()) + spread[place], value)
+        return spoilt
+
     def _input(self, tensor: Tensor, rank: int) -> NDArray[Any]:
         workload = self._case.workload
         flat = self._read(tensor.file(rank), self._dtype(tensor), math.prod(tensor.dims(workload)))
-        return golden.from_stored(tensor, flat, workload)
+        return from_stored(tensor, flat, workload)
 
-    def _compare_golden(self, tensor: Tensor, rank: int, values: NDArray[Any]) -> None:
-        name, want = f"golden_{tensor.name}_{rank}.bin", golden.to_stored(tensor, values, self._case.workload)
-        got = self._read(name, np.dtype(np.float32), want.size).reshape(want.shape)
+    def _compare_golden(self, tensor: Tensor, rank: int, expected: Bounded) -> None:
+        name = f"golden_{tensor.name}_{rank}.bin"
+        want = expected.each(lambda values: to_stored(tensor, values, self._case.workload))
+        got = self._read(name, np.dtype(np.float32), want.value.size).reshape(want.value.shape)
         # Both are float32, so they may differ by far less than a kernel's result may.
-        allowed = self._tolerance() / 2 * np.maximum(1, np.abs(want))
-        if fault := compare(name, rank, np.atleast_2d(got), np.atleast_2d(want), allowed):
+        with np.errstate(invalid="ignore"):
+            allowed = want.widened(self._tolerance() / 2 * np.maximum(1, np.nan_to_num(np.abs(want.value), posinf=0)))
+        if fault := compare_with_range(name, rank, got, allowed):
             raise _Wrong(f"The data script's golden result is not what the spec gives.\n{fault.message}")
 
     def _read(self, name: str, dtype: np.dtype[Any], elements: int) -> NDArray[Any]:
@@ -116,8 +131,9 @@ class _Trial:
 
     def _write(self, tensor: Tensor, rank: int, values: NDArray[Any]) -> None:
         whole = np.zeros(tensor.dims(self._case.workload), self._dtype(tensor))
-        whole[: len(values)] = values
-        golden.to_stored(tensor, whole, self._case.workload).tofile(self._folder / tensor.file(rank))
+        with np.errstate(all="ignore"):
+            whole[: len(values)] = values
+        to_stored(tensor, whole, self._case.workload).tofile(self._folder / tensor.file(rank))
 
     def _must_pass(self, action: str, complaint: str) -> None:
         if (done := self._run(action)).returncode:

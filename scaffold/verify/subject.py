@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scaffold.check.review import operator_section
 from scaffold.checkout import Checkout, TouchPoints, isolate
+from scaffold.checkout.slots import with_tree_slots
 from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
 from scaffold.generate.edits import hand_edits
 from scaffold.generate.record import RECORD
@@ -20,6 +21,7 @@ from scaffold.resources import templates_dir
 from scaffold.spec.load import load_spec
 from scaffold.spec.shapes import ShapeRow
 from scaffold.verify.backends import Target
+from scaffold.verify.contract import Contract, SpecContract
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Subject:
     operator: Operator
     generated: bool
     """False for a hand-written operator, which is allowed upstream's habits."""
+    spec_file: Path
 
     @property
     def name(self) -> str:
@@ -46,6 +49,10 @@ class Subject:
             return self.generated and bool(out_of_date(plan_sync(self.checkout.root, [self.name])).changes)
         except ScaffoldError:  # `sync` will say why.
             return True
+
+    def contract(self, *, strict: bool) -> Contract:
+        """A hand-written operator may round in other places than ours, so `strict` does not apply to it."""
+        return SpecContract(self.operator, self.checkout.root, self.spec_file, strict=strict and self.generated)
 
     def spec_shapes(self) -> tuple[ShapeRow, ...]:
         operator, where = self.operator, Location(self.operator.names.spec_file)
@@ -131,7 +138,8 @@ def _load(checkout: Checkout, path: Path, shown_as: str) -> Subject:
         cure = "Generate the operator with `coc-scaffold new --spec`, or correct the name."
         raise BadInput(Problem(f"There is no {folder}/main.cpp.", cure, spec.where("name")))
     record = Site(checkout.root).record_at(f"{folder}/{RECORD}")
-    return Subject(checkout, operator, generated=record is not None and record.has_spec)
+    generated = record is not None and record.has_spec
+    return Subject(checkout, with_tree_slots(checkout, operator) if generated else operator, generated, path)
 
 
 def _not_described(checkout: Checkout, name: str, described: list[str]) -> Problem:

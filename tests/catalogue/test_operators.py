@@ -5,8 +5,8 @@ import json
 import pytest
 
 from scaffold.model.arch import ATLAS_A2
+from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.model.patterns import PATTERNS
-from scaffold.model.steps import DEQUANT, STEPS
 from tools.matrix import catalogue
 from tools.results import reduce
 
@@ -21,7 +21,7 @@ def succeeds(done):
 
 def test_the_catalogue_has_every_pattern_and_step():
     assert {op.pattern.name for op in ON_A2} == set(PATTERNS)
-    assert {step for op in ON_A2 for step in op.epilogue} == {DEQUANT, *STEPS}
+    assert {step for op in ON_A2 for step in (*op.prologue, *op.epilogue) if "=" not in step} == {DEQUANT.name, *STEPS}
 
 
 @pytest.mark.parametrize("spec", CATALOGUE, ids=lambda path: path.stem)

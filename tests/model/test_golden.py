@@ -1,4 +1,4 @@
-"""The NumPy references, against values worked out by hand."""
+"""The NumPy references, against small cases whose answers can be read off."""
 
 import math
 
@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from scaffold.model import golden, limits
+from scaffold.model.inputs import make_inputs
+from scaffold.model.maths.functions import gelu, silu
 from scaffold.model.patterns import PATTERNS
-from scaffold.model.sizes import evaluate
-from scaffold.model.steps import STEPS
 from tools.matrix import operator_of, spec_text
 
 
@@ -20,7 +20,7 @@ def results(op, *ranks):
     inputs = [
         {name: np.array(v, np.int32 if "tokens" in name else np.float32) for name, v in rank.items()} for rank in ranks
     ]
-    return [result["d"].ravel().tolist() for result in golden.expected(op, inputs)]
+    return [result["d"].value.ravel().tolist() for result in golden.expected(op, inputs, op.dtypes[0])]
 
 
 FIRST, SECOND = {"a": [[1], [2]], "b": [[10]]}, {"a": [[3], [4]], "b": [[100]]}
@@ -68,16 +68,16 @@ def test_scales_apply_before_the_sum_and_steps_once_after_it():
 
 @pytest.mark.parametrize("x", [-30.0, -1.5, 0.0, 0.3, 4.0])
 def test_activations(x):
-    assert STEPS["silu"].twin(np.array(x)) == pytest.approx(x / (1 + math.exp(-x)), abs=1e-9)
-    assert STEPS["gelu"].twin(np.array(x)) == pytest.approx(x * (1 + math.erf(x / math.sqrt(2))) / 2, abs=5e-4)
+    assert silu(x).value == pytest.approx(x / (1 + math.exp(-x)), abs=1e-6)
+    assert gelu(x).value == pytest.approx(x * (1 + math.erf(x / math.sqrt(2))) / 2, abs=5e-4)
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)
 def test_exact_inputs_differ_between_ranks_and_give_sums_that_bf16_holds(pattern):
     op = operator(pattern, dtypes=["bf16"])
-    inputs = golden.make_inputs(op, op.workload(48, 40, 3000, 4), op.dtypes[0], seed=1, exact=True)
+    inputs = make_inputs(op, op.workload(48, 40, 3000, 4), op.dtypes[0], seed=1, exact=True)
     assert len({rank["a"].tobytes() for rank in inputs}) == len({rank["b"].tobytes() for rank in inputs}) == 4
-    d = np.concatenate([result["d"] for result in golden.expected(op, inputs)])
+    d = np.concatenate([result["d"].value for result in golden.expected(op, inputs, op.dtypes[0])])
     assert 8 < np.abs(d).max() < 128
     assert (d == np.round(d)).all()
 
@@ -85,8 +85,8 @@ def test_exact_inputs_differ_between_ranks_and_give_sums_that_bf16_holds(pattern
 @pytest.mark.parametrize("pattern", [name for name, pattern in PATTERNS.items() if pattern.grouped])
 def test_exact_token_tables_have_an_empty_expert_and_a_rank_that_receives_nothing(pattern):
     op = operator(pattern, experts_per_rank=3)
-    inputs = golden.make_inputs(op, op.workload(90, 4, 4, 3), op.dtypes[0], seed=5, exact=True)
-    received = sorted(len(result["d"]) for result in golden.expected(op, inputs))
+    inputs = make_inputs(op, op.workload(90, 4, 4, 3), op.dtypes[0], seed=5, exact=True)
+    received = sorted(len(result["d"].value) for result in golden.expected(op, inputs, op.dtypes[0]))
     assert received[0] == 0 < received[1] < received[2]
     assert 0 in sum(rank["local_tokens"] for rank in inputs)
 
@@ -98,4 +98,4 @@ def test_a_negated_condition_is_its_opposite(value):
     for name in usual:
         values = {**usual, name: value}
         for condition in limits.conditions(op):
-            assert evaluate(condition.formula, values) != evaluate(condition.negated, values)
+            assert condition.formula.evaluate(values) != condition.formula.negated.evaluate(values)

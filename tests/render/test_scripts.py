@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 from scaffold.model import golden
+from scaffold.model.inputs import make_inputs, to_stored
 from scaffold.model.patterns import PATTERNS
-from scaffold.model.steps import STEPS
 from tools.matrix import operator_of, spec_text
+
+CHAIN = ["bias", "scale", "residual", "relu", "gelu", "silu", "custom"]
 
 
 def add(cli, root, choices):
@@ -23,7 +25,7 @@ def add(cli, root, choices):
 
 @pytest.mark.parametrize(("index", "pattern"), list(enumerate(PATTERNS)))
 def test_the_data_script_agrees_with_verify_and_fails_wrong_outputs(cli, sandbox, tmp_path, index, pattern):
-    types = {"dtypes": ["int8"], "epilogue": ["dequant", *STEPS]} if index % 2 else {"epilogue": list(STEPS)}
+    types = {"dtypes": ["int8"], "epilogue": ["dequant", *CHAIN]} if index % 2 else {"epilogue": CHAIN}
     op, scripts = add(cli, sandbox, {"pattern": pattern, "gather_output": bool(PATTERNS[pattern].gathered), **types})
     dtype, workload, data = op.dtypes[-1], op.workload(12, 7, 5, 3, (True, True)), tmp_path / "data"
 
@@ -32,18 +34,18 @@ def test_the_data_script_agrees_with_verify_and_fails_wrong_outputs(cli, sandbox
         return subprocess.run([sys.executable, scripts / "gen_data.py", action, *arguments], capture_output=True)
 
     assert script("generate").returncode == 0
-    inputs = golden.make_inputs(op, workload, dtype, seed=0, exact=False)
+    inputs = make_inputs(op, workload, dtype, seed=0, exact=False)
     for rank, tensors in enumerate(inputs):
         for tensor in op.inputs:
-            stored = golden.to_stored(tensor, tensors[tensor.name], workload)
+            stored = to_stored(tensor, tensors[tensor.name], workload)
             assert (data / tensor.file(rank)).read_bytes() == stored.tobytes()
     assert script("compare").returncode == 1  # There are no outputs yet.
 
-    for rank, outputs in enumerate(golden.expected(op, inputs)):
+    for rank, outputs in enumerate(golden.expected(op, inputs, dtype)):
         for tensor in op.outputs:
             whole = np.zeros(tensor.dims(workload), op.dtype_of(tensor, dtype).numpy)
-            whole[: len(outputs[tensor.name])] = outputs[tensor.name]
-            golden.to_stored(tensor, whole, workload).tofile(data / tensor.file(rank))
+            whole[: len(outputs[tensor.name].value)] = outputs[tensor.name].value
+            to_stored(tensor, whole, workload).tofile(data / tensor.file(rank))
     assert script("compare").returncode == 0
 
     for wrong in (np.nan, 9):

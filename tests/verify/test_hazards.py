@@ -5,6 +5,7 @@ import pytest
 
 from scaffold.checkout import Checkout
 from scaffold.model import golden, limits
+from scaffold.model.inputs import make_inputs
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.patterns.experts import Routing
 from scaffold.spec.load import parse_spec
@@ -84,8 +85,8 @@ def test_exact_data_stay_exact_at_a_long_k_and_use_its_end(dtype):
     plan = planner("matmul_allreduce", f"dtypes: {dtype}")
     case = next(case for case in hazard_cases(plan, 2)[0] if case.workload.k > 65535)
     for seed in range(5):
-        inputs = golden.make_inputs(plan.operator, case.workload, case.dtype, seed, exact=True)
-        assert np.abs(golden.expected(plan.operator, inputs)[0]["d"]).max() <= 256
+        inputs = make_inputs(plan.operator, case.workload, case.dtype, seed, exact=True)
+        assert np.abs(golden.expected(plan.operator, inputs, case.dtype, exact=True)[0]["d"].value).max() <= 256
         assert any(rank["b"][65536:].any() for rank in inputs)
 
 
@@ -96,10 +97,10 @@ def test_each_routing_is_what_its_name_says(pattern):
 
     def rows(routing):
         """Sent by each rank, received by each rank, and for each expert."""
-        inputs = golden.make_inputs(op, workload, op.dtypes[0], 4, True, routing)
+        inputs = make_inputs(op, workload, op.dtypes[0], 4, True, routing)
         table = "global_tokens" if op.pattern.pipeline.computes_first else "local_tokens"
         sent = sorted(int(rank[table].sum()) for rank in inputs)
-        received = sorted(len(rank["d"]) for rank in golden.expected(op, inputs))
+        received = sorted(len(rank["d"].value) for rank in golden.expected(op, inputs, op.dtypes[0]))
         return sent, received, sum(rank["local_tokens"] for rank in inputs)
 
     assert rows(Routing.NO_TOKENS)[:2] == ([0, 0, 0], [0, 0, 0])

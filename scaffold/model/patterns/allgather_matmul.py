@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from scaffold.model.index import index
 from scaffold.model.lazy import Arrays, np
 from scaffold.model.patterns.base import COMMUNICATE_FIRST, A, B, Pattern, result
-from scaffold.model.tensors import Element, Tensor
+from scaffold.model.tensors import Element, Tensor, shape
 
 
 def reference(ranks: list[Arrays]) -> list[Arrays]:
@@ -20,11 +21,11 @@ PATTERN = Pattern(
     summary_zh="AllGather 后接 Matmul",
     maths="D = (every rank's A, stacked in rank order) x B",
     tensors=(A, B, result("ranks * m")),
-    work="m",
+    work=index("m"),
     reference=reference,
     gathered=Tensor(
         "gather_a",
-        ("ranks * m", "k"),
+        shape("ranks * m", "k"),
         Element.INPUT,
         "every rank's A, in A's layout",
         "所有 rank 的 A，布局与 A 相同",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from scaffold.model.index import index
 from scaffold.model.lazy import Arrays, np
 from scaffold.model.patterns.base import COMMUNICATE_FIRST, RANKS_DIVIDE_M, A, B, Pattern, result
 
@@ -18,7 +19,7 @@ PATTERN = Pattern(
     summary_zh="AllToAll 后接 Matmul",
     maths="D = (this rank's share of the rows of each A[r], stacked in rank order) x B",
     tensors=(A, B, result("m")),
-    work="m / ranks",
+    work=index("m / ranks"),
     reference=reference,
     conditions=(RANKS_DIVIDE_M,),
 )

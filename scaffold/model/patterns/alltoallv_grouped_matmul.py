@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from scaffold.model.index import index
 from scaffold.model.lazy import Arrays, np
 from scaffold.model.patterns.base import COMMUNICATE_FIRST, Pattern
 from scaffold.model.patterns.experts import CONDITIONS, TENSORS, split_rows, tables_of
+from scaffold.model.tensors import shape
 
 
 def token_tables(flows: np.ndarray) -> list[Arrays]:
     return tables_of(flows)  # A token's home rank sends it.
+
+
+def expert_of_a_rows(tables: Arrays) -> np.ndarray:
+    return np.repeat(np.arange(len(tables["local_tokens"])), tables["local_tokens"])
 
 
 def reference(ranks: list[Arrays]) -> list[Arrays]:
@@ -29,9 +35,11 @@ PATTERN = Pattern(
     summary_zh="AllToAllV 后接分组 Matmul",
     maths="D = for each of this rank's experts e, for each rank r: (A[r]'s tokens for e) x B[e]",
     tensors=TENSORS,
-    work="m",
+    work=index("m"),
     reference=reference,
     conditions=CONDITIONS,
-    column_shape=("experts / ranks", "n"),
+    experts_of_a=shape("experts"),
+    experts_of_d=shape("experts / ranks"),
     token_tables=token_tables,
+    expert_of_a_rows=expert_of_a_rows,
 )

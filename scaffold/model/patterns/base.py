@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from scaffold.model.fills import fill_values, fill_weights
+from scaffold.model.index import Index, index
 from scaffold.model.lazy import Arrays, np
 from scaffold.model.sizes import Condition
-from scaffold.model.tensors import Element, Tensor
+from scaffold.model.tensors import Element, Tensor, shape
 
 
 class Pipeline(NamedTuple):
@@ -17,11 +18,11 @@ class Pipeline(NamedTuple):
     name: str
     """Its kernel skeleton is templates/operator/kernel/<name>.hpp.jinja."""
     computes_first: bool
-    stage_bytes: str
-    """A formula, with {size} for the size of a staged element and {row} for the elements in 512 bytes."""
-    int8_stage_bytes: str
+    stage_bytes: Index
+    """Its variable `size` is the size of a staged element, and `aligned` the number of those in 512 bytes."""
+    int8_stage_bytes: Index
     """What int8 inputs add to that."""
-    per_round: str
+    per_round: Index
     """How much of a pattern's `work` one round moves."""
     conditions: tuple[Condition, ...] = ()
 
@@ -29,17 +30,17 @@ class Pipeline(NamedTuple):
 COMPUTE_FIRST = Pipeline(
     "compute_first",
     computes_first=True,
-    stage_bytes="cores * interval * m0 * n0 * {size}",
-    int8_stage_bytes="cores * interval * m0 * n0 * 4",
-    per_round="cores * interval",
-    conditions=(Condition("m0 % blockM == 0", "commBlockM must divide the tile's m", "comm.block_m"),),
+    stage_bytes=index("cores * interval * m0 * n0 * size"),
+    int8_stage_bytes=index("cores * interval * m0 * n0 * 4"),
+    per_round=index("cores * interval"),
+    conditions=(Condition.of("m0 % blockM == 0", "commBlockM must divide the tile's m", "comm.block_m"),),
 )
 COMMUNICATE_FIRST = Pipeline(
     "communicate_first",
     computes_first=False,
-    stage_bytes="ranks * interval * m0 * ((k + {row} - 1) / {row} * {row}) * {size}",
-    int8_stage_bytes="ranks * interval * m0 * 4",
-    per_round="interval * m0",
+    stage_bytes=index("ranks * interval * m0 * ((k + aligned - 1) / aligned * aligned) * size"),
+    int8_stage_bytes=index("ranks * interval * m0 * 4"),
+    per_round=index("interval * m0"),
 )
 
 
@@ -51,8 +52,8 @@ class Pattern(NamedTuple):
     maths: str
     tensors: tuple[Tensor, ...]
     """A, B and D first, then any others in the order of KernelParams.customPtrs."""
-    work: str
-    """A formula: the tiles (compute first) or rows for each peer (communicate first) that the rounds must cover."""
+    work: Index
+    """The tiles (compute first) or rows for each peer (communicate first) that the rounds must cover."""
     reference: Callable[[list[Arrays]], list[Arrays]]
     """From each rank's tensors to its outputs. It multiplies `lhs` by `rhs`, which are A and B after any dequant.
 
@@ -60,26 +61,35 @@ class Pattern(NamedTuple):
     """
     conditions: tuple[Condition, ...] = ()
     reduces: bool = False
-    column_shape: tuple[str, ...] = ("n",)
-    """The shape of an epilogue's per-column tensor, such as a bias."""
+    experts_of_a: tuple[Index, ...] = ()
+    experts_of_d: tuple[Index, ...] = ()
+    """With experts: how many the rows of A, and of D, are sorted by. A per-column tensor has a row for each."""
     token_tables: Callable[[np.ndarray], list[Arrays]] | None = None
     """For patterns with experts: each rank's tables, from `count_flows`."""
     gathered: Tensor | None = None
     """The extra output that `gather_output` asks for, where the pattern has one."""
+
+    expert_of_a_rows: Callable[[Arrays], np.ndarray] | None = None
+    """For patterns with experts: from a rank's token tables, the expert of each token in its A."""
+
+    @property
+    def deals_tiles(self) -> bool:
+        """Whether each rank has a run of the product's rows, so that a tile's number says whose run it is in."""
+        return "ranks" in self.work.variables
 
     @property
     def grouped(self) -> bool:
         return self.token_tables is not None
 
 
-A = Tensor("a", ("m", "k"), Element.INPUT, "left matrix", "左矩阵", fill_values, transposed_by="trans_a")
-B = Tensor("b", ("k", "n"), Element.INPUT, "right matrix", "右矩阵", fill_weights, transposed_by="trans_b")
-RANKS_DIVIDE_M = Condition("m % ranks == 0", "the number of ranks must divide M", "test.shapes")
+A = Tensor("a", shape("m", "k"), Element.INPUT, "left matrix", "左矩阵", fill_values, transposed_by="trans_a")
+B = Tensor("b", shape("k", "n"), Element.INPUT, "right matrix", "右矩阵", fill_weights, transposed_by="trans_b")
+RANKS_DIVIDE_M = Condition.of("m % ranks == 0", "the number of ranks must divide M", "test.shapes")
 
 
 def result(rows: str) -> Tensor:
-    return Tensor("d", (rows, "n"), Element.OUTPUT, "result", "结果", is_output=True, stem="output_{rank}")
+    return Tensor("d", shape(rows, "n"), Element.OUTPUT, "result", "结果", is_output=True, stem="output_{rank}")
 
 
-def tiles_of(rows: str) -> str:
-    return f"(({rows} + m0 - 1) / m0) * ((n + n0 - 1) / n0)"
+def tiles_of(rows: str, times: str = "1") -> Index:
+    return index(f"{times} * (({rows} + m0 - 1) / m0) * ((n + n0 - 1) / n0)")

@@ -9,12 +9,12 @@ from scaffold.model.fills import count_flows
 from scaffold.model.lazy import Arrays, np
 from scaffold.model.patterns.base import A, B, result
 from scaffold.model.sizes import Condition, Workload
-from scaffold.model.tensors import Tensor
+from scaffold.model.tensors import Tensor, shape
 
 TENSORS = (
     A._replace(stem="a_gm_{rank}", doc="tokens, sorted by expert", doc_zh="按专家排序的 token"),
     B._replace(
-        shape=("experts / ranks", "k", "n"),
+        shape=shape("experts / ranks", "k", "n"),
         stem="b_gm_{rank}",
         doc="this rank's experts' weights",
         doc_zh="本 rank 各专家的权重",
@@ -24,7 +24,7 @@ TENSORS = (
     ),
     Tensor(
         "local_tokens",
-        ("experts",),
+        shape("experts"),
         INT32,
         "this rank's tokens for each expert",
         "本 rank 发往各专家的 token 数",
@@ -32,7 +32,7 @@ TENSORS = (
     ),
     Tensor(
         "global_tokens",
-        ("ranks", "experts / ranks"),
+        shape("ranks", "experts / ranks"),
         INT32,
         "each rank's tokens for this rank's experts",
         "各 rank 发往本 rank 各专家的 token 数",
@@ -40,8 +40,8 @@ TENSORS = (
     ),
 )
 CONDITIONS = (
-    Condition("experts >= ranks", "every rank must own an expert", "experts_per_rank"),
-    Condition("experts % ranks == 0", "the number of ranks must divide the number of experts", "experts_per_rank"),
+    Condition.of("experts >= ranks", "every rank must own an expert", "experts_per_rank"),
+    Condition.of("experts % ranks == 0", "the number of ranks must divide the number of experts", "experts_per_rank"),
 )
 
 

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+from scaffold.model.index import index
 from scaffold.model.lazy import Arrays, np
 from scaffold.model.patterns.base import COMPUTE_FIRST, Pattern
 from scaffold.model.patterns.experts import CONDITIONS, TENSORS, split_rows, tables_of
+from scaffold.model.tensors import shape
 
 
 def token_tables(flows: np.ndarray) -> list[Arrays]:
     return tables_of(flows.swapaxes(0, 1))  # A token's home rank receives it.
+
+
+def expert_of_a_rows(tables: Arrays) -> np.ndarray:
+    tokens = tables["global_tokens"].sum(axis=0)
+    return np.repeat(np.arange(len(tokens)), tokens)
 
 
 def reference(ranks: list[Arrays]) -> list[Arrays]:
@@ -31,9 +38,11 @@ PATTERN = Pattern(
     summary_zh="分组 Matmul 后接 AllToAllV",
     maths="D = for each expert e, on its rank r: (A[r]'s tokens for e that came from this rank) x B[r][e]",
     tensors=TENSORS,
-    work="ranks * ((m + m0 - 1) / m0 + experts / ranks - 1) * ((n + n0 - 1) / n0)",
+    work=index("ranks * ((m + m0 - 1) / m0 + experts / ranks - 1) * ((n + n0 - 1) / n0)"),
     reference=reference,
     conditions=CONDITIONS,
-    column_shape=("experts", "n"),
+    experts_of_a=shape("experts / ranks"),
+    experts_of_d=shape("experts"),
     token_tables=token_tables,
+    expert_of_a_rows=expert_of_a_rows,
 )

@@ -18,7 +18,7 @@ PATTERN = Pattern(
     summary_zh="Matmul 后接 AllToAll",
     maths="D = this rank's share of the rows of each A[r] x B[r], stacked in rank order",
     tensors=(A, B, result("m")),
-    work=f"ranks * {tiles_of('m / ranks')}",
+    work=tiles_of("m / ranks", times="ranks"),
     reference=reference,
     conditions=(RANKS_DIVIDE_M,),
 )

@@ -18,7 +18,7 @@ PATTERN = Pattern(
     summary_zh="Matmul 后接 ReduceScatter",
     maths="D = this rank's share of the rows of (sum over ranks r of A[r] x B[r])",
     tensors=(A, B, result("m / ranks")),
-    work=f"ranks * {tiles_of('m / ranks')}",
+    work=tiles_of("m / ranks", times="ranks"),
     reference=reference,
     conditions=(RANKS_DIVIDE_M,),
     reduces=True,

@@ -1,0 +1,34 @@
+# yaml-language-server: $schema=../../out/operator.schema.json
+# `coc-scaffold schema --save` writes that file. After a change here, run `coc-scaffold sync`.
+# In snake_case, at most 48 characters: the folder, the build target and the stem of every other name.
+name: attention_out_add_rmsnorm
+# The short name that the harness's run.sh takes.
+abbr: attnnorm
+# One line about the operator, for its README.
+description: Attention's output projection under tensor parallelism, with the skip connection and the next norm.
+# What is fused.
+pattern: matmul_allreduce
+# Types of A and B: fp16, bf16 or both, or int8 alone. The example runs the first.
+dtypes: [bf16]
+# Float arguments at run time, each with its default.
+scalars: {eps: 1.0e-6}
+# Steps on the result, in order, computed in fp32. int8 inputs need dequant first.
+epilogue:
+  - h = x + residual[row, column]
+  - x = h * rsqrt(row_mean(h * h) + eps) * gamma[column]
+# Values of the maths to store besides d.
+outputs: [h]
+# The version of this file's format.
+version: 1
+# The NPU architecture.
+arch: atlas_a2
+# Tile configurations, each compiled separately. The example runs the first.
+tiles:
+  - {m: 128, n: 256, k: 256, l0_k: 64}
+  - {m: 256, n: 128, k: 256, l0_k: 64}
+# Layouts of A and B to compile: n is row-major, t column-major. The example runs the first.
+transposes: [nn, nt, tn, tt]
+# The example's communication tiling. The harness passes its own.
+comm: {interval: 3, tile_m: 64, block_m: 64, data_split: 16, npu_split: 1}
+# What `verify` and the example's run.sh cover.
+test: {ranks: [2, 3, 4]}

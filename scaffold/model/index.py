@@ -1,0 +1,126 @@
+"""Index expressions: whole-number formulas over a run's sizes. They evaluate, negate and print as C++ or Python."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from typing import NamedTuple
+
+from scaffold.model.syntax import COMPARISONS, PRECEDENCE, Syntax, operator_of, parse_expression
+
+_OPERATIONS: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.floordiv,
+    "%": operator.mod,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+_OPPOSITES = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "==", "and": "or", "or": "and"}
+_CPP = {"and": "&&", "or": "||"}
+_PYTHON = {"/": "//"}
+_TIGHTEST = 9
+
+
+class Index(NamedTuple):
+    """A number, a variable, or an operator with two operands. `/` rounds down; no value may be negative."""
+
+    head: int | str
+    operands: tuple[Index, ...] = ()
+
+    def evaluate(self, variables: Mapping[str, int]) -> int:
+        if isinstance(self.head, int):
+            return self.head
+        if not self.operands:
+            return variables[self.head]
+        values = (operand.evaluate(variables) for operand in self.operands)
+        if self.head in _CPP:
+            return all(values) if self.head == "and" else any(values)
+        return _OPERATIONS[self.head](*values)
+
+    @property
+    def is_condition(self) -> bool:
+        return self.head in _OPPOSITES
+
+    @property
+    def negated(self) -> Index:
+        """The condition that holds just when this one does not."""
+        operands = self.operands if self.head in COMPARISONS else tuple(each.negated for each in self.operands)
+        return Index(_OPPOSITES[str(self.head)], operands)
+
+    def walk(self) -> Iterator[Index]:
+        yield self
+        for operand in self.operands:
+            yield from operand.walk()
+
+    @property
+    def variables(self) -> set[str]:
+        return {each.head for each in self.walk() if isinstance(each.head, str) and not each.operands}
+
+    def substituted(self, values: Mapping[str, Index]) -> Index:
+        if not self.operands:
+            return values.get(str(self.head), self)
+        return Index(self.head, tuple(operand.substituted(values) for operand in self.operands))
+
+    def printed(self, spellings: Mapping[str, str]) -> str:
+        """`spellings` replaces variables and operators."""
+        head = spellings.get(str(self.head), str(self.head))
+        if not self.operands:
+            return head
+        left, right = self.operands
+        # Compilers warn of `a && b || c`, so mixed logic gets parentheses that it does not need.
+        mixed = [self.head == "or" and each.head == "and" for each in self.operands]
+        needed = (left._strength < self._strength or mixed[0], right._strength <= self._strength or mixed[1])
+        texts = (each.printed(spellings) for each in self.operands)
+        return f" {head} ".join(f"({text})" if wrap else text for text, wrap in zip(texts, needed, strict=True))
+
+    @property
+    def _strength(self) -> int:
+        return PRECEDENCE[str(self.head)] if self.operands else _TIGHTEST
+
+    @property
+    def cpp(self) -> str:
+        return self.printed(_CPP)
+
+    @property
+    def python(self) -> str:
+        return self.printed(_PYTHON)
+
+    def __str__(self) -> str:
+        return self.printed({})
+
+
+def index(formula: str, **values: Index | int) -> Index:
+    """One of this package's own formulas, with `values` in place of the variables that they name."""
+    given = {name: Index(value) if isinstance(value, int) else value for name, value in values.items()}
+    return from_syntax(parse_expression(formula, "")).substituted(given)
+
+
+def from_syntax(tree: Syntax) -> Index:
+    if tree.kind == "unary":
+        return from_syntax(tree.parts[0]).negated
+    if tree.kind == "binary":
+        return Index(operator_of(tree), tuple(map(from_syntax, tree.parts)))
+    return Index(int(tree.text) if tree.kind == "number" else tree.text)
+
+
+def product(*factors: Index | int) -> Index:
+    """As one chain of multiplications, which prints with no needless parentheses."""
+
+    def times(left: Index, right: Index) -> Index:
+        return Index("*", (times(left, right.operands[0]), right.operands[1]) if right.head == "*" else (left, right))
+
+    return reduce(times, (Index(each) if isinstance(each, int) else each for each in factors))
+
+
+def halved(size: Index, times: int) -> Index:
+    """A negative `times` doubles it."""
+    if times == 0:
+        return size
+    return Index("/", (size, Index(2**times))) if times > 0 else product(2**-times, size)

@@ -1,0 +1,59 @@
+"""Places an operator's maths on the vector cores: which passes there are, and whether each takes tiles or rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from scaffold.model.dtypes import INT8, INT32, DType
+from scaffold.model.lower import lower
+from scaffold.model.lower.plan import RESULT, SOURCE, Port, VectorPass
+from scaffold.model.maths.declared import needs_whole_rows
+from scaffold.model.maths.graph import Extent, Program
+
+if TYPE_CHECKING:
+    from scaffold.model.operator import Operator
+
+_BLOCK_BYTES = 32
+
+
+@lru_cache(maxsize=64)
+def place_passes(op: Operator) -> tuple[VectorPass, ...]:
+    """Dequant is a pass of its own when the product must cross between ranks before the epilogue applies."""
+    dtypes = {tensor.name: op.fixed_dtype(tensor) for tensor in op.tensors}
+    passes = []
+    if prologue := op.maths.prologue:
+        passes.append(_pass("Prologue", [prologue], dtypes["a"], dtypes["a"], dtypes, by_rows=True))
+    programs = [op.maths.epilogue] if op.maths.epilogue else []
+    if op.dequant and op.pattern.pipeline.computes_first:
+        passes.append(_pass("Dequant", [op.dequant], INT32, None, dtypes, by_rows=False))
+    elif op.dequant:
+        programs.insert(0, op.dequant)
+    if programs:
+        # Each row of a piece has to fill whole blocks of UB, also in int8.
+        narrow = any(dtypes[name] == INT8 for name in ("d", *programs[-1].tensors, *programs[-1].outputs))
+        by_rows = needs_whole_rows(programs[-1]) or (narrow and any(tile.n % _BLOCK_BYTES for tile in op.tiles))
+        source = INT32 if programs[0] is op.dequant else None
+        passes.append(_pass("Epilogue", programs, source, dtypes["d"], dtypes, by_rows))
+    return tuple(passes)
+
+
+def _pass(
+    role: str,
+    programs: list[Program],
+    source: DType | None,
+    result: DType | None,
+    dtypes: Mapping[str, DType | None],
+    by_rows: bool,
+) -> VectorPass:
+    ports = [Port(SOURCE, source, Extent.FULL), Port(RESULT, result, Extent.FULL, programs[-1].result.halvings, True)]
+    return lower(role, programs, [*ports, *_tensor_ports(programs, dtypes)], by_rows)
+
+
+def _tensor_ports(programs: list[Program], dtypes: Mapping[str, DType | None]) -> Iterator[Port]:
+    for program in programs:
+        used = set(program.values)
+        for name, dtype in dtypes.items():
+            if (value := program.outputs.get(name) or program.tensors.get(name)) and value in used:
+                yield Port(name, dtype, value.extent, value.halvings, name in program.outputs)

@@ -1,0 +1,77 @@
+"""What the templates are told about an operator's prologue and epilogue."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from scaffold.model import limits
+from scaffold.model.index import Index, halved, product
+from scaffold.model.lower.plan import RESULT, SOURCE, Port
+from scaffold.model.maths.graph import Extent
+from scaffold.model.maths.steps import DEQUANT
+from scaffold.model.operator import Operator
+from scaffold.model.tensors import pascal_case
+from scaffold.render import cpp_layout
+from scaffold.render.emit_cpp import EmittedPass, emit_pass, helpers_of
+
+BAND_TILES = 2
+"""Tiles in a band's height. More would read B from memory less often, and leave more rows for after the last round."""
+
+
+def maths_context(op: Operator) -> dict[str, Any]:
+    scalars = [name for name, _ in op.maths.scalars]
+    passes = {each.role: emit_pass(each, scalars) for each in op.vector_passes}
+    epilogue = passes.get("Epilogue")
+    row_epilogue = bool(epilogue and epilogue.by_rows)
+    by_tiles = (port for each in op.vector_passes if not each.by_rows for port in each.ports)
+    return {
+        "passes": list(passes.values()),
+        "helpers": helpers_of(op.vector_passes),
+        "piece_elements": limits.piece_elements(op),
+        "prologue": "Prologue" in passes,
+        "row_epilogue": row_epilogue,
+        "tile_epilogue": bool(epilogue) and not row_epilogue,
+        "in_bands": op.pattern.pipeline.computes_first and ("Prologue" in passes or row_epilogue),
+        "band_tiles": BAND_TILES,
+        "needs_expert_column": op.pattern.grouped and any(port.extent == Extent.COLUMN for port in by_tiles),
+        "operand_lines": lambda role: [cpp_layout.assignment(line, 8) for line in _operand_lines(op, passes[role])],
+    }
+
+
+def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
+    """The statements that point a pass at its tensors. The pipeline gives those whose place only it knows."""
+    in_prologue = emitted.role == "Prologue"
+    pointers = {SOURCE: "ptrA", RESULT: "ptrPrepared"} if in_prologue else {SOURCE: "ptrWorkspace", RESULT: "ptrD"}
+    from_pipeline = [SOURCE, *(DEQUANT.operands if op.dequant_to else ())]
+    if emitted.by_rows:
+        from_pipeline = ["token_scale"] if op.dequant_to else []
+        # The prologue's result is K wide, and the epilogue's source is N wide.
+        result = next(each.port for each in emitted.tensors if each.port and each.port.name == RESULT)
+        side, shift = (Index("k"), result.halvings) if in_prologue else (Index("n"), 0)
+        yield f"operands.width = {halved(side, -shift)};"
+    for member in emitted.tensors:
+        port = member.port
+        if port is None or port.name in from_pipeline:
+            continue
+        offset = (
+            _row_offset(op, port, halved(side, port.halvings - shift)) if emitted.by_rows else _tile_offset(op, port)
+        )
+        pointer = pointers.get(port.name) or f"ptr{pascal_case(port.name)}"
+        yield f"operands.{member.name} = Global<{member.element}>(params.{pointer}{f', {offset}' if offset else ''});"
+        if port.name == RESULT and not emitted.by_rows:
+            yield "operands.resultStride = params.problemShape.n();"
+    if emitted.has_scalars:
+        yield "operands.scalars = params.scalars;"
+
+
+def _row_offset(op: Operator, port: Port, width: Index) -> str:
+    if port.extent == Extent.COLUMN:
+        return str(product(Index("int64_t{band.expert}"), width)) if op.pattern.grouped else ""
+    return "row" if port.extent == Extent.ROW else str(product(Index("row"), width))
+
+
+def _tile_offset(op: Operator, port: Port) -> str:
+    if port.extent == Extent.COLUMN:
+        return "ExpertColumn(params, block)" if op.pattern.grouped else "block.column"
+    return "block.row" if port.extent == Extent.ROW else "offset"

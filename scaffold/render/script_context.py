@@ -1,0 +1,42 @@
+"""What the templates of an example's maths.py and bounds.py are told."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from scaffold.model.maths import bounds
+from scaffold.model.maths.graph import Extent, Program
+from scaffold.model.operator import Operator
+from scaffold.model.tolerance import ROUNDOFF
+from scaffold.render.emit_numpy import emit_statements, functions_of
+from scaffold.render.engine import source_of, with_helpers
+
+_FROM_BOUNDS = ("ULP", "Bounded", "around", "elementwise", "joined", "products", "stored")
+
+
+def script_context(op: Operator) -> dict[str, Any]:
+    scalars = dict(op.maths.scalars)
+    called = (
+        each for program in op.maths.programs for function in functions_of(program) for each in with_helpers(function)
+    )
+    functions = [source_of(each) for each in dict.fromkeys(called)]
+    used = " ".join([*functions, "Bounded stored", "around" * bool(op.reference), "products"])
+    used += " joined" * bool(op.gather_output)
+    stores_rows = (value.extent == Extent.ROW for each in op.maths.programs for value in each.outputs.values())
+    text = Path(bounds.__file__).read_text(encoding="utf-8")
+    return {
+        "bounds_text": text.replace("from scaffold.model.lazy import np", "import numpy as np"),
+        "from_bounds": [name for name in _FROM_BOUNDS if name in used],
+        "functions": functions,
+        "uses_numpy": "np." in used or bool(op.pattern.grouped and op.maths.programs) or any(stores_rows),
+        "statements": lambda program: emit_statements(program, scalars),
+        "operand_of": _operand,
+        "roundoffs": {dtype.name: roundoff for dtype, roundoff in ROUNDOFF.items()},
+    }
+
+
+def _operand(program: Program, name: str, grouped: bool) -> str:
+    """The part of a tensor that belongs to the rows of x, in a shape that broadcasts against x."""
+    subscript = {Extent.FULL: "[:rows]", Extent.ROW: "[:rows, None]", Extent.COLUMN: "[expert]" * grouped}
+    return f'tensors["{name}"]{subscript[program.tensors[name].extent]}'

@@ -1,0 +1,160 @@
+"""The keys with which a spec says its maths, and the kinds of value that only they take."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from scaffold.errors import Location, Problem
+from scaffold.model.maths.build import MAX_NAME, is_float32
+from scaffold.model.maths.steps import DEQUANT, STEPS
+from scaffold.spec.common import dtype_choice
+from scaffold.spec.document import Node
+from scaffold.spec.fields import Choice, Flag, Key, Kind, Record, Scalar, Schema, Values
+
+MAX_ITEMS = 64
+MAX_ENTRIES = 24
+NAME_FORM = rf"[A-Za-z][A-Za-z0-9_]{{0,{MAX_NAME - 1}}}"
+
+
+class Written(str):
+    """An expression or a name as the spec has it, which remembers its place."""
+
+    where: Location
+
+    @classmethod
+    def at(cls, text: str, where: Location) -> Written:
+        written = cls(text)
+        written.where = where
+        return written
+
+
+class Expressions(Kind):
+    """A list of expressions. YAML cuts `[x = min(x, 2)]` at every comma, so the pieces are joined again."""
+
+    def __init__(self, least: int = 0, most: int = MAX_ITEMS) -> None:
+        self.least, self.most = least, most
+
+    def read(self, node: Node, key: str, problems: list[Problem]) -> tuple[Written, ...] | None:
+        nodes = node.value if isinstance(node.value, list) else [node]
+        if isinstance(node.value, str):
+            nodes = [node._replace(value=word) for word in node.value.split(",")]
+        if wrong := [each for each in nodes if not isinstance(each.value, str) or not each.value.strip()]:
+            hint = "Write each as one line of text. One that has a colon in it needs quotes."
+            problems += [Problem(f"An item of '{key}' is empty, or is not text.", hint, each.where) for each in wrong]
+            return None
+        items = tuple(_joined(nodes))
+        if not self.least <= len(items) <= self.most:
+            problems.append(
+                Problem(f"'{key}' has {len(items)} items.", f"Give it {self.least} to {self.most}.", node.where)
+            )
+            return None
+        return items
+
+    def item_schema(self) -> Schema:
+        return {"type": ["string", "integer"]}
+
+    def schema(self) -> Schema:
+        many = {"type": "array", "items": self.item_schema(), "minItems": self.least, "maxItems": self.most}
+        return {"anyOf": [many, self.item_schema()]}
+
+
+def _joined(nodes: list[Node]) -> Iterator[Written]:
+    pieces: list[Node] = []
+    for node, following in zip(nodes, [*nodes[1:], None], strict=False):
+        pieces.append(node)
+        text = ", ".join(" ".join(str(piece.value).split()) for piece in pieces)
+        is_open = sum(map(text.count, "([")) > sum(map(text.count, ")]"))
+        if not (is_open and following and following.where == node.where):
+            yield Written.at(text, pieces[0].where)
+            pieces = []
+
+
+class Items(Expressions):
+    """Named steps and statements. A step's name reads as its usual spelling."""
+
+    steps = Choice((DEQUANT.name, *STEPS))
+
+    def read(self, node: Node, key: str, problems: list[Problem]) -> tuple[Written, ...] | None:
+        before, items = len(problems), list[Written]()
+        for item in super().read(node, key, problems) or ():
+            if not re.fullmatch(r"[\w-]+", item):
+                items.append(item)
+            elif (step := self.steps.read(Node(item, item.where), key, problems)) in items:
+                problems.append(
+                    Problem(f"'{key}' has {step} twice.", "Keep one, or write it as a statement.", item.where)
+                )
+            elif step:
+                items.append(Written.at(step, item.where))
+        return tuple(items) if len(problems) == before else None
+
+    def item_schema(self) -> Schema:
+        return {"anyOf": [self.steps.schema(), {"type": "string", "pattern": "=|\\)|\\]"}]}
+
+
+class Number(Scalar):
+    wanted = "a number that fp32 can hold, such as 0.5 or 1.0e-6"
+
+    def convert(self, text: str) -> float | None:
+        is_number = re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text)
+        return float(text) if is_number and is_float32(float(text)) else None
+
+    def schema(self) -> Schema:
+        return {"type": "number"}
+
+
+class ScriptName(Scalar):
+    wanted = "the name of a Python file beside the spec, such as reference.py, with no folder"
+    _FORM = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,60}\.py"
+
+    def convert(self, text: str) -> str | None:
+        return text.removeprefix("./") if re.fullmatch(self._FORM, text.removeprefix("./")) else None
+
+    def schema(self) -> Schema:
+        return {"type": "string", "pattern": rf"^(\./)?{self._FORM}$"}
+
+
+class ByName(Kind):
+    """A mapping from names of the user's choice. It reads as Values."""
+
+    def __init__(self, item: Kind) -> None:
+        self.item = item
+
+    def read(self, node: Node, key: str, problems: list[Problem]) -> Values | None:
+        if not isinstance(node.value, dict) or len(node.value) > MAX_ENTRIES:
+            hint = "Write `{name: value}`, with a space after the colon."
+            problems.append(Problem(f"'{key}' must be a mapping of at most {MAX_ENTRIES} names.", hint, node.where))
+            return None
+        before, values = len(problems), Values({}, node.where)
+        for name, child in node.value.items():
+            if not re.fullmatch(NAME_FORM, name):
+                hint = (
+                    f"Use up to {MAX_NAME} letters, digits and underscores, a letter first, and a space after a colon."
+                )
+                problems.append(Problem(f"{name!r} cannot be a name in '{key}'.", hint, child.where))
+            else:
+                values.places[name] = child.where
+                values.given[name] = self.item.read(child, f"{key}.{name}", problems)
+        return values if len(problems) == before else None
+
+    def schema(self) -> Schema:
+        names = {"pattern": f"^{NAME_FORM}$"}
+        return {"type": "object", "propertyNames": names, "additionalProperties": self.item.schema()}
+
+
+TENSOR = Record(
+    Key("dtype", dtype_choice("fp16", "bf16", "fp32", "int8", "int32"), "Its type. Default: that of the product."),
+    Key("shape", Expressions(1, 4), "For a tensor of your own: its sides on each rank, over m, n, k and ranks."),
+    Key("output", Flag(), "Whether a tensor of your own is an output.", False),
+)
+PROLOGUE = Key("prologue", Items(), "Steps and statements on the rows of A, before they travel or are multiplied.", ())
+EPILOGUE = Key(
+    "epilogue", Items(), "Steps on the result, in order, computed in fp32. int8 inputs need dequant first.", ()
+)
+OTHERS = (
+    Key("scalars", ByName(Number()), "Float arguments at run time, each with its default."),
+    Key("outputs", Expressions(0, MAX_ENTRIES), "Values of the maths to store besides d.", ()),
+    Key("tensors", ByName(TENSOR), "Other types for tensors, and tensors of your own."),
+    Key("reference", ScriptName(), "Your NumPy reference, for maths that the statements cannot say."),
+    Key("requires", Expressions(0, MAX_ENTRIES), "Further conditions on m, n, k and ranks.", ()),
+)

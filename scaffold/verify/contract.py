@@ -1,0 +1,100 @@
+"""What an operator promises: its tensors, the inputs to try, and the outputs that must come of them.
+
+Everything that draws inputs or judges outputs goes through a Contract, whoever wrote the operator.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scaffold.model import golden, inputs
+from scaffold.model.dtypes import DType
+from scaffold.model.lazy import Arrays
+from scaffold.model.maths.bounds import Bounded, around
+from scaffold.model.operator import Operator
+from scaffold.model.patterns.experts import Routing
+from scaffold.model.sizes import Workload
+from scaffold.model.tensors import Tensor
+from scaffold.model.tolerance import accepted, tolerance
+from scaffold.verify.user_code import Reference, load_custom
+
+
+class Trial(NamedTuple):
+    """All that decides one run's data."""
+
+    workload: Workload
+    dtype: DType
+    exact: bool
+    routing: Routing = Routing.UNEVEN
+    scalars: Mapping[str, float] = {}
+
+
+class Contract(ABC):
+    tensors: tuple[Tensor, ...]
+
+    @abstractmethod
+    def dtype_of(self, tensor: Tensor, trial: Trial) -> DType: ...
+
+    @abstractmethod
+    def inputs(self, trial: Trial, seed: int) -> list[Arrays]:
+        """For each rank, in logical shapes and in each tensor's own type."""
+
+    @abstractmethod
+    def expected(self, trial: Trial, inputs: list[Arrays]) -> list[golden.Outputs]:
+        """For each rank. An output may have fewer rows than its tensor: the others are not written."""
+
+    def accepted(self, tensor: Tensor, trial: Trial, expected: Bounded) -> Bounded:
+        """The range in which each element must lie. One whose range is NaN cannot be judged."""
+        return expected
+
+    def numpy_dtype(self, tensor: Tensor, trial: Trial) -> np.dtype[Any]:
+        return self.dtype_of(tensor, trial).numpy
+
+
+class SpecContract(Contract):
+    """That of a spec's pattern, its maths and its reference, for a generated or a hand-written operator."""
+
+    def __init__(self, operator: Operator, root: Path, spec_file: Path, *, strict: bool) -> None:
+        """`strict` holds the operator to the roundings of the generated code."""
+        self.tensors, self._operator, self._strict = operator.tensors, operator, strict
+        self._custom = load_custom(root, operator)
+        path = spec_file.parent / operator.reference
+        shown_as = str(path.relative_to(root) if path.is_relative_to(root) else path)
+        self._reference = Reference(path, shown_as, operator) if operator.reference else None
+
+    def dtype_of(self, tensor: Tensor, trial: Trial) -> DType:
+        return self._operator.dtype_of(tensor, trial.dtype)
+
+    def inputs(self, trial: Trial, seed: int) -> list[Arrays]:
+        drawn = inputs.make_inputs(self._operator, trial.workload, trial.dtype, seed, trial.exact, trial.routing)
+        return self._reference.inputs(drawn, trial.scalars, seed, trial.workload) if self._reference else drawn
+
+    def expected(self, trial: Trial, inputs: list[Arrays]) -> list[golden.Outputs]:
+        operator, exact = self._operator, self._is_exact(trial)
+        outputs: list[golden.Outputs] = [{} for _ in inputs]
+        if operator.follows_pattern:
+            outputs = golden.expected(operator, inputs, trial.dtype, exact, trial.scalars, self._custom)
+        if self._reference:
+            t = tolerance(operator, trial.dtype, trial.workload.ranks)
+            if not operator.vector_passes and not exact:
+                outputs = [{name: around(each.value, "fp32", t) for name, each in rank.items()} for rank in outputs]
+            needed = [tensor.name for tensor in operator.outputs if tensor.name not in outputs[0]]
+            types = {tensor.name: self.dtype_of(tensor, trial).name for tensor in operator.outputs}
+            for rank, given in zip(
+                outputs, self._reference.outputs(inputs, trial.scalars, trial.workload, needed), strict=True
+            ):
+                rank.update({name: around(values, types[name], t, exact) for name, values in given.items()})
+        return outputs
+
+    def accepted(self, tensor: Tensor, trial: Trial, expected: Bounded) -> Bounded:
+        exact, ranks = self._is_exact(trial), trial.workload.ranks
+        return accepted(self._operator, tensor, expected, trial.dtype, ranks, exact=exact, strict=self._strict)
+
+    def _is_exact(self, trial: Trial) -> bool:
+        """Inputs that the user chooses need not be small whole numbers."""
+        return trial.exact and not (self._reference and self._reference.chooses_inputs)
