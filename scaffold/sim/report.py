@@ -44,8 +44,7 @@ class Side(NamedTuple):
 
 class Finding(NamedTuple):
     kind: str
-    """race, deadlock, flag-overflow, flag-left-set, atomic-left-on, out-of-bounds, misaligned, uninitialised,
-    division-by-zero, fault, crash or gap."""
+    """Such as race, deadlock or gap. docs/simulator.md lists them all."""
     severity: str
     """`error` ends the run. A `warning` is something that hardware is known to tolerate, and does not."""
     message: str

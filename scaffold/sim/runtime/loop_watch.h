@@ -15,7 +15,7 @@ class LoopWatch
     /// Of GM, since the last result.
     uint64_t Reads() const { return reads_; }
 
-    /// Kernels are compiled without optimisation, so the stack holds all that decides where they go next, apart from
+    /// Kernels must be compiled without optimisation: then the stack holds all that decides where they go next, apart from
     /// memory. A core whose stack is again as it once was has gone round in a circle.
     void Sample(const uint64_t *stackBegin, const uint64_t *stackEnd);
     /// A loop that counts its attempts never has the same stack twice. It shows by reading the same addresses over and
