@@ -15,8 +15,8 @@ class LoopWatch
     /// Of GM, since the last result.
     uint64_t Reads() const { return reads_; }
 
-    /// Kernels must be compiled without optimisation: then the stack holds all that decides where they go next, apart from
-    /// memory. A core whose stack is again as it once was has gone round in a circle.
+    /// Kernels must be compiled without optimisation: then the stack holds all that decides where they go next,
+    /// apart from memory. A core whose stack is again as it once was has gone round in a circle.
     void Sample(const uint64_t *stackBegin, const uint64_t *stackEnd);
     /// A loop that counts its attempts never has the same stack twice. It shows by reading the same addresses over and
     /// over, with no result in between.
