@@ -14,19 +14,19 @@ PATTERNS = ("matmul_allreduce", "matmul_reduce_scatter", "allgather_matmul")
 
 def populate(root: Path, count: int) -> None:
     """What `count` runs of `new` would leave, in one step."""
-    from scaffold.generate.product import blank_record, produce
-    from scaffold.generate.record import RECORD, SPEC
-    from scaffold.generate.site import Site, file_bytes
+    from scaffold.generate.lifecycle.product import blank_lock, produce
+    from scaffold.generate.tracking.lock import LOCK, SPEC
+    from scaffold.generate.tracking.work_tree import WorkTree, file_bytes
     from scaffold.plan import apply
     from scaffold.spec.load import spec_from_flags
 
-    site, blocks = Site(root), []
+    site, blocks = WorkTree(root), []
     for index in range(count):
         spec = spec_from_flags({"name": f"op{index}", "abbr": f"a{index}", "pattern": PATTERNS[index % len(PATTERNS)]})
         product = produce(site, spec.operator)
-        record = site.describe(blank_record(spec.operator), *product)
+        record = site.describe(blank_lock(spec.operator), *product)
         site.draft.write(record.beside(SPEC), spec.text.encode())
-        site.draft.write(record.beside(RECORD), record.encode())
+        site.draft.write(record.beside(LOCK), record.encode())
         for file in product.files:
             site.draft.write(file.path, file_bytes(file), file.executable)
         blocks += product.blocks

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from scaffold.generate.init import plan_init
-from scaffold.generate.new import plan_new
+from scaffold.generate.lifecycle.new import plan_new
 from scaffold.model.operator import Operator
 from scaffold.plan import apply, as_patch, hold
 from scaffold.spec.load import load_spec

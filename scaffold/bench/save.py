@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scaffold.bench.profile import ShapeResult
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.text import Text
+from scaffold.generate.merge.text import Text
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import TRANSPOSE_NAMES, Operator, Tuned
 from scaffold.model.sizes import Tiling

@@ -63,7 +63,7 @@ def new(
         _fork(name, abbr, example, root, dry_run, output)
         return
 
-    from scaffold.generate.new import plan_new, root_for, tree_check
+    from scaffold.generate.lifecycle.new import plan_new, root_for, tree_check
     from scaffold.spec.load import load_spec, spec_from_flags
 
     flags = {"name": name, "abbr": abbr, "pattern": pattern, "arch": arch, "dtypes": dtype, "epilogue": epilogue}
@@ -76,7 +76,7 @@ def _fork(name: str, abbr: str | None, example: str, root: Path | None, dry_run:
     from scaffold.checkout import Checkout
     from scaffold.cli.outcome import carry_out
     from scaffold.errors import BadInput
-    from scaffold.generate.fork import plan_fork
+    from scaffold.generate.fork.command import plan_fork
     from scaffold.model.names import Names
     from scaffold.spec.load import NO_ABBR
 
@@ -110,9 +110,9 @@ def sync(
     """Regenerate operators from their specs, and keep hand edits."""
     from scaffold.cli.outcome import carry_out, planned, report
     from scaffold.errors import Failed, Problem
-    from scaffold.generate.site import find_root
-    from scaffold.generate.sync import out_of_date, plan_sync, uncommittable
-    from scaffold.generate.update import SETTLE
+    from scaffold.generate.lifecycle.sync import out_of_date, plan_sync, uncommittable
+    from scaffold.generate.lifecycle.update import SETTLE
+    from scaffold.generate.tracking.work_tree import find_root
     from scaffold.plan import as_patch
 
     found = find_root(root)
@@ -140,8 +140,8 @@ def remove(
 ) -> None:
     """Take out exactly what an operator added."""
     from scaffold.cli.outcome import carry_out
-    from scaffold.generate.remove import plan_remove
-    from scaffold.generate.site import find_root
+    from scaffold.generate.lifecycle.remove import plan_remove
+    from scaffold.generate.tracking.work_tree import find_root
 
     found = find_root(root)
     carry_out(found, lambda: plan_remove(found, name, force=force), dry_run=dry_run, output=output)

@@ -31,7 +31,7 @@ def explain(
 def _spec_file(spec: Path, root: Path | None) -> Path:
     from scaffold.checkout import Checkout
     from scaffold.errors import BadInput, Location, Problem
-    from scaffold.generate.record import SPEC
+    from scaffold.generate.tracking.lock import SPEC
     from scaffold.model.names import Names
 
     if (spec / SPEC).is_file():
@@ -65,7 +65,7 @@ def schema(
 
     from scaffold.cli.outcome import carry_out
     from scaffold.generate.schema import plan_schema
-    from scaffold.generate.site import find_root
+    from scaffold.generate.tracking.work_tree import find_root
 
     folder = find_root(root)
     carry_out(folder, lambda: plan_schema(folder), dry_run=dry_run, output=output)

@@ -54,7 +54,7 @@ def check(
     elif output is ReviewFormat.JUNIT:
         print(formats.as_junit(outcome))
     elif output is ReviewFormat.MARKDOWN:
-        from scaffold.generate.review import sections
+        from scaffold.generate.tracking.review import sections
 
         print(formats.as_markdown(outcome, notes or bool(chosen), sections(index, chosen)))
     else:
@@ -86,7 +86,7 @@ def wire(
     """Complete the registration of a hand-written example."""
     from scaffold.checkout import Checkout
     from scaffold.cli.outcome import carry_out
-    from scaffold.generate.wire import plan_wire
+    from scaffold.generate.wire.command import plan_wire
 
     found = Checkout.find(root).root
     carry_out(found, lambda: plan_wire(found, example, abbr), dry_run=dry_run, output=output)

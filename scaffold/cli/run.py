@@ -87,7 +87,7 @@ def demo(
 
     from scaffold.cli.outcome import planned
     from scaffold.generate.init import plan_init
-    from scaffold.generate.new import plan_new
+    from scaffold.generate.lifecycle.new import plan_new
     from scaffold.plan import apply
     from scaffold.sim.compiler import find_compiler
     from scaffold.spec.load import spec_from_flags

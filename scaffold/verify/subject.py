@@ -11,10 +11,10 @@ from scaffold.check.review import operator_section
 from scaffold.checkout import Checkout, TouchPoints, isolate
 from scaffold.checkout.slots import with_tree_slots
 from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
-from scaffold.generate.edits import hand_edits
-from scaffold.generate.record import RECORD
-from scaffold.generate.site import Site
-from scaffold.generate.sync import out_of_date, plan_sync
+from scaffold.generate.lifecycle.sync import out_of_date, plan_sync
+from scaffold.generate.tracking.edits import hand_edits
+from scaffold.generate.tracking.lock import LOCK
+from scaffold.generate.tracking.work_tree import WorkTree
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import Operator
 from scaffold.resources import templates_dir
@@ -137,7 +137,7 @@ def _load(checkout: Checkout, path: Path, shown_as: str) -> Subject:
     if not checkout.has(f"{folder}/main.cpp"):
         cure = "Generate the operator with `coc-scaffold new --spec`, or correct the name."
         raise BadInput(Problem(f"There is no {folder}/main.cpp.", cure, spec.where("name")))
-    record = Site(checkout.root).record_at(f"{folder}/{RECORD}")
+    record = WorkTree(checkout.root).lock_at(f"{folder}/{LOCK}")
     generated = record is not None and record.has_spec
     return Subject(checkout, with_tree_slots(checkout, operator) if generated else operator, generated, path)
 

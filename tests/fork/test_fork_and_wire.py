@@ -8,8 +8,8 @@ from scaffold.check import check_tree
 from scaffold.checkout import Checkout, TouchPoints
 from scaffold.checkout.index import Index
 from scaffold.errors import BadInput
-from scaffold.generate.fork import plan_fork
-from scaffold.generate.wire import plan_wire
+from scaffold.generate.fork.command import plan_fork
+from scaffold.generate.wire.command import plan_wire
 from scaffold.model.names import Names
 from scaffold.plan import apply, hold
 

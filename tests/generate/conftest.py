@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from scaffold.generate.new import plan_new
-from scaffold.generate.remove import plan_remove
-from scaffold.generate.sync import plan_sync
+from scaffold.generate.lifecycle.new import plan_new
+from scaffold.generate.lifecycle.remove import plan_remove
+from scaffold.generate.lifecycle.sync import plan_sync
 from scaffold.plan import apply
 from scaffold.spec.load import spec_from_flags
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scaffold.generate.chunks import split
-from scaffold.generate.merge import edited_lines, merge, with_markers
-from scaffold.generate.rename import Renaming
+from scaffold.generate.merge.chunks import split
+from scaffold.generate.merge.rename import Renaming
+from scaffold.generate.merge.three_way import edited_lines, merge, with_markers
 
 CODE = r"""/*
  * A header whose lines are long enough that a narrow style has to wrap them, and wrap them again.
@@ -43,12 +43,12 @@ int Run(int first, int second)
 """
 
 
-def marks(text, path="a.cpp"):
-    return [chunk.mark for chunk in split(text, path)]
+def fingerprints(text, path="a.cpp"):
+    return [chunk.fingerprint for chunk in split(text, path)]
 
 
 def merged(base, edited, generated, path="a.cpp", renamed=None):
-    result = merge(marks(base, path), edited, generated, path, renamed or {})
+    result = merge(fingerprints(base, path), edited, generated, path, renamed or {})
     return result.by_hand if result.by_hand == result.generated else result
 
 
@@ -62,7 +62,7 @@ def formatted(style):
 def test_formatting_is_no_edit_and_is_kept(name, options):
     edited = formatted(f"{{BasedOnStyle: {name}{options}}}")
     assert edited != CODE
-    assert edited_lines(marks(CODE), edited, "a.cpp") == []
+    assert edited_lines(fingerprints(CODE), edited, "a.cpp") == []
     change = ("return second;", "return -second;")
     assert merged(CODE, edited, CODE.replace(*change)) == edited.replace(*change)
 
@@ -79,7 +79,7 @@ def test_formatting_is_no_edit_and_is_kept(name, options):
     ],
 )
 def test_an_edit_is_found_on_its_line(old, new, line):
-    assert edited_lines(marks(CODE), CODE.replace(old, new), "a.cpp") == [(line, line)]
+    assert edited_lines(fingerprints(CODE), CODE.replace(old, new), "a.cpp") == [(line, line)]
 
 
 @given(st.text(alphabet="ab ;{}()\"'/*#\\\n\r\tR", max_size=60), st.sampled_from(["a.cpp", "a.py"]))
@@ -98,7 +98,7 @@ def acted(actions, side):
 @given(ACTIONS, ACTIONS, st.sampled_from(["a.cpp", "a.py"]))
 def test_neither_side_is_ever_lost(mine, other, path):
     base, edited, generated = acted(["keep"] * 8, ""), acted(mine, "mine"), acted(other, "other")
-    result = merge(marks(base, path), edited, generated, path, {})
+    result = merge(fingerprints(base, path), edited, generated, path, {})
     assert set(edited.split()) - set(base.split()) <= set(result.by_hand.split())
     assert set(generated.split()) - set(base.split()) <= set(result.generated.split())
     assert set(result.by_hand.split()) & set(base.split()) <= set(edited.split())

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from scaffold.errors import BadInput
-from scaffold.generate.remove import plan_remove
+from scaffold.generate.lifecycle.remove import plan_remove
 from scaffold.plan.journal import JOURNAL
 
 NEW = ("new", "myop", "--abbr", "mo")

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from scaffold.errors import Failed
-from scaffold.generate.edits import hand_edits
+from scaffold.generate.tracking.edits import hand_edits
 
 CHANGES = (
     {"pattern": "matmul_allreduce"},

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from scaffold.errors import BadInput, Failed
-from scaffold.generate import sync
-from scaffold.generate.edits import hand_edits
+from scaffold.generate.lifecycle import sync
+from scaffold.generate.tracking.edits import hand_edits
 
 KERNEL = "include/catccos/dgemm/kernel/myop.hpp"
 MAIN = "examples/myop/main.cpp"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from scaffold.errors import BadInput
-from scaffold.generate.new import plan_new
+from scaffold.generate.lifecycle.new import plan_new
 from scaffold.spec.load import parse_spec
 
 RECORD, SPEC = "examples/myop/operator.lock", "examples/myop/operator.yaml"

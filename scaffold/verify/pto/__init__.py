@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
-from scaffold.generate.record import RECORD
-from scaffold.generate.site import find_root
-from scaffold.generate.sync import out_of_date, plan_sync
+from scaffold.generate.lifecycle.sync import out_of_date, plan_sync
+from scaffold.generate.tracking.lock import LOCK
+from scaffold.generate.tracking.work_tree import find_root
 from scaffold.model.arch import ATLAS_A2
 from scaffold.model.pto import SPEC_FILE, PtoGemm
 from scaffold.spec.load import load_spec
@@ -26,7 +26,7 @@ from scaffold.verify.results import Report, Venue
 def find_project(root: Path | None) -> Path | None:
     """None for a checkout. Raises BadInput if there is neither."""
     folder = find_root(root)
-    return folder if (folder / RECORD).is_file() else None
+    return folder if (folder / LOCK).is_file() else None
 
 
 def verify_project(project: Path, names: Sequence[str], request: Request) -> Report:

@@ -1,4 +1,4 @@
-"""An operator's record: which files and blocks the tool made for it, with fingerprints of what they held."""
+"""An operator's lock: which files and blocks the tool made for it, with fingerprints of what they held."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from scaffold.checkout.source import first_marker
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.chunks import MARK_LENGTH, digest, split
+from scaffold.generate.merge.chunks import FINGERPRINT_LENGTH, digest, split
 from scaffold.model.names import Names
 from scaffold.spec.text import is_plain
 
 FORMAT = 1
-RECORD = "operator.lock"
+LOCK = "operator.lock"
 SPEC = "operator.yaml"
 
 FROM_SPEC = "spec"
@@ -23,13 +23,13 @@ PROJECT = "project"
 _ABOUT = "What coc-scaffold generated, so that sync and remove can tell it from hand edits. Commit it; do not edit it."
 
 
-class Fingerprint(NamedTuple):
+class Fingerprints(NamedTuple):
     whole: str
     chunks: tuple[str, ...]
 
     @classmethod
-    def of(cls, text: str, path: str) -> Fingerprint:
-        return cls(whole_digest(text), tuple(chunk.mark for chunk in split(text, path)))
+    def of(cls, text: str, path: str) -> Fingerprints:
+        return cls(whole_digest(text), tuple(chunk.fingerprint for chunk in split(text, path)))
 
     def __str__(self) -> str:
         return f"{self.whole}:{''.join(self.chunks)}"
@@ -43,13 +43,13 @@ class Place(NamedTuple):
     guard: str = ""
 
 
-class Record(NamedTuple):
+class OperatorLock(NamedTuple):
     origin: str
     names: dict[str, str]
     spec: str | None
     """The digest of the spec at the last sync. None if there is no spec, or if the tool did not make that file."""
-    files: dict[str, Fingerprint]
-    blocks: dict[Place, Fingerprint]
+    files: dict[str, Fingerprints]
+    blocks: dict[Place, Fingerprints]
 
     @property
     def name(self) -> str:
@@ -60,7 +60,7 @@ class Record(NamedTuple):
         return self.origin in (FROM_SPEC, PROJECT)
 
     def beside(self, file: str) -> str:
-        """The path of the record itself, or of the spec."""
+        """The path of the lock itself, or of the spec."""
         return file if self.origin == PROJECT else f"examples/{self.name}/{file}"
 
     def tree_names(self) -> Names:
@@ -70,8 +70,8 @@ class Record(NamedTuple):
         """JSON with one line for each file and block, so that a diff shows which of them were regenerated."""
         head = {"format": FORMAT, "about": _ABOUT, "origin": self.origin, "names": self.names, "spec": self.spec}
         lists: dict[str, list[tuple[str, ...]]] = {
-            "files": [(path, str(mark)) for path, mark in sorted(self.files.items())],
-            "blocks": [(*place, str(mark)) for place, mark in sorted(self.blocks.items())],
+            "files": [(path, str(fingerprint)) for path, fingerprint in sorted(self.files.items())],
+            "blocks": [(*place, str(fingerprint)) for place, fingerprint in sorted(self.blocks.items())],
         }
         fields = [f'  "{key}": {json.dumps(value)}' for key, value in head.items()]
         for key, rows in lists.items():
@@ -92,7 +92,7 @@ def whole_digest(text: str) -> str:
     return digest(text.replace("\r\n", "\n"), 6)
 
 
-def decode(data: bytes, path: str) -> Record:
+def decode(data: bytes, path: str) -> OperatorLock:
     if line := first_marker(data):
         where = Location(path, line)
         raise BadInput(Problem("This record has unresolved merge markers.", "Keep either side, then run sync.", where))
@@ -101,34 +101,38 @@ def decode(data: bytes, path: str) -> Record:
         if isinstance(version := fields["format"], int) and version > FORMAT:
             cause = f"This record has format {version}, from a newer coc-scaffold. This one reads format {FORMAT}."
             raise BadInput(Problem(cause, "Upgrade coc-scaffold.", Location(path)))
-        return _record(fields)
+        return _lock(fields)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         where = Location(path, getattr(error, "lineno", None))
         raise BadInput(Problem("This record is damaged.", "Restore it from version control.", where)) from error
 
 
-def _record(fields: Any) -> Record:
-    record = Record(
+def _lock(fields: Any) -> OperatorLock:
+    lock = OperatorLock(
         _matching(r".+", fields["origin"]),
         {kind: _matching(r"[\w./+-]+", name) for kind, name in fields["names"].items()},
         fields["spec"] and _matching(r"\S+", fields["spec"]),
-        {_matching(r"(?!/|(.*/)?\.(\.|git)(/|$))[^\0]+", path): _fingerprint(mark) for path, mark in fields["files"]},
-        {Place(*(_matching(".*", part) for part in place)): _fingerprint(mark) for *place, mark in fields["blocks"]},
+        {
+            _matching(r"(?!/|(.*/)?\.(\.|git)(/|$))[^\0]+", path): _fingerprint(fingerprint)
+            for path, fingerprint in fields["files"]
+        },
+        {
+            Place(*(_matching(".*", part) for part in place)): _fingerprint(fingerprint)
+            for *place, fingerprint in fields["blocks"]
+        },
     )
     # A fork copies its parent's files, whose names need not be UTF-8. Python reads such bytes as these surrogates.
-    paths = (path if record.has_spec else re.sub("[\udc80-\udcff]", "", path) for path in record.files)
-    if not all(map(is_plain, (record.origin, record.spec or "", *paths, *map("".join, record.blocks)))):
+    paths = (path if lock.has_spec else re.sub("[\udc80-\udcff]", "", path) for path in lock.files)
+    if not all(map(is_plain, (lock.origin, lock.spec or "", *paths, *map("".join, lock.blocks)))):
         raise ValueError(fields)
-    if fields["format"] != FORMAT or not record.names.keys() >= set(
-        _NAME_KINDS[: 1 if record.origin == PROJECT else 4]
-    ):
+    if fields["format"] != FORMAT or not lock.names.keys() >= set(_NAME_KINDS[: 1 if lock.origin == PROJECT else 4]):
         raise ValueError(fields)
-    return record
+    return lock
 
 
-def _fingerprint(text: str) -> Fingerprint:
-    whole, marks = _matching(rf"[!-~]+:(?:[!-~]{{{MARK_LENGTH}}})*", text).split(":")
-    return Fingerprint(whole, tuple(re.findall("." * MARK_LENGTH, marks)))
+def _fingerprint(text: str) -> Fingerprints:
+    whole, fingerprints = _matching(rf"[!-~]+:(?:[!-~]{{{FINGERPRINT_LENGTH}}})*", text).split(":")
+    return Fingerprints(whole, tuple(re.findall("." * FINGERPRINT_LENGTH, fingerprints)))
 
 
 def _matching(pattern: str, text: str) -> str:

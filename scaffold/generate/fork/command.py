@@ -18,20 +18,20 @@ from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, Launc
 from scaffold.checkout.points.info import Enumerators
 from scaffold.checkout.tree import CPP_SUFFIXES
 from scaffold.errors import BadInput, Location
-from scaffold.generate.fork_names import Renaming
-from scaffold.generate.fork_repairs import Repairs
-from scaffold.generate.install import install, repeated
-from scaffold.generate.record import RECORD, SPEC
-from scaffold.generate.wire import next_steps, top_level_example
-from scaffold.generate.wire_blocks import Needs, by_hand
-from scaffold.generate.wire_launcher import Underivable
+from scaffold.generate.fork.names import Renaming
+from scaffold.generate.fork.repairs import Repairs
+from scaffold.generate.lifecycle.install import install, repeated
+from scaffold.generate.tracking.lock import LOCK, SPEC
+from scaffold.generate.wire.blocks import Needs, by_hand
+from scaffold.generate.wire.command import next_steps, top_level_example
+from scaffold.generate.wire.launcher import Underivable
 from scaffold.model.names import Names
 from scaffold.plan import Plan
 from scaffold.render.rendered import RenderedFile
 from scaffold.spec.naming import names_problems
 
 # The parent's bookkeeping, measurements and run products say nothing about the fork.
-_NOT_COPIED = re.compile(rf"^({re.escape(SPEC)}|{re.escape(RECORD)})$|^perf\w*/|\.(bin|log|o|so|pyc|orig|rej)$")
+_NOT_COPIED = re.compile(rf"^({re.escape(SPEC)}|{re.escape(LOCK)})$|^perf\w*/|\.(bin|log|o|so|pyc|orig|rej)$")
 
 
 def plan_fork(root: Path, names: Names, example: str) -> Plan:

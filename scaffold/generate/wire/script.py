@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scaffold.checkout.cpp import descendants, span_of, text_of
 from scaffold.checkout.example import Example
 from scaffold.checkout.shell import ShellSource
-from scaffold.generate.wire_launcher import Underivable
+from scaffold.generate.wire.launcher import Underivable
 
 if TYPE_CHECKING:
     from tree_sitter import Node

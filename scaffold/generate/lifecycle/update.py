@@ -1,4 +1,4 @@
-"""Brings what is in the tree from an operator's old record to its new rendering, and keeps the hand edits."""
+"""Brings what is in the tree from an operator's old lock to its new rendering, and keeps the hand edits."""
 
 from __future__ import annotations
 
@@ -8,19 +8,19 @@ from typing import TypeVar
 from scaffold.checkout import Block
 from scaffold.checkout.source import Splice, spliced
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.edits import edits_in_block, edits_in_file
-from scaffold.generate.install import in_the_way
-from scaffold.generate.merge import Merged, merge, with_markers
-from scaffold.generate.record import Fingerprint, Place, Record, whole_digest
-from scaffold.generate.rename import Renaming
-from scaffold.generate.site import Site, file_bytes, place_of
-from scaffold.generate.text import Text
+from scaffold.generate.lifecycle.install import in_the_way
+from scaffold.generate.merge.rename import Renaming
+from scaffold.generate.merge.text import Text
+from scaffold.generate.merge.three_way import Merged, merge, with_markers
+from scaffold.generate.tracking.edits import edits_in_block, edits_in_file
+from scaffold.generate.tracking.lock import Fingerprints, OperatorLock, Place, whole_digest
+from scaffold.generate.tracking.work_tree import WorkTree, file_bytes, place_of
 from scaffold.render.rendered import RenderedFile
 
 K = TypeVar("K")
 
 SETTLE = "Keep what you want from between the markers, and delete them."
-_NOTHING = Fingerprint("", ())
+_NOTHING = Fingerprints("", ())
 
 
 def _ancestors(old: Iterable[K], new: Sequence[K], leads: Callable[[K, K], bool]) -> dict[K, K]:
@@ -33,7 +33,7 @@ def _ancestors(old: Iterable[K], new: Sequence[K], leads: Callable[[K, K], bool]
     return found
 
 
-def _merged(base: Fingerprint, edited: str, generated: str, path: str, renaming: Renaming) -> Merged:
+def _merged(base: Fingerprints, edited: str, generated: str, path: str, renaming: Renaming) -> Merged:
     words = renaming.words(generated)
     if whole_digest(edited) == base.whole:
         return Merged(generated, generated)
@@ -45,8 +45,8 @@ def _merged(base: Fingerprint, edited: str, generated: str, path: str, renaming:
 class Update:
     """Edits of shared files wait for `finish`, so that each is parsed a few times however many operators change."""
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
+    def __init__(self, tree: WorkTree) -> None:
+        self.tree = tree
         self.conflicts: list[Problem] = []
         self._replacements: dict[str, tuple[bytes, list[Splice]]] = {}
         self._removals: list[Place] = []
@@ -54,42 +54,42 @@ class Update:
         self._disputes: list[tuple[str, tuple[str, ...], str | None]] = []
         """A conflicting block's point, the keys that it may have, and what the generated side makes of it."""
 
-    def files(self, old: Record, files: Sequence[RenderedFile], renaming: Renaming) -> dict[str, Fingerprint]:
+    def files(self, old: OperatorLock, files: Sequence[RenderedFile], renaming: Renaming) -> dict[str, Fingerprints]:
         """Returns the files that are no longer generated but have to stay for now."""
-        site = self.site
+        tree = self.tree
         ancestors = _ancestors(old.files, [file.path for file in files], renaming.leads)
         for file in files:
             source = ancestors.get(file.path)
-            if source != file.path and site.draft.read(file.path) not in (None, file_bytes(file)):
+            if source != file.path and tree.draft.read(file.path) not in (None, file_bytes(file)):
                 raise BadInput(in_the_way(file.path))
-            data = None if source is None else site.own_file(source)
+            data = None if source is None else tree.own_file(source)
             if source is not None and data is not None:
                 self._merge_file(old.files[source], source, Text.of(data), file, renaming)
-            elif site.draft.read(file.path) is None:
-                site.draft.write(file.path, file_bytes(file), file.executable)
+            elif tree.draft.read(file.path) is None:
+                tree.draft.write(file.path, file_bytes(file), file.executable)
 
         staying = {}
         for path in sorted(old.files.keys() - ancestors.values()):
-            if edits := edits_in_file(site, path, old.files[path]):
+            if edits := edits_in_file(tree, path, old.files[path]):
                 staying[path] = old.files[path]
                 cause = "This file is no longer generated, but it was edited by hand."
                 self.conflicts.append(Problem(cause, "Move or delete it.", Location(path, edits[0].first_line)))
-            elif site.own_file(path) is not None:
-                site.draft.delete(path)
+            elif tree.own_file(path) is not None:
+                tree.draft.delete(path)
         return staying
 
-    def _merge_file(self, base: Fingerprint, source: str, text: Text, file: RenderedFile, renaming: Renaming) -> None:
+    def _merge_file(self, base: Fingerprints, source: str, text: Text, file: RenderedFile, renaming: Renaming) -> None:
         if whole_digest(file.text) == base.whole == whole_digest(text.body):
             data = text.encode(text.body)
         else:
             merged = _merged(base, text.body, file.text.replace("\n", text.newline), file.path, renaming)
             data = self._settled(file.path, text.encode(merged.by_hand), text.encode(merged.generated))
         if source != file.path:
-            self.site.draft.delete(source)
-        if data != self.site.draft.read(file.path):
-            self.site.draft.write(file.path, data, file.executable)
+            self.tree.draft.delete(source)
+        if data != self.tree.draft.read(file.path):
+            self.tree.draft.write(file.path, data, file.executable)
 
-    def blocks(self, old: Record, blocks: Sequence[Block], renaming: Renaming) -> None:
+    def blocks(self, old: OperatorLock, blocks: Sequence[Block], renaming: Renaming) -> None:
         def leads(before: Place, after: Place) -> bool:
             return before.point == after.point and renaming.leads(before.key, after.key)
 
@@ -97,23 +97,23 @@ class Update:
         for block in blocks:
             source = ancestors.get(place_of(block), place_of(block))
             base = old.blocks.get(source, _NOTHING)
-            if self.site.own_block(source) is None:
+            if self.tree.own_block(source) is None:
                 # It may have been renamed by hand already.
                 source = place_of(block)
             self._merge_block(base, source, block, renaming)
 
         for place in sorted(old.blocks.keys() - ancestors.values()):
-            if edits_in_block(self.site, place, old.blocks[place]):
+            if edits_in_block(self.tree, place, old.blocks[place]):
                 self._disputes.append((place.point, (place.key,), None))
-            elif self.site.own_block(place) is not None:
+            elif self.tree.own_block(place) is not None:
                 self._removals.append(place)
 
-    def _merge_block(self, base: Fingerprint, source: Place, block: Block, renaming: Renaming) -> None:
-        text = self.site.own_block(source)
+    def _merge_block(self, base: Fingerprints, source: Place, block: Block, renaming: Renaming) -> None:
+        text = self.tree.own_block(source)
         if text is None:
             self._additions.append(block)
             return
-        point = self.site.points[block.point]
+        point = self.tree.points[block.point]
         merged = _merged(base, text, block.text, point.path, renaming)
         if merged.by_hand != merged.generated:
             self._disputes.append((block.point, (block.key, source.key), merged.generated))
@@ -122,27 +122,27 @@ class Update:
             self._removals.append(source)
             self._additions.append(block._replace(text=merged.by_hand))
         elif merged.by_hand != text:
-            data = self.site.shared_file(block.point)
+            data = self.tree.shared_file(block.point)
             splices = self._replacements.setdefault(point.path, (data, []))[1]
             splices += point.replacement(data, source.key, merged.by_hand)
 
     def finish(self) -> None:
-        site = self.site
+        tree = self.tree
         for path, edit in self._replacements.items():
-            site.draft.write(path, spliced(*edit))
+            tree.draft.write(path, spliced(*edit))
         for place in self._removals:
-            site.remove_block(place)
-        site.add_blocks(self._additions)
+            tree.remove_block(place)
+        tree.add_blocks(self._additions)
 
         # Markers come last, since a file that holds them no longer parses.
         generated: dict[str, bytes] = {}
         for point_id, keys, text in self._disputes:
-            point = site.points[point_id]
-            data = generated.get(point.path) or site.shared_file(point_id)
+            point = tree.points[point_id]
+            data = generated.get(point.path) or tree.shared_file(point_id)
             key = next((key for key in keys if point.find(data, key)), keys[0])
             generated[point.path] = point.remove(data, key) if text is None else point.replace(data, key, text)
         for path, data in generated.items():
-            site.draft.write(path, self._settled(path, site.draft.read(path) or b"", data))
+            tree.draft.write(path, self._settled(path, tree.draft.read(path) or b"", data))
 
     def _settled(self, path: str, by_hand: bytes, generated: bytes) -> bytes:
         if by_hand == generated:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from scaffold.errors import BadInput
-from scaffold.generate.edits import hand_edits
+from scaffold.generate.tracking.edits import hand_edits
 
 RECORD = "examples/myop/operator.lock"
 

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from scaffold.generate.chunks import Chunk, split
-from scaffold.generate.rename import respell
-from scaffold.generate.scopes import enclosing, note_on
+from scaffold.generate.merge.chunks import Chunk, split
+from scaffold.generate.merge.rename import respell
+from scaffold.generate.merge.scopes import enclosing, note_on
 
 
 class Hunk(NamedTuple):
@@ -39,20 +39,24 @@ def merge(base: Sequence[str], edited: str, generated: str, path: str, renamed: 
     ours, theirs = split(newline + edited, path), split(newline + generated, path)
     # Compared under its old names, a chunk that was only renamed is no change, and cannot conflict.
     former = {new: old for old, new in renamed.items()}
-    old_marks = _former_marks(theirs, former, path, set(base))
-    our_marks = [old_marks.get(chunk.mark, chunk.mark) for chunk in ours]
-    base = [base[index] for index in _in_order_of(ours, our_marks, base)]
-    order = _in_order_of(ours, our_marks, [old_marks.get(chunk.mark, chunk.mark) for chunk in theirs])
+    old_fingerprints = _former_fingerprints(theirs, former, path, set(base))
+    our_fingerprints = [old_fingerprints.get(chunk.fingerprint, chunk.fingerprint) for chunk in ours]
+    base = [base[index] for index in _in_order_of(ours, our_fingerprints, base)]
+    order = _in_order_of(
+        ours, our_fingerprints, [old_fingerprints.get(chunk.fingerprint, chunk.fingerprint) for chunk in theirs]
+    )
     theirs = [theirs[index] for index in order]
-    their_marks = [old_marks.get(chunk.mark, chunk.mark) for chunk in theirs]
+    their_fingerprints = [old_fingerprints.get(chunk.fingerprint, chunk.fingerprint) for chunk in theirs]
 
     respelled = [chunk._replace(text=respell(chunk.text, renamed)) for chunk in ours]
     sides: tuple[list[Chunk], list[Chunk]] = [], []
-    for mine, other, who in _regions(base, our_marks, their_marks):
+    for mine, other, who in _regions(base, our_fingerprints, their_fingerprints):
         kept, fresh = respelled[mine], theirs[other]
         if who == "nobody":
             pairs = zip(ours[mine], fresh, strict=True)
-            kept = fresh = [old if old.mark == new.mark else new._replace(gap=old.gap) for old, new in pairs]
+            kept = fresh = [
+                old if old.fingerprint == new.fingerprint else new._replace(gap=old.gap) for old, new in pairs
+            ]
         elif who == "ours":
             # Chunks such as `}` match anywhere, so a place that looks unchanged may now be in another function.
             first = (kept or fresh)[0]
@@ -61,7 +65,7 @@ def merge(base: Sequence[str], edited: str, generated: str, path: str, renamed: 
                 fresh = kept
             else:
                 kept = [Chunk(newline, note_on(home, path), ""), *kept]
-        elif our_marks[mine] == their_marks[other]:
+        elif our_fingerprints[mine] == their_fingerprints[other]:
             fresh = kept
         elif kept and fresh:
             fresh[0] = fresh[0]._replace(gap=kept[0].gap)
@@ -74,7 +78,7 @@ def merge(base: Sequence[str], edited: str, generated: str, path: str, renamed: 
 def edited_lines(base: Sequence[str], text: str, path: str) -> list[tuple[int, int]]:
     """The first and last line of each hand edit. A deletion counts as the line that follows it."""
     chunks = split(text, path)
-    marks = [chunk.mark for chunk in chunks]
+    fingerprints = [chunk.fingerprint for chunk in chunks]
     lines, line = [], 1
     for chunk in chunks:
         line += chunk.gap.count("\n")
@@ -82,7 +86,7 @@ def edited_lines(base: Sequence[str], text: str, path: str) -> list[tuple[int, i
         line = lines[-1][1]
     lines.append((line, line))
     ranges: list[tuple[int, int]] = []
-    for hunk in _hunks([base[index] for index in _in_order_of(chunks, marks, base)], marks):
+    for hunk in _hunks([base[index] for index in _in_order_of(chunks, fingerprints, base)], fingerprints):
         first = lines[hunk.first][0]
         last = lines[hunk.last - 1][1] if hunk.last > hunk.first else first
         if ranges and first <= ranges[-1][1] + 1:
@@ -109,22 +113,24 @@ def with_markers(by_hand: bytes, generated: bytes) -> tuple[bytes, list[int]]:
     return b"".join(lines), places
 
 
-def _former_marks(chunks: list[Chunk], former: Mapping[str, str], path: str, base: set[str]) -> dict[str, str]:
-    marks = {}
+def _former_fingerprints(chunks: list[Chunk], former: Mapping[str, str], path: str, base: set[str]) -> dict[str, str]:
+    fingerprints = {}
     for chunk in chunks if former else ():
         before = split(respell(chunk.text, former), path)
-        if len(before) == 1 and before[0].mark in base:
-            marks[chunk.mark] = before[0].mark
-    return marks
+        if len(before) == 1 and before[0].fingerprint in base:
+            fingerprints[chunk.fingerprint] = before[0].fingerprint
+    return fingerprints
 
 
-def _in_order_of(chunks: list[Chunk], marks: list[str], other: Sequence[str]) -> list[int]:
+def _in_order_of(chunks: list[Chunk], fingerprints: list[str], other: Sequence[str]) -> list[int]:
     """The indices of `other`, with its includes in the order of `chunks`, so that sorting them is no edit."""
     order = list(range(len(other)))
-    place = {mark: index for index, mark in enumerate(other)}
-    here, there = Counter(marks), Counter(other)
-    for sortable, run in groupby(zip(chunks, marks, strict=True), key=lambda pair: pair[0].sortable):
-        wanted = [place[mark] for _, mark in run if sortable and here[mark] == there[mark] == 1]
+    place = {fingerprint: index for index, fingerprint in enumerate(other)}
+    here, there = Counter(fingerprints), Counter(other)
+    for sortable, run in groupby(zip(chunks, fingerprints, strict=True), key=lambda pair: pair[0].sortable):
+        wanted = [
+            place[fingerprint] for _, fingerprint in run if sortable and here[fingerprint] == there[fingerprint] == 1
+        ]
         for slot, index in zip(sorted(wanted), wanted, strict=True):
             order[slot] = index
     return order
@@ -142,7 +148,9 @@ def _hunks(base: Sequence[str], side: Sequence[str]) -> Iterator[Hunk]:
 
 def _regions(base: Sequence[str], ours: list[str], theirs: list[str]) -> Iterator[tuple[slice, slice, str]]:
     """Cuts both sides into matching stretches, and says who changed each: nobody, ours, theirs or both."""
-    hunks = sorted((hunk, side) for side, marks in enumerate((ours, theirs)) for hunk in _hunks(base, marks))
+    hunks = sorted(
+        (hunk, side) for side, fingerprints in enumerate((ours, theirs)) for hunk in _hunks(base, fingerprints)
+    )
     at, done = [0, 0], 0
 
     def advance(length: int, growth: Sequence[int] = (0, 0)) -> tuple[slice, slice]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from scaffold.errors import Location, Problem
-from scaffold.generate.record import RECORD, SPEC, Record
+from scaffold.generate.tracking.lock import LOCK, SPEC, OperatorLock
 from scaffold.plan import Plan
 
 _SIGNS = {
@@ -17,21 +17,21 @@ _SIGNS = {
 """Text that is in every generated operator. A spec proves nothing, since a hand-written example may have one."""
 
 
-def has_lost_its_record(folder: Path) -> bool:
-    if not os.path.isfile(folder / SPEC) or os.path.exists(folder / RECORD):
+def has_lost_its_lock(folder: Path) -> bool:
+    if not os.path.isfile(folder / SPEC) or os.path.exists(folder / LOCK):
         return False
     return any(os.path.isfile(folder / file) and sign in (folder / file).read_bytes() for file, sign in _SIGNS.items())
 
 
-def lost_record(path: str) -> Problem:
+def lost_lock(path: str) -> Problem:
     cause = f"This file is missing, so the generated code beside it cannot be compared with {SPEC} or regenerated."
     cure = "Restore it with git. If it was never committed, its author must add it: a rule such as *.lock may hide it."
     return Problem(cause, cure, Location(path))
 
 
-def ignored_records(root: Path, records: Iterable[Record]) -> list[Problem]:
+def ignored_locks(root: Path, locks: Iterable[OperatorLock]) -> list[Problem]:
     """Such an operator is in order here, but cannot be synced in any other clone."""
-    paths = [record.beside(file) for record in records for file in (RECORD, SPEC)]
+    paths = [lock.beside(file) for lock in locks for file in (LOCK, SPEC)]
     return [
         Problem(
             f"git ignores this file, through {rule}, so no other clone can sync the operator.",

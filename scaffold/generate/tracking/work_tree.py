@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from scaffold.checkout import Checkout, TouchPoints
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.committed import has_lost_its_record, lost_record
-from scaffold.generate.ownership import foreign_entries
-from scaffold.generate.record import PROJECT, RECORD, SPEC, Fingerprint, Place, Record, decode, whole_digest
-from scaffold.generate.text import Text
+from scaffold.generate.merge.text import Text
+from scaffold.generate.tracking.committed import has_lost_its_lock, lost_lock
+from scaffold.generate.tracking.lock import LOCK, PROJECT, SPEC, Fingerprints, OperatorLock, Place, decode, whole_digest
+from scaffold.generate.tracking.ownership import foreign_entries
 from scaffold.plan import Draft, settle
 from scaffold.spelling import meant
 
@@ -33,14 +33,14 @@ def find_root(root: Path | None) -> Path:
             return folder
         if _is_checkout(folder):
             break
-        if os.path.isdir(folder / "csrc/kernel") and has_lost_its_record(folder):
-            raise BadInput(lost_record(os.path.relpath(folder / RECORD)))
+        if os.path.isdir(folder / "csrc/kernel") and has_lost_its_lock(folder):
+            raise BadInput(lost_lock(os.path.relpath(folder / LOCK)))
     return Checkout.find(root).root
 
 
 def _is_project(folder: Path) -> bool:
     is_example = folder.parent.name == "examples" and _is_checkout(folder.parent.parent)
-    return os.path.isfile(folder / RECORD) and not is_example
+    return os.path.isfile(folder / LOCK) and not is_example
 
 
 def _is_checkout(folder: Path) -> bool:
@@ -51,7 +51,7 @@ def file_bytes(file: RenderedFile) -> bytes:
     return file.text.encode(errors="surrogateescape")
 
 
-class Site:
+class WorkTree:
     def __init__(self, root: Path, points: TouchPoints | None = None) -> None:
         self.draft = Draft(root)
         self.root = self.draft.root
@@ -65,65 +65,65 @@ class Site:
         return self._points
 
     @cached_property
-    def _record_paths(self) -> dict[str, str]:
+    def _lock_paths(self) -> dict[str, str]:
         if _is_project(self.root):
-            return {self._decode(RECORD).name: RECORD}
-        paths = {name: f"examples/{name}/{RECORD}" for name in Checkout(self.root).example_folders}
+            return {self._decode(LOCK).name: LOCK}
+        paths = {name: f"examples/{name}/{LOCK}" for name in Checkout(self.root).example_folders}
         return {name: path for name, path in paths.items() if os.path.exists(f"{self.root}/{path}")}
 
-    def _decode(self, path: str) -> Record:
+    def _decode(self, path: str) -> OperatorLock:
         return decode(self.draft.read(path) or b"", path)
 
-    def record_at(self, path: str) -> Record | None:
+    def lock_at(self, path: str) -> OperatorLock | None:
         if self.draft.read(path) is None:
             return None
-        record = self._decode(path)
-        if record.beside(RECORD) != path:
-            home = "the top of its project" if record.origin == PROJECT else f"examples/{record.name}"
-            cause = f"This is the record of {record.name}, which belongs in {home}: its folder was moved or copied."
+        lock = self._decode(path)
+        if lock.beside(LOCK) != path:
+            home = "the top of its project" if lock.origin == PROJECT else f"examples/{lock.name}"
+            cause = f"This is the record of {lock.name}, which belongs in {home}: its folder was moved or copied."
             cure = (
                 f"To rename it, move the folder back, change the name in {SPEC} and run sync. "
                 f"To copy it, keep only {SPEC} here and run `new --spec` on that."
             )
             raise BadInput(Problem(cause, cure, Location(path)))
-        if problems := list(foreign_entries(self, record)):
+        if problems := list(foreign_entries(self, lock)):
             raise BadInput(*problems)
-        return record
+        return lock
 
-    def lost_records(self) -> list[Problem]:
-        """One for each operator that was generated and has no record."""
-        folders = (f"examples/{name}" for name in Checkout(self.root).example_folders if name not in self._record_paths)
-        return [lost_record(f"{folder}/{RECORD}") for folder in folders if has_lost_its_record(self.root / folder)]
+    def lost_locks(self) -> list[Problem]:
+        """One for each operator that was generated and has no lock."""
+        folders = (f"examples/{name}" for name in Checkout(self.root).example_folders if name not in self._lock_paths)
+        return [lost_lock(f"{folder}/{LOCK}") for folder in folders if has_lost_its_lock(self.root / folder)]
 
-    def records(self, names: Sequence[str] = ()) -> list[Record]:
+    def locks(self, names: Sequence[str] = ()) -> list[OperatorLock]:
         """Those of the named operators, or all. Raises BadInput with every problem."""
-        records: dict[str, Record] = {}
+        locks: dict[str, OperatorLock] = {}
         problems: list[Problem] = []
-        for name in names or self._record_paths:
+        for name in names or self._lock_paths:
             try:
-                if record := self.record_at(self._record_path(name)):
-                    records[record.name] = record
+                if lock := self.lock_at(self._lock_path(name)):
+                    locks[lock.name] = lock
             except BadInput as error:
                 problems += error.problems
         if problems:
             raise BadInput(*problems)
-        return list(records.values())
+        return list(locks.values())
 
-    def _record_path(self, asked: str) -> str:
+    def _lock_path(self, asked: str) -> str:
         """Shells complete `examples/myop/`, and a spec may already hold a new name, so both are understood."""
         name = asked.rstrip("/").removeprefix("./").removeprefix("examples/")
-        if name in self._record_paths:
-            return self._record_paths[name]
+        if name in self._lock_paths:
+            return self._lock_paths[name]
         naming = re.compile(rf"""(?m)^name *: *["']?{re.escape(name)}["']? *(#.*)?\r?$""")
-        for path in self._record_paths.values():
-            if naming.search(Text.of(self.draft.read(path.removesuffix(RECORD) + SPEC) or b"").body):
+        for path in self._lock_paths.values():
+            if naming.search(Text.of(self.draft.read(path.removesuffix(LOCK) + SPEC) or b"").body):
                 return path
-        if name and has_lost_its_record(self.root / "examples" / name):
-            raise BadInput(lost_record(f"examples/{name}/{RECORD}"))
+        if name and has_lost_its_lock(self.root / "examples" / name):
+            raise BadInput(lost_lock(f"examples/{name}/{LOCK}"))
         if name and os.path.isdir(f"{self.root}/examples/{name}"):
-            cause = f"{name} has no {RECORD}, so coc-scaffold did not make it, and leaves it alone."
+            cause = f"{name} has no {LOCK}, so coc-scaffold did not make it, and leaves it alone."
             raise BadInput(Problem(cause, "If that file was lost, restore it.", Location(f"examples/{name}")))
-        near = [close] if (close := meant(name, self._record_paths)) else list(self._record_paths)[:10]
+        near = [close] if (close := meant(name, self._lock_paths)) else list(self._lock_paths)[:10]
         cure = f"Choose from: {', '.join(near)}." if near else "Add one with `coc-scaffold new`."
         raise BadInput(Problem(f"There is no generated operator called {asked!r}.", cure))
 
@@ -151,18 +151,18 @@ class Site:
         point = self.points[place.point]
         self.draft.write(point.path, point.remove(self.shared_file(place.point), place.key))
 
-    def describe(self, record: Record, files: Iterable[RenderedFile], blocks: Iterable[Block]) -> Record:
-        """`record`, holding these files and blocks. What it already knows is not worked out again."""
+    def describe(self, lock: OperatorLock, files: Iterable[RenderedFile], blocks: Iterable[Block]) -> OperatorLock:
+        """`lock`, holding these files and blocks. What it already knows is not worked out again."""
 
-        def fingerprint(known: Fingerprint | None, text: str, path: str) -> Fingerprint:
-            return known if known and known.whole == whole_digest(text) else Fingerprint.of(text, path)
+        def fingerprint(known: Fingerprints | None, text: str, path: str) -> Fingerprints:
+            return known if known and known.whole == whole_digest(text) else Fingerprints.of(text, path)
 
         texts = {file.path: Text.of(file_bytes(file)).body for file in files}
         places = {place_of(block): block.text for block in blocks}
-        return record._replace(
-            files={path: fingerprint(record.files.get(path), text, path) for path, text in texts.items()},
+        return lock._replace(
+            files={path: fingerprint(lock.files.get(path), text, path) for path, text in texts.items()},
             blocks={
-                place: fingerprint(record.blocks.get(place), text, self.points[place.point].path)
+                place: fingerprint(lock.blocks.get(place), text, self.points[place.point].path)
                 for place, text in places.items()
             },
         )

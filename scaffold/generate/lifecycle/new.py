@@ -10,11 +10,11 @@ from pathlib import Path
 from scaffold.checkout import Checkout, TouchPoints, collisions
 from scaffold.checkout.collisions import epilogue_collisions
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.committed import with_ignore_warnings
-from scaffold.generate.install import in_the_way, put, unchanged
-from scaffold.generate.product import Product, blank_record, produce
-from scaffold.generate.record import RECORD, SPEC, Record, whole_digest
-from scaffold.generate.site import Site
+from scaffold.generate.lifecycle.install import in_the_way, put, unchanged
+from scaffold.generate.lifecycle.product import Product, blank_lock, produce
+from scaffold.generate.tracking.committed import with_ignore_warnings
+from scaffold.generate.tracking.lock import LOCK, SPEC, OperatorLock, whole_digest
+from scaffold.generate.tracking.work_tree import WorkTree
 from scaffold.model.operator import Operator
 from scaffold.plan import Plan
 from scaffold.spec.explain import notes
@@ -54,51 +54,51 @@ def _collisions(points: TouchPoints, operator: Operator) -> list[Problem]:
 
 def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
     """`source` is the file that the spec was read from. If that is where the spec belongs, it stays the user's."""
-    site, record = Site(root), blank_record(spec.operator)
-    spec_path = record.beside(SPEC)
-    if present := site.record_at(record.beside(RECORD)):
-        return _again(site, spec, present)
+    tree, lock = WorkTree(root), blank_lock(spec.operator)
+    spec_path = lock.beside(SPEC)
+    if present := tree.lock_at(lock.beside(LOCK)):
+        return _again(tree, spec, present)
 
     problems = []
     try:
-        product = produce(site, spec.operator)
+        product = produce(tree, spec.operator)
     except BadInput as error:
         problems, product = list(error.problems), Product((), [])
     if isinstance(spec.operator, Operator):
         try:
-            problems += _collisions(site.points, spec.operator)
+            problems += _collisions(tree.points, spec.operator)
         except BadInput as error:
             problems += error.problems
-    if site.draft.read(spec_path) is None:
-        site.draft.write(spec_path, spec.text.encode())
-        record = record._replace(spec=whole_digest(spec.text))
-    elif not (source and os.path.samefile(source, site.root / spec_path)):
+    if tree.draft.read(spec_path) is None:
+        tree.draft.write(spec_path, spec.text.encode())
+        lock = lock._replace(spec=whole_digest(spec.text))
+    elif not (source and os.path.samefile(source, tree.root / spec_path)):
         problems.append(in_the_way(spec_path))
     if problems:
         raise BadInput(*dict.fromkeys(problems))
 
-    put(site, record, *product)
-    plan = site.draft.plan(
+    put(tree, lock, *product)
+    plan = tree.draft.plan(
         [
             *(notes(spec.operator) if isinstance(spec.operator, Operator) else ()),
-            f"Added {record.name}. To change it, edit {spec_path} and run `coc-scaffold sync`.",
-            f"Next: coc-scaffold verify {record.name}{root_flag(site.root)}",
+            f"Added {lock.name}. To change it, edit {spec_path} and run `coc-scaffold sync`.",
+            f"Next: coc-scaffold verify {lock.name}{root_flag(tree.root)}",
         ]
     )
     return with_ignore_warnings(plan)
 
 
-def _again(site: Site, spec: Spec, present: Record) -> Plan:
+def _again(tree: WorkTree, spec: Spec, present: OperatorLock) -> Plan:
     spec_path = present.beside(SPEC)
-    if present.has_spec and blank_record(spec.operator).names == present.names:
-        if site.describe(present, *produce(site, spec.operator, present)) == present:
-            return unchanged(site, present)
+    if present.has_spec and blank_lock(spec.operator).names == present.names:
+        if tree.describe(present, *produce(tree, spec.operator, present)) == present:
+            return unchanged(tree, present)
         if whole_digest(spec.text) == present.spec:
-            return unchanged(site, present, "It would be generated differently today: run `coc-scaffold sync`.")
+            return unchanged(tree, present, "It would be generated differently today: run `coc-scaffold sync`.")
     cause = f"{present.name} is here already, and differs from what you asked for."
     change = f"edit {spec_path} and run `coc-scaffold sync`" if present.has_spec else "edit its files"
     cure = f"To change it, {change}. To start again, run `coc-scaffold remove {present.name}` first."
-    raise BadInput(Problem(cause, cure, Location(present.beside(RECORD))))
+    raise BadInput(Problem(cause, cure, Location(present.beside(LOCK))))
 
 
 def root_flag(root: Path) -> str:

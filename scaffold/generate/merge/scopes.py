@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from scaffold.generate.chunks import CPP_SUFFIXES, Chunk, essence
+from scaffold.generate.merge.chunks import CPP_SUFFIXES, Chunk, normalise
 
 _CONTROL = re.compile(r"\s*(?:else\s+|el(?=if))?((?:if|else|for|while|do|switch|case|default|with)\b.*)", re.DOTALL)
 _TYPE = re.compile(r"\b(?:struct|class|namespace)\s+([\w:]+)\s*(?::[^:].*)?\{$", re.DOTALL)
@@ -51,6 +51,6 @@ def _label(opening: str) -> str:
     # A function with an empty body is in one chunk with what follows it.
     opening = re.split(r"[)}]\s*\{\s*\}", opening)[-1]
     if control := _CONTROL.fullmatch(opening):
-        return essence(control[1]).rstrip("{:")
+        return normalise(control[1]).rstrip("{:")
     named = _TYPE.search(opening) or _FUNCTION.search(opening)
-    return essence(named[1] if named else opening)
+    return normalise(named[1] if named else opening)

@@ -1,7 +1,7 @@
 """Cuts text into the units that are merged, each with a short fingerprint that formatting does not change.
 
-C++ is cut into statements, comments and directives; everything else into lines. Records store these fingerprints, so
-changing how they are made takes a new record format.
+C++ is cut into statements, comments and directives; everything else into lines. Locks store these fingerprints, so
+changing how they are made takes a new lock format.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
-MARK_LENGTH = 4
+FINGERPRINT_LENGTH = 4
 CPP_SUFFIXES = (".h", ".hpp", ".cpp", ".cc")
 
 _STRING = r'"(?:\\.|[^"\\\n])*"'
@@ -34,7 +34,7 @@ class Chunk(NamedTuple):
     gap: str
     """The white space before it."""
     text: str
-    mark: str
+    fingerprint: str
     starts_line: bool = True
     ends_line: bool = True
     """Whether it changes meaning if anything stands before it, or after it, on its line."""
@@ -71,13 +71,13 @@ def _statements(source: str) -> Iterator[Chunk]:
         if not text:
             continue
         start = source.index(text[0], position)
-        plain = _COMMENT_LAYOUT.sub("", text) if kind == "comment" else essence(text)
+        plain = _COMMENT_LAYOUT.sub("", text) if kind == "comment" else normalise(text)
         ends_line = kind in ("directive", "closer") or text.startswith("//")
         yield Chunk(source[position:start], text, digest(plain, 3), kind == "directive", ends_line)
         position = start + len(text)
 
 
-def essence(code: str) -> str:
+def normalise(code: str) -> str:
     """Without what clang-format changes: spacing, line splices, breaks in strings, a namespace's closing comment."""
     parts = _LITERAL.split(code)
     parts[::2] = ["".join(part.partition("//")[0].replace("\\", "").split()) for part in parts[::2]]

@@ -10,7 +10,7 @@ from scaffold.check import Finding
 from scaffold.checkout.cpp import CppSource, descendants, text_of
 from scaffold.checkout.outline import outline
 from scaffold.checkout.source import Splice, spliced
-from scaffold.generate.wire_launcher import refusal
+from scaffold.generate.wire.launcher import refusal
 
 
 class Repairs:

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from scaffold.check.review import example_section
 from scaffold.checkout.index import Index
-from scaffold.generate.edits import edits_of
-from scaffold.generate.record import RECORD
-from scaffold.generate.site import Site
+from scaffold.generate.tracking.edits import edits_of
+from scaffold.generate.tracking.lock import LOCK
+from scaffold.generate.tracking.work_tree import WorkTree
 
 
 def sections(index: Index, names: list[str]) -> Iterator[str]:
     """For these examples, or for all that the tool made. None if the tree cannot be read: the findings say why."""
-    site = Site(index.checkout.root, index.points)
+    tree = WorkTree(index.checkout.root, index.points)
     for name in () if index.problems else names or index.examples:
-        record = site.record_at(f"examples/{name}/{RECORD}")
-        if record or names:
-            yield example_section(index, name, edits_of(site, record) if record else None)
+        lock = tree.lock_at(f"examples/{name}/{LOCK}")
+        if lock or names:
+            yield example_section(index, name, edits_of(tree, lock) if lock else None)

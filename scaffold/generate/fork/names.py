@@ -7,7 +7,7 @@ from posixpath import basename, dirname, normpath, splitext
 
 from scaffold.checkout.outline import Definition, outline
 from scaffold.checkout.tree import CPP_SUFFIXES
-from scaffold.generate.wire_blocks import Needs
+from scaffold.generate.wire.blocks import Needs
 from scaffold.model.names import Names
 
 # The toolchain looks this variable up by name.
@@ -140,7 +140,7 @@ class Renaming:
         """Names, strings and comments. A string that is compared with something is a selector, and stays."""
         if self.plain(text) == text:
             return text
-        from scaffold.generate.fork_python import renamed
+        from scaffold.generate.fork.python import renamed
 
         return renamed(text, self.plain)
 

@@ -14,11 +14,11 @@ from scaffold.checkout.points.docs import OperatorTable
 from scaffold.checkout.points.harness import Registrations
 from scaffold.checkout.points.info import Abbreviations, Enumerators
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.product import produce
-from scaffold.generate.record import RECORD, SPEC
-from scaffold.generate.site import Site
-from scaffold.generate.wire_blocks import Needs, by_hand
-from scaffold.generate.wire_launcher import Underivable
+from scaffold.generate.lifecycle.product import produce
+from scaffold.generate.tracking.lock import LOCK, SPEC
+from scaffold.generate.tracking.work_tree import WorkTree
+from scaffold.generate.wire.blocks import Needs, by_hand
+from scaffold.generate.wire.launcher import Underivable
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.operator import Operator
 from scaffold.plan import Plan
@@ -83,7 +83,7 @@ def _from_spec(needs: Needs) -> list[Block]:
     if not isinstance(operator, Operator) or operator.names[:3] != needs.names[:3]:
         cause = f"{needs.example.name} is generated, and its spec gives it other names or another abbreviation."
         raise BadInput(Problem(cause, "Set them in the spec, and run `coc-scaffold sync`.", Location(path)))
-    return produce(Site(checkout.root, needs.points), operator).blocks
+    return produce(WorkTree(checkout.root, needs.points), operator).blocks
 
 
 def _from_files(needs: Needs) -> list[Block]:
@@ -106,14 +106,14 @@ def plan_wire(root: Path, name: str, abbr: str) -> Plan:
         raise BadInput(*problems)
     blocks = _from_spec(needs) if example.is_generated else _from_files(needs)
     missing = [block for block in blocks if not _is_present(index, block)]
-    site = Site(root, index.points)
-    draft = site.draft
+    tree = WorkTree(root, index.points)
+    draft = tree.draft
     for path, data in {**index.points.add(missing), needs.host.path: needs.own_host()}.items():
         if data != draft.read(path):
             draft.write(path, data)
     if not draft.plan().changes:
         return draft.plan([f"{example.name} is wired already, so nothing changed."])
-    _extend_record(site, example, missing)
+    _extend_lock(tree, example, missing)
     known = [each for each in index.abbreviations.get(example.name, []) if each != abbr]
     also = [f"{example.name} keeps its other abbreviation, {', '.join(known)}."] if known else []
     return draft.plan([*also, *next_steps(needs, blocks)])
@@ -123,10 +123,10 @@ def _is_present(index: Index, block: Block) -> bool:
     return any(entry.key == block.key for entry in index.entries.get(block.point, ()))
 
 
-def _extend_record(site: Site, example: Example, added: list[Block]) -> None:
+def _extend_lock(tree: WorkTree, example: Example, added: list[Block]) -> None:
     """What is added to a fork later must leave with it too."""
-    path = f"{example.folder}/{RECORD}"
-    record = site.record_at(path)
-    if record and added and not record.has_spec:
-        blocks = {**record.blocks, **site.describe(record, (), added).blocks}
-        site.draft.write(path, record._replace(blocks=blocks).encode())
+    path = f"{example.folder}/{LOCK}"
+    lock = tree.lock_at(path)
+    if lock and added and not lock.has_spec:
+        blocks = {**lock.blocks, **tree.describe(lock, (), added).blocks}
+        tree.draft.write(path, lock._replace(blocks=blocks).encode())

@@ -19,8 +19,8 @@ from scaffold.checkout.points.script import DEFAULT, GeneratorArms, VerifyBranch
 from scaffold.checkout.points.variants import ENGINE, EngineChoice, PerformanceArms, TileDepths
 from scaffold.checkout.source import Splice, spliced
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.wire_launcher import Underivable, derive_launcher
-from scaffold.generate.wire_script import Commands, derive_commands
+from scaffold.generate.wire.launcher import Underivable, derive_launcher
+from scaffold.generate.wire.script import Commands, derive_commands
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.names import Names
 from scaffold.model.wiring import Wiring

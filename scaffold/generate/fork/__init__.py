@@ -1,0 +1,1 @@
+"""`new --from`: a renamed copy of an example."""

@@ -1,0 +1,1 @@
+"""`new`, `sync` and `remove`: an operator's life in a tree."""

@@ -1,0 +1,1 @@
+"""`wire`: the missing registration of a hand-written example."""
