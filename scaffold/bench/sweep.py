@@ -20,7 +20,7 @@ def sweep(
     subject: Subject, backend: Backend, dtype: DType, workloads: Sequence[Workload]
 ) -> tuple[list[Case], OperatorResult]:
     """The result has one entry for each case, in the same order."""
-    refuse_if_too_large(subject.operator, [Case(workload, dtype, True) for workload in workloads])
+    refuse_if_too_large(subject.contract(strict=False), [Case(workload, dtype, True) for workload in workloads])
     driver = backend.build(subject.harness([dtype]))
     with Runner(backend, subject) as runner:
         spaces = {workload: runner.search_space(driver.executable, workload) for workload in workloads}

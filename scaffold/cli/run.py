@@ -44,6 +44,9 @@ def verify(
         bool, typer.Option("--no-checks", help="Simulate without looking for races and uninitialised data.")
     ] = False,
     trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a Perfetto trace of one case.")] = None,
+    dump: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each case's inputs, outputs and expected values as .npz.")
+    ] = None,
     spec: SpecFile = None,
     root: Root = None,
     output: ReviewFormatOption = ReviewFormat.TEXT,
@@ -63,6 +66,7 @@ def verify(
         cores=cores,
         checks=not no_checks,
         trace=trace,
+        dump=dump,
         case=case,
         quick=quick,
         fail_fast=fail_fast,

@@ -13,28 +13,14 @@ from scaffold.verify.results import Fault
 _SPANS_SHOWN = 4
 
 
-def compare(
-    name: str, rank: int | None, got: NDArray[Any], want: NDArray[Any], allowed: float | NDArray[Any] = 0.0
-) -> Fault | None:
-    """`allowed` bounds |got - want|, in all or per element. NaN and infinity never pass."""
-    exact: NDArray[Any] = np.asarray(want, np.float64 if want.dtype.itemsize >= 4 else np.float32)
-    finite = np.isfinite(exact)
-    return _outside(
-        name, rank, got, exact, np.where(finite, exact - allowed, np.inf), np.where(finite, exact + allowed, 0)
-    )
-
-
 def compare_with_range(name: str, rank: int | None, got: NDArray[Any], want: Bounded) -> Fault | None:
     """An element whose range is NaN is not judged. Anywhere else, NaN never passes."""
-    return _outside(name, rank, got, want.value, want.low, want.high)
-
-
-def _outside(name: str, rank: int | None, *arrays: NDArray[Any]) -> Fault | None:
+    arrays = (got, want.value, want.low, want.high)
     if not arrays[0].size:
         return None
     # A vector counts as one column, and further axes as more rows.
-    got, want, low, high = (each.reshape(-1, each.shape[-1] if each.ndim > 1 else 1) for each in arrays)
-    got = got.astype(want.dtype)
+    got, value, low, high = (each.reshape(-1, each.shape[-1] if each.ndim > 1 else 1) for each in arrays)
+    got = got.astype(value.dtype)
     with np.errstate(invalid="ignore"):
         wrong = ~((low <= got) & (got <= high)) & ~np.isnan(low)
     if not wrong.any():
@@ -43,12 +29,12 @@ def _outside(name: str, rank: int | None, *arrays: NDArray[Any]) -> Fault | None
     first = np.unravel_index(int(wrong.argmax()), wrong.shape)
     place = ", ".join(map(str, np.unravel_index(int(wrong.argmax()), arrays[0].shape)))
     columns = f" and columns {_spans(wrong, axis=1)}" if arrays[0].ndim > 1 else ""
-    room = abs(float((high if got[first] > want[first] else low)[first]) - float(want[first]))
+    room = abs(float((high if got[first] > value[first] else low)[first]) - float(value[first]))
     limit = f"within {room:.3g}" if room else "exactly" if low[first] == high[first] else "or just to its other side"
     count = f"{np.count_nonzero(wrong):,} of {wrong.size:,}"
     lines = [
         f"{name}: {count} values are wrong, in rows {_spans(wrong, axis=0)}{columns}.",
-        f"The first, [{place}], is {float(got[first]):.6g} and should be {float(want[first]):.6g} {limit}.",
+        f"The first, [{place}], is {float(got[first]):.6g} and should be {float(value[first]):.6g} {limit}.",
     ]
     if not_finite := int(np.count_nonzero(~np.isfinite(got[wrong]))):
         lines.append(f"{not_finite:,} are NaN or infinite. Memory that nothing has written reads as NaN here.")

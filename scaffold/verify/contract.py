@@ -5,9 +5,11 @@ Everything that draws inputs or judges outputs goes through a Contract, whoever 
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +20,10 @@ from scaffold.model.lazy import Arrays
 from scaffold.model.maths.bounds import Bounded, around
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.experts import Routing
-from scaffold.model.sizes import Workload
+from scaffold.model.sizes import Condition, Workload
 from scaffold.model.tensors import Tensor
 from scaffold.model.tolerance import accepted, tolerance
+from scaffold.verify.cases import Case
 from scaffold.verify.user_code import Reference, load_custom
 
 
@@ -36,6 +39,26 @@ class Trial(NamedTuple):
 
 class Contract(ABC):
     tensors: tuple[Tensor, ...]
+    slots: tuple[Tensor | None, ...]
+    """In the order in which the kernel gets them. None is a place that no tensor has."""
+    conditions: tuple[Condition, ...]
+    """On the sizes. Where one is broken, the operator promises nothing."""
+    scalars: Mapping[str, float] = MappingProxyType({})
+    """The default of each."""
+    has_ranks = True
+    """False for an operator on one device, whose faults name no rank."""
+
+    @property
+    def input_tensors(self) -> tuple[Tensor, ...]:
+        return tuple(tensor for tensor in self.tensors if not tensor.is_output)
+
+    @property
+    def output_tensors(self) -> tuple[Tensor, ...]:
+        return tuple(tensor for tensor in self.tensors if tensor.is_output)
+
+    @abstractmethod
+    def memory_needed(self, trial: Trial) -> int:
+        """About how many bytes it takes to run and compare."""
 
     @abstractmethod
     def dtype_of(self, tensor: Tensor, trial: Trial) -> DType: ...
@@ -55,6 +78,19 @@ class Contract(ABC):
     def numpy_dtype(self, tensor: Tensor, trial: Trial) -> np.dtype[Any]:
         return self.dtype_of(tensor, trial).numpy
 
+    def title(self, tensor: Tensor) -> str:
+        """What a report calls it."""
+        return tensor.name.upper()
+
+    def other_scalars(self) -> Mapping[str, float]:
+        """Values that are not the defaults."""
+        return {}
+
+    def trial_of(self, case: Case) -> Trial:
+        """The harness cannot pass scalars, so only the example's cases try other values than the defaults."""
+        scalars = self.scalars if case.tiling else self.other_scalars()
+        return Trial(case.workload, case.dtype, case.exact, case.routing, scalars)
+
 
 class SpecContract(Contract):
     """That of a spec's pattern, its maths and its reference, for a generated or a hand-written operator."""
@@ -62,6 +98,8 @@ class SpecContract(Contract):
     def __init__(self, operator: Operator, root: Path, spec_file: Path, *, strict: bool) -> None:
         """`strict` holds the operator to the roundings of the generated code."""
         self.tensors, self._operator, self._strict = operator.tensors, operator, strict
+        self.slots, self.conditions = operator.slots, operator.shape_conditions
+        self.scalars = dict(operator.maths.scalars)
         self._custom = load_custom(root, operator)
         path = spec_file.parent / operator.reference
         shown_as = str(path.relative_to(root) if path.is_relative_to(root) else path)
@@ -69,6 +107,18 @@ class SpecContract(Contract):
 
     def dtype_of(self, tensor: Tensor, trial: Trial) -> DType:
         return self._operator.dtype_of(tensor, trial.dtype)
+
+    def memory_needed(self, trial: Trial) -> int:
+        """Each value is in the device, on its rank's host, in the simulator's records, and here as stored and fp32."""
+        ranges = 20 * bool(self._operator.vector_passes)  # The two ends of each output, and the product with its own.
+        return trial.workload.ranks * sum(
+            math.prod(tensor.dims(trial.workload))
+            * (4 * self.dtype_of(tensor, trial).size + 8 + ranges * tensor.is_output)
+            for tensor in self.tensors
+        )
+
+    def other_scalars(self) -> Mapping[str, float]:
+        return inputs.other_scalars(self._operator)
 
     def inputs(self, trial: Trial, seed: int) -> list[Arrays]:
         drawn = inputs.make_inputs(self._operator, trial.workload, trial.dtype, seed, trial.exact, trial.routing)

@@ -14,34 +14,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scaffold.errors import BadInput, Problem
-from scaffold.model.inputs import from_stored, other_scalars, to_stored
-from scaffold.model.operator import Operator
+from scaffold.model.inputs import from_stored, to_stored
 from scaffold.model.tensors import Tensor
 from scaffold.verify.cases import Case
 from scaffold.verify.compare import compare_with_range
 from scaffold.verify.contract import Contract, Trial
+from scaffold.verify.dump import Named, write_ranks
 from scaffold.verify.results import Fault
 
 _GIB = 1 << 30
 
 
-def trial_of(operator: Operator, case: Case) -> Trial:
-    """The harness cannot pass scalars, so only the example's cases try other values than the defaults."""
-    scalars = dict(operator.maths.scalars) if case.tiling else other_scalars(operator)
-    return Trial(case.workload, case.dtype, case.exact, case.routing, scalars)
-
-
-def refuse_if_too_large(operator: Operator, cases: list[Case]) -> None:
+def refuse_if_too_large(contract: Contract, cases: list[Case]) -> None:
     available = _available_memory()
-    ranges = 20 * bool(operator.vector_passes)  # The two ends of each output, and the product with its own.
     for case in (*cases, *(case.earlier for case in cases if case.earlier)):
-        # Each value is in the device, on its rank's host, in the simulator's records, and here as stored and float32.
-        needed = case.workload.ranks * sum(
-            math.prod(tensor.dims(case.workload))
-            * (4 * operator.dtype_of(tensor, case.dtype).size + 8 + ranges * tensor.is_output)
-            for tensor in operator.tensors
-        )
-        if needed > available:
+        if (needed := contract.memory_needed(contract.trial_of(case))) > available:
             cause = f"{case.id} needs about {needed / _GIB:,.1f} GiB of memory, and {available / _GIB:,.1f} are free."
             raise BadInput(Problem(cause, "Use a smaller shape or fewer ranks. --quick leaves out the spec's shapes."))
 
@@ -59,19 +46,32 @@ def _available_memory() -> int:
 class CaseData:
     """Writes the inputs into `folder`. It serves every case that has the same trial."""
 
-    def __init__(self, operator: Operator, contract: Contract, trial: Trial, seed: int, folder: Path) -> None:
-        self.trial = trial
-        self._operator, self._contract, self._folder = operator, contract, folder
+    def __init__(self, contract: Contract, trial: Trial, seed: int, folder: Path) -> None:
+        if broken := [each for each in contract.conditions if not each.formula.evaluate(trial.workload.variables)]:
+            raise BadInput(*(Problem(f"This shape cannot run: {each.message}.", "Choose another.") for each in broken))
+        self.trial, self._contract, self._folder = trial, contract, folder
         inputs = contract.inputs(trial, seed)
         for rank, arrays in enumerate(inputs):
-            for tensor in operator.inputs:
+            for tensor in contract.input_tensors:
                 to_stored(tensor, arrays[tensor.name], trial.workload).tofile(folder / tensor.file(rank))
         self._expected = contract.expected(trial, inputs)
         self._accepted: dict[tuple[str, int], NDArray[Any]] = {}
+        self._judged: dict[tuple[str, int], NDArray[Any] | None] = {}
+        """Each output as it was last compared. None where the one file for all ranks is that of another rank."""
+        self.is_wrong = False
+        """Whether an output of the last case was."""
+
+    def clear_outputs(self) -> None:
+        """Before the next case of the harness."""
+        self._judged, self.is_wrong = {}, False
+        ranks = range(self.trial.workload.ranks)
+        of_example = (self._folder / tensor.file(rank) for tensor in self._contract.output_tensors for rank in ranks)
+        for output in (*self._folder.glob("launch*"), *of_example):
+            output.unlink(missing_ok=True)
 
     def slots(self) -> Iterator[tuple[int, Tensor]]:
         """The outputs by their places in KernelParams: 0 is ptrC, and the custom pointers follow."""
-        return ((slot, tensor) for slot, tensor in enumerate(self._operator.slots[2:]) if tensor and tensor.is_output)
+        return ((slot, tensor) for slot, tensor in enumerate(self._contract.slots[2:]) if tensor and tensor.is_output)
 
     def size(self, tensor: Tensor) -> int:
         return math.prod(tensor.dims(self.trial.workload)) * self._dtype(tensor).itemsize
@@ -89,19 +89,19 @@ class CaseData:
         for launch in range(launches):
             faults = []
             for slot, tensor in self.slots():
-                title = tensor.name.upper() + (" after a second launch on the same buffers" if launch else "")
+                title = self._contract.title(tensor) + (" after a second launch on the same buffers" if launch else "")
                 for rank in range(self.trial.workload.ranks):
-                    path = self._folder / f"launch{launch}_rank{rank}_slot{slot}.bin"
-                    faults.append(self._check_file(title, tensor, rank, path))
+                    faults.append(self._check_file(title, tensor, rank, self._driver_file(launch, rank, slot)))
             if found := [fault for fault in faults if fault]:
+                self.is_wrong = True
                 return found
         return []
 
-    def check_example(self, *, shared_files: bool) -> list[Fault]:
+    def check_example(self, *, shared_files: bool = False) -> list[Fault]:
         """`shared_files` allows the habit of hand-written examples: one file for all ranks."""
         faults = []
-        for tensor in self._operator.outputs:
-            title = tensor.name.upper()
+        for tensor in self._contract.output_tensors:
+            title = self._contract.title(tensor)
             shared = self._shared(tensor)
             if shared_files and shared.is_file():
                 faults += self._check_shared(title, tensor, shared)
@@ -112,10 +112,40 @@ class CaseData:
 
     def known_files(self, *, shared_files: bool) -> set[str]:
         """The inputs, and the outputs that `check_example` compares."""
-        operator, ranks = self._operator, range(self.trial.workload.ranks)
-        shared = [tensor for tensor in operator.outputs if shared_files and self._shared(tensor).is_file()]
-        own = {tensor.file(rank) for tensor in operator.tensors if tensor not in shared for rank in ranks}
+        contract, ranks = self._contract, range(self.trial.workload.ranks)
+        shared = [tensor for tensor in contract.output_tensors if shared_files and self._shared(tensor).is_file()]
+        own = {tensor.file(rank) for tensor in contract.tensors if tensor not in shared for rank in ranks}
         return own | {self._shared(tensor).name for tensor in shared}
+
+    def dump(self, folder: Path) -> Path:
+        return write_ranks(folder, map(self._arrays, range(self.trial.workload.ranks)))
+
+    def _arrays(self, rank: int) -> Named:
+        """Rows that the kernel need not write are zero in both. An output that the program did not give is left out."""
+        workload = self.trial.workload
+        arrays = {name: np.array(value, np.float32) for name, value in self.trial.scalars.items()}
+        for tensor in self._contract.tensors:
+            key = (tensor.name, rank)
+            flat = self._judged[key] if key in self._judged else self._unjudged(tensor, rank)
+            if flat is not None:
+                arrays[tensor.name] = from_stored(tensor, flat, workload).copy()
+            if tensor.is_output:
+                expected = self._expected[rank][tensor.name].value
+                arrays[f"expected_{tensor.name}"] = whole = np.zeros(tensor.dims(workload), np.float32)
+                whole[: len(expected)] = expected
+                arrays.get(tensor.name, whole)[len(expected) :] = 0
+        return arrays
+
+    def _unjudged(self, tensor: Tensor, rank: int) -> NDArray[Any] | None:
+        """An input, or an output of a run that failed before its comparison."""
+        slots = [slot for slot, each in self.slots() if each is tensor]
+        for path in (self._folder / tensor.file(rank), *(self._driver_file(0, rank, slot) for slot in slots)):
+            if path.is_file() and path.stat().st_size == self.size(tensor):
+                return np.fromfile(path, self._dtype(tensor))
+        return None
+
+    def _driver_file(self, launch: int, rank: int, slot: int) -> Path:
+        return self._folder / f"launch{launch}_rank{rank}_slot{slot}.bin"
 
     def _shared(self, tensor: Tensor) -> Path:
         return self._folder / tensor.file_pattern.replace("_{rank}", "")
@@ -127,7 +157,10 @@ class CaseData:
             return [self._compare(title, tensor, rank, parts[rank]) for rank in ranks]
         # Whichever rank wrote last has left its own output.
         faults = [self._check_file(title, tensor, rank, path) for rank in ranks]
-        return faults[:1] if all(faults) else []
+        if all(faults):
+            return faults[:1]
+        self._judged.update({(tensor.name, rank): None for rank in ranks if faults[rank]})
+        return []
 
     def _check_file(self, title: str, tensor: Tensor, rank: int, path: Path) -> Fault | None:
         if not path.is_file():
@@ -138,16 +171,20 @@ class CaseData:
 
     def _compare(self, title: str, tensor: Tensor, rank: int, flat: NDArray[Any]) -> Fault | None:
         # A second launch, and in a sweep every other tiling, mostly gives the very bytes that have passed already.
-        if np.array_equal(flat.view(np.uint8), self._accepted.get((tensor.name, rank), ())):
+        accepted = self._accepted.get((tensor.name, rank))
+        if accepted is not None and np.array_equal(flat.view(np.uint8), accepted.view(np.uint8)):
+            self._judged[tensor.name, rank] = accepted
             return None
+        self._judged[tensor.name, rank] = flat
         fault = self._against_reference(title, tensor, rank, flat)
         if fault is None:
-            self._accepted[tensor.name, rank] = flat.view(np.uint8)
+            self._accepted[tensor.name, rank] = flat
         return fault
 
     def _against_reference(self, title: str, tensor: Tensor, rank: int, flat: NDArray[Any]) -> Fault | None:
         want = self._contract.accepted(tensor, self.trial, self._expected[rank][tensor.name])
-        return compare_with_range(title, rank, from_stored(tensor, flat, self.trial.workload)[: len(want.value)], want)
+        got = from_stored(tensor, flat, self.trial.workload)[: len(want.value)]
+        return compare_with_range(title, rank if self._contract.has_ranks else None, got, want)
 
     def _dtype(self, tensor: Tensor) -> np.dtype[Any]:
         return self._contract.numpy_dtype(tensor, self.trial)

@@ -25,7 +25,7 @@ def as_text(report: Report) -> str:
     lines: list[str] = []
     for operator in report.operators:
         lines += troubles(operator)
-        lines += [f"note: {note}" for note in operator.notes]
+        lines += [f"note: {note}" for note in _notes(operator)]
         lines += [f"WARNING {operator.name}: {_one_line(warning)}" for warning in operator.warnings]
         lines.append(f"{operator.name}: {tally(operator)}")
     return "\n".join([*lines, closing_line(report)])
@@ -39,7 +39,7 @@ def as_markdown(report: Report) -> str:
         blocks.append(operator.review.strip())
         venue = report.venue_of(operator)
         blocks += ["### What ran", f"{tally(operator)}, on {venue.description}, with seed {report.seed}."]
-        blocks += [f"- {_escape(note)}" for note in operator.notes]
+        blocks += [f"- {_escape(note)}" for note in _notes(operator)]
         if told := "\n".join(troubles(operator)).rstrip():
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", told))])
             blocks.append(f"{fence}text\n{told}\n{fence}")
@@ -65,7 +65,7 @@ def as_json(report: Report) -> str:
                     **_venue_json(report.venue_of(operator)),
                     "spec": operator.spec,
                     "compiled": operator.compiled,
-                    "notes": [*operator.notes, *map(_one_line, operator.warnings)],
+                    "notes": [*_notes(operator), *map(_one_line, operator.warnings)],
                     "warnings": [_fault_json(warning) for warning in operator.warnings],
                     "unchecked": operator.unchecked,
                     "faults": [_fault_json(fault) for fault in operator.faults],
@@ -106,7 +106,7 @@ def as_junit(report: Report) -> str:
             if case.verdict in tags:
                 message = case.faults[0].message.partition("\n")[0] if case.faults else _WORDS[case.verdict]
                 ElementTree.SubElement(test, tags[case.verdict], message=message).text = "\n".join(details(case))
-        ElementTree.SubElement(suite, "system-out").text = "\n".join([*operator.notes, closing_line(report)])
+        ElementTree.SubElement(suite, "system-out").text = "\n".join([*_notes(operator), closing_line(report)])
     ElementTree.indent(suites)
     xml = _NOT_IN_XML.sub("?", ElementTree.tostring(suites, encoding="unicode"))
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + xml.encode("ascii", "xmlcharrefreplace").decode()
@@ -149,6 +149,10 @@ def details(case: CaseResult) -> Iterator[str]:
         yield f"logs:  {case.logs}"
     if case.rerun:
         yield f"rerun: {case.rerun}"
+    if case.dump:
+        yield f"dump:  {case.dump}"
+    elif case.rerun and any(fault.kind == "mismatch" for fault in case.faults):
+        yield "       Add --dump DIR to that command to save the inputs, the outputs and the expected values."
 
 
 def case_json(case: CaseResult) -> dict[str, object]:
@@ -161,7 +165,16 @@ def case_json(case: CaseResult) -> dict[str, object]:
         "faults": [_fault_json(fault) for fault in case.faults],
         "rerun": case.rerun,
         "logs": case.logs and str(case.logs),
+        "dump": case.dump and str(case.dump),
     }
+
+
+def _notes(operator: OperatorResult) -> list[str]:
+    dumps = [case.dump for case in operator.cases if case.dump]
+    if not dumps:
+        return list(operator.notes)
+    place = f"{dumps[0].parent}, in a folder for each of {len(dumps)} cases" if dumps[1:] else dumps[0]
+    return [*operator.notes, f"The arrays are in {place}."]
 
 
 def _venue_json(venue: Venue) -> dict[str, object]:

@@ -42,6 +42,8 @@ class Request:
     cores: int | None = None
     checks: bool = True
     trace: Path | None = None
+    dump: Path | None = None
+    """The folder for each case's arrays."""
     case: str | None = None
     quick: bool = False
     fail_fast: bool = False
@@ -101,6 +103,7 @@ class Request:
             "--devices": ",".join(map(str, self.devices)),
             "--seed": self.seed,
             "--cores": self.cores,
+            "--dump": self.dump,
             "--case": case,
         }
         words = [str(word) for option in options.items() if option[1] for word in option]

@@ -42,6 +42,8 @@ class CaseResult:
     rerun: str = ""
     """A shell command that runs just this case."""
     logs: Path | None = None
+    dump: Path | None = None
+    """The folder with its arrays, if they were asked for."""
 
 
 @dataclass(frozen=True)

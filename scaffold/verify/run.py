@@ -16,6 +16,7 @@ from scaffold.verify.backends import Backend, choose_backend
 from scaffold.verify.cases import Case, Planner
 from scaffold.verify.coverage import SIMULATED_RANKS, example_cases, left_out
 from scaffold.verify.data import refuse_if_too_large
+from scaffold.verify.dump import prepare_folder
 from scaffold.verify.execution import Execution
 from scaffold.verify.hazards import hazard_cases
 from scaffold.verify.request import Request
@@ -30,12 +31,13 @@ def verify_anywhere(names: Sequence[str], request: Request, *, review: bool = Fa
         return pto.verify_project(project, names, request)
     started = time.monotonic()
     subjects = find_subjects(Checkout.find(request.root), names, request.spec)
-    for flag, given in (("--case", request.case), ("--trace", request.trace)):
+    for flag, given in (("--case", request.case), ("--trace", request.trace), ("--dump", request.dump)):
         if given and len(subjects) > 1:
             raise BadInput(Problem("This is for one operator, and there are several.", "Name one.", Location(flag)))
     # All input is judged before anything is built.
     chosen = [(subject, choose_backend(request, subject.operator)) for subject in subjects]
     plans = [(subject, backend, *plan_cases(subject, backend)) for subject, backend in chosen]
+    prepare_folder(request.dump)
     results = [_verify(*plan) for plan in plans]
     if review:
         results = [replace(each, review=subject.review()) for each, subject in zip(results, subjects, strict=True)]
@@ -133,7 +135,7 @@ def plan_cases(subject: Subject, backend: Backend) -> tuple[list[Case], list[str
         notes.append("The example's main.cpp was not run: it takes no data folder after M N K.")
     if operator.torch:
         notes.append("The PyTorch binding was not built. The example's scripts/test_torch.py tests it.")
-    refuse_if_too_large(operator, cases)
+    refuse_if_too_large(subject.contract(strict=False), cases)
     return cases, [*notes, *left_out(subject, cases, default=request.has_default_cases)]
 
 

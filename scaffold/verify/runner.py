@@ -20,7 +20,7 @@ from scaffold.sim import report as sim
 from scaffold.sim.settings import EXIT_PEER
 from scaffold.verify.backends import Backend
 from scaffold.verify.cases import Case, Planner
-from scaffold.verify.data import CaseData, trial_of
+from scaffold.verify.data import CaseData
 from scaffold.verify.ranks import Command, Ranks, RanksFailed, free_address
 from scaffold.verify.results import CaseResult, Fault, Verdict
 from scaffold.verify.scratch import scratch_folder, scratch_space
@@ -212,23 +212,23 @@ class Runner:
         return " ".join(map(str, words))
 
     def _prepare(self, case: Case) -> CaseData:
-        folder, operator, seed = self.folder / "data", self._subject.operator, self._request.seed
-        earlier = case.earlier and trial_of(operator, case.earlier)
+        folder, contract, seed = self.folder / "data", self._contract, self._request.seed
+        earlier = case.earlier and contract.trial_of(case.earlier)
         prepared = (self._data and self._data.trial, self._earlier_data and self._earlier_data.trial)
-        if self._data and case.tiling and prepared == (trial_of(operator, case), earlier):
-            for output in folder.rglob("launch*"):
-                output.unlink()
+        if self._data and case.tiling and prepared == (contract.trial_of(case), earlier):
+            for data in filter(None, (self._data, self._earlier_data)):
+                data.clear_outputs()
             return self._data
         self._data = self._earlier_data = None  # Their arrays go before the next ones are made.
         shutil.rmtree(folder, ignore_errors=True)
         with scratch_space():
             folder.mkdir()
-            self._data = CaseData(operator, self._contract, trial_of(operator, case), seed, folder)
+            self._data = CaseData(contract, contract.trial_of(case), seed, folder)
             self._elements.update(self._data.elements())
             if earlier:
                 (folder / _EARLIER).mkdir()
                 # With another seed, so that what it leaves behind does not happen to be right for the case.
-                self._earlier_data = CaseData(operator, self._contract, earlier, seed + 1, folder / _EARLIER)
+                self._earlier_data = CaseData(contract, earlier, seed + 1, folder / _EARLIER)
         return self._data
 
     def _drivers(self, driver: Path, count: int, *, trace: bool = False) -> contextlib.AbstractContextManager[Ranks]:
@@ -273,7 +273,15 @@ class Runner:
             counters=observed.launches[launch].as_json() if launch < len(observed.launches) else {},
             rerun=self._request.rerun(self._subject.name, self._backend.venue.backend, case.id),
             logs=ranks.folder if self._keep_logs else None,
+            dump=self._dump(case),
         )
+
+    def _dump(self, case: Case) -> Path | None:
+        if not (self._request.dump and self._data):
+            return None
+        if self._earlier_data and self._earlier_data.is_wrong:
+            self._earlier_data.dump(self._request.dump / case.id / _EARLIER)
+        return self._data.dump(self._request.dump / case.id)
 
 
 def _problem(w: Workload) -> str:

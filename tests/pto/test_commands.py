@@ -6,6 +6,7 @@ import shlex
 import sys
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 from scaffold.verify.pto import tools
@@ -71,6 +72,18 @@ def test_verify_builds_the_wheel_and_tests_torch_ops(cli, new):
     (operator,) = json.loads(result.stdout)["operators"]
     assert {case["id"]: case["verdict"] for case in operator["cases"]} == {"kernel": "passed", "torch": "passed"}
     assert files_in(root) == before
+
+
+def test_verify_dumps_a_column_major_operand_in_its_logical_shape(cli, new, tmp_path):
+    root = new(dtypes="bf16", output_dtype="bf16", epilogue=["bias", "relu"])
+    result = cli("verify", "--case", "kernel", "--dump", tmp_path / "arrays", cwd=root)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert f"The arrays are in {tmp_path / 'arrays/kernel'}." in result.stdout
+    arrays = np.load(tmp_path / "arrays/kernel/rank_0.npz")
+    assert sorted(arrays) == ["a", "b", "bias", "expected_out", "out"]
+    want = np.maximum(arrays["a"] @ arrays["b"] + arrays["bias"], 0)
+    np.testing.assert_allclose(arrays["expected_out"], want, atol=1e-5)
+    np.testing.assert_allclose(arrays["out"], want, rtol=2**-7, atol=1e-5)
 
 
 def test_verify_names_the_line_of_a_missing_flag(cli, new):

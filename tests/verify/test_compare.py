@@ -2,7 +2,12 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from scaffold.verify.compare import compare
+from scaffold.model.maths.bounds import Bounded
+from scaffold.verify.compare import compare_with_range
+
+
+def compare(name, rank, got, want, allowed=0.0):
+    return compare_with_range(name, rank, got, Bounded(want).widened(allowed))
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
@@ -20,7 +25,7 @@ def test_a_mismatch_names_its_rows_and_columns(dtype):
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_no_tolerance_lets_nan_or_infinity_pass(value):
     array = np.full((1, 2), value, np.float16)
-    assert "2 are NaN or infinite" in compare("D", 0, array, array, 1e9).message
+    assert "2 are NaN or infinite" in compare("D", 0, array, np.ones((1, 2)), 1e9).message
 
 
 def test_each_element_has_its_own_bound():

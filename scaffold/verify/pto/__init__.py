@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import time
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ from scaffold.spec.load import load_spec
 from scaffold.verify.backends.chip import objection_to
 from scaffold.verify.backends.npu import find_devices
 from scaffold.verify.pto import cases, tools
+from scaffold.verify.pto.contract import GemmContract
 from scaffold.verify.request import Request
 from scaffold.verify.results import Report, Venue
 
@@ -57,8 +57,8 @@ def verify_project(project: Path, names: Sequence[str], request: Request) -> Rep
 
 
 def _check_memory(op: PtoGemm) -> None:
-    """Every case compares on the host, which holds at least two float64 copies of each tensor to do so."""
-    needed = 16 * sum(math.prod(tensor.shape) for tensor in (*op.gemm.inputs, op.gemm.output))
+    contract = GemmContract(op.gemm)
+    needed = contract.memory_needed(contract.trial)
     available = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if needed > available:
         cause = f"Checking this shape takes over {needed >> 30} GiB of memory, and this machine has {available >> 30}."

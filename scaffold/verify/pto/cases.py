@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from scaffold.errors import BadInput, CannotRun, Location, Problem
@@ -16,6 +17,7 @@ from scaffold.model.arch import ATLAS_A2
 from scaffold.model.pto import PtoGemm
 from scaffold.spec.chips import arch_called
 from scaffold.verify.backends.chip import objection_to
+from scaffold.verify.dump import prepare_folder
 from scaffold.verify.pto import kernel, tools, wheel
 from scaffold.verify.request import Request
 from scaffold.verify.results import CaseResult, Fault, OperatorResult, Verdict
@@ -34,12 +36,15 @@ def on_simulator(op: PtoGemm, project: Path, request: Request) -> OperatorResult
     wanted = _chosen(request, KERNEL, TORCH)
     cases: dict[str, Case] = {}
     notes = []
+    dumps: dict[str, Path] = {}
 
     def run_kernel(folder: Path) -> Fault | None:
         request.progress(f"Building {op.kernel_file} with {compiler}")
         program = kernel.build(op, project, folder, checks=request.checks)
         request.progress("Running the kernel")
-        return kernel.run(op.gemm, program, folder, request.seed, request.timeout)
+        if request.dump:
+            dumps[KERNEL] = request.dump / KERNEL
+        return kernel.run(op.gemm, program, folder, request.seed, request.timeout, dumps.get(KERNEL))
 
     if KERNEL in wanted:
         cases[KERNEL] = run_kernel
@@ -58,7 +63,8 @@ def on_simulator(op: PtoGemm, project: Path, request: Request) -> OperatorResult
         else:
             cause = "The wheel and torch.ops were not tested, because torch or a recent setuptools is missing."
             notes.append(f"{cause} {tools.INSTALL_TORCH}")
-    return _run(op, "sim", cases, notes, request)
+    result = _run(op, "sim", cases, notes, request)
+    return replace(result, cases=tuple(replace(case, dump=dumps.get(case.id)) for case in result.cases))
 
 
 def on_npu(op: PtoGemm, project: Path, request: Request) -> OperatorResult:
@@ -114,6 +120,9 @@ def _host_compiler() -> str:
 def _run(op: PtoGemm, backend: str, cases: dict[str, Case], notes: list[str], request: Request) -> OperatorResult:
     gemm = op.gemm
     parameters = {**gemm.shape._asdict(), "dtype": gemm.dtype.name, "out_dtype": gemm.out_dtype.name, "cores": op.cores}
+    prepare_folder(request.dump)
+    if request.dump and TORCH in cases:
+        notes = [*notes, f"--dump has no arrays of the case {TORCH}, since test/test.py draws and compares its own."]
     results: list[CaseResult] = []
     for name, case in cases.items():
         rerun = request.rerun(op.name, backend, name)

@@ -1,0 +1,75 @@
+"""What a PTO GEMM promises."""
+
+from __future__ import annotations
+
+import math
+
+import ml_dtypes
+import numpy as np
+
+from scaffold.model import pto
+from scaffold.model.dtypes import INT8, DType
+from scaffold.model.golden import Outputs
+from scaffold.model.inputs import from_stored
+from scaffold.model.lazy import Arrays
+from scaffold.model.maths.bounds import Bounded
+from scaffold.model.sizes import Condition, Workload
+from scaffold.model.tensors import Tensor, shape
+from scaffold.verify.contract import Contract, Trial
+
+_SUM_ERROR = 2.0**-18
+"""Of the sum of the products' magnitudes: room for adding in fp32, in any order."""
+
+
+class GemmContract(Contract):
+    """The tensors are a, b, bias and out. A column-major operand keeps its PyTorch name, such as b_dn, for its file."""
+
+    has_ranks = False
+
+    def __init__(self, gemm: pto.Gemm) -> None:
+        self._gemm = gemm
+        a, b, *bias = gemm.inputs
+        self.tensors = self.slots = (
+            Tensor("a", shape("m", "k"), a.dtype, "", "", transposed_by="trans_a", stem=a.name),
+            Tensor("b", shape("k", "n"), b.dtype, "", "", transposed_by="trans_b", stem=b.name),
+            *(Tensor(each.name, shape("n"), each.dtype, "", "", stem=each.name) for each in bias),
+            Tensor("out", shape("m", "n"), gemm.out_dtype, "", "", is_output=True, stem="out"),
+        )
+        self.conditions = tuple(
+            Condition.of(f"{side} == {size}", f"the kernel is compiled for {side.upper()} = {size}", "shape")
+            for side, size in gemm.shape._asdict().items()
+        )
+        m, k, n = gemm.shape
+        self.trial = Trial(Workload(m, n, k, 1, a.transposed, b.transposed), gemm.dtype, exact=False)
+        """The only one."""
+
+    def dtype_of(self, tensor: Tensor, trial: Trial) -> DType:
+        assert isinstance(tensor.element, DType)
+        return tensor.element
+
+    def title(self, tensor: Tensor) -> str:
+        return tensor.name
+
+    def memory_needed(self, trial: Trial) -> int:
+        """The reference holds at least two float64 copies of each tensor."""
+        return 16 * sum(math.prod(tensor.dims(trial.workload)) for tensor in self.tensors)
+
+    def inputs(self, trial: Trial, seed: int) -> list[Arrays]:
+        rng, arrays = np.random.default_rng(seed), {}
+        for tensor in self.input_tensors:
+            count = math.prod(tensor.dims(trial.workload))
+            flat = rng.integers(-128, 128, count) if trial.dtype == INT8 else rng.uniform(-1, 1, count)
+            arrays[tensor.name] = from_stored(tensor, flat.astype(self.numpy_dtype(tensor, trial)), trial.workload)
+        return [arrays]
+
+    def expected(self, trial: Trial, inputs: list[Arrays]) -> list[Outputs]:
+        a, b, *bias = (inputs[0][tensor.name].astype(np.float64) for tensor in self.input_tensors)
+        want = a @ b + sum(bias)
+        if self._gemm.relu:
+            want = np.maximum(want, 0)
+        if trial.dtype == INT8:
+            return [{"out": Bounded(want)}]
+        limits = ml_dtypes.finfo(self._gemm.out_dtype.numpy)  # type: ignore[no-untyped-call]
+        rounding = float(limits.eps) * np.maximum(np.abs(want), float(limits.tiny))
+        allowed = rounding + _SUM_ERROR * (np.abs(a) @ np.abs(b) + sum(map(np.abs, bias)))
+        return [{"out": Bounded(want, want - allowed, want + allowed)}]
