@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
+from math import gcd
 from typing import NamedTuple
 
 from scaffold.model import limits
 from scaffold.model.arch import MAX_RANKS
 from scaffold.model.patterns.base import RANKS_DIVIDE_M
 from scaffold.model.patterns.experts import Routing
-from scaffold.model.sizes import Tile
+from scaffold.model.sizes import Tile, Tiling
 from scaffold.verify.cases import Case, Planner
 
 Layout = tuple[bool, bool]
@@ -21,6 +23,8 @@ BAND_TILES = 17
 """A prime, so that the last band of a swizzle is ragged whatever its width. Bands of 7 or 8 tiles make three."""
 MANY_EXPERTS = 67
 _TUNED_TILINGS = 4
+_UNPADDED_K = 512
+"""Rows of A are padded to 512 bytes in a stage."""
 
 
 class Hazard(NamedTuple):
@@ -34,7 +38,13 @@ def hazard_cases(planner: Planner, ranks: int, more_ranks: Sequence[int] = ()) -
     maker = _Maker(planner, ranks)
     # An epilogue computes whole rows of a tile however thin the shape is, and on every rank.
     alone = planner.operator.vector_passes and 1 in more_ranks
-    hazards = [*maker.sizes(), *maker.routings(), *maker.tuned(), (_Maker(planner, 1) if alone else maker).tall()]
+    hazards = [
+        *maker.sizes(),
+        *maker.tilings(),
+        *maker.routings(),
+        *maker.tuned(),
+        (_Maker(planner, 1) if alone else maker).tall(),
+    ]
     for other in more_ranks:
         hazards += _Maker(planner, other).rank_count()
     cases, notes = [], []
@@ -79,6 +89,30 @@ class _Maker:
         earlier = self._planner.near(self._rows(2 * tile.m + 9), 75, 2 * tile.k + 9, self._ranks)
         later = self._case(self._rows(tile.m + 21), tile.n + 11, 29, interval=1)
         yield Hazard("another shape on the same buffers", later._replace(after=(earlier.m, earlier.n, earlier.k)))
+
+    def tilings(self) -> Iterator[Hazard]:
+        """Whole rounds of whole tiles, with no padding to hide an overlap, at both ends of what a tiling may be."""
+        op, tile, one = self._operator, self._tile, Routing.ONE_RECEIVER
+        # Enough tasks for every core: rows of A are shared out in blocks, and a product in tiles.
+        n = self._planner.cores * tile.n // 2 if op.pattern.pipeline.computes_first else tile.n
+        block_m = gcd(8, tile.m)
+        k = 16 if op.pattern.pipeline.computes_first else _UNPADDED_K
+        cores = {"data_split": min(self._planner.cores, op.arch.cores), "npu_split": 1}  # No device has fewer.
+        full = self._case(self._rows(2 * tile.m), n, k, None, tile, one, interval=1, block_m=block_m, **cores)
+        yield Hazard("whole rounds on every core", full)
+
+        m, n = self._rows(tile.m + 37), tile.n + 43
+        yield Hazard("the smallest pieces", self._case(m, n, 23, routing=one, tile_m=2, data_split=1, npu_split=1))
+        sizes = range(2, op.arch.ub // tile.n, 2)
+        case = self._case(m, n, tile.n + 23, routing=one, block_m=tile.m)
+        assert case.tiling
+        comm = case.tiling.comm
+
+        def with_pieces(tile_m: int) -> Case:
+            return case._replace(tiling=Tiling(tile, comm._replace(tile_m=tile_m)))
+
+        too_large = bisect_left(sizes, True, key=lambda size: bool(self._planner.objections(with_pieces(size))))
+        yield Hazard("the largest pieces", with_pieces(sizes[max(0, too_large - 1)]))
 
     def tall(self) -> Hazard:
         """It is the dearest, so it runs in one layout."""

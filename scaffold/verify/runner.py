@@ -34,6 +34,8 @@ _DATA = "../data"
 """From a rank's working directory. Being relative, it has no spaces."""
 _EARLIER = "earlier"
 """The folder, in that one, of the launch that goes before a case."""
+_GUARDED_BYTES = 4 << 20
+"""Where the stages are no larger, the driver watches the bytes after them."""
 _LAUNCHES = 2
 """How often the driver launches each case."""
 
@@ -162,15 +164,25 @@ class Runner:
         for status, _, rest in (reply.partition(" ") for reply in sorted(replies)):
             if status != "ok":
                 faults.append(Fault("wiring", rest or status))
-            elif unknown := sorted({*by_hand, *range(len(slots), int(rest))}):
+                continue
+            tensors, _, overran = rest.partition(" ")
+            if unknown := sorted({*by_hand, *range(len(slots), int(tensors))}):
                 message = (
-                    f"KernelParams holds {rest} tensors, and the spec describes {sum(map(bool, slots))}. "
+                    f"KernelParams holds {tensors} tensors, and the spec describes {sum(map(bool, slots))}. "
                     f"Whatever the kernel writes to {', '.join(f'customPtrs[{slot - 3}]' for slot in unknown)} was not "
                     "compared. Declare such a tensor under `tensors`."
                 )
-                warning = Fault("not-compared", message, sites=(self._subject.host_line("SetKernelParams"),))
-                self.warnings[warning] = None
+                self._warn("not-compared", message, "SetKernelParams")
+            if overran:
+                message = (
+                    "The kernel writes more of the symmetric buffer than the spec's limits count. "
+                    "Unless CheckCocTilingParams counts that too, a large problem will run past the buffer's end."
+                )
+                self._warn("overrun", message, "symmetricBytes")
         return faults
+
+    def _warn(self, kind: str, message: str, word_in_host: str) -> None:
+        self.warnings[Fault(kind, message, sites=(self._subject.host_line(word_in_host),))] = None
 
     def _check_earlier(self) -> list[Fault]:
         faults = self._earlier_data.check_driver(1) if self._earlier_data else []
@@ -200,11 +212,11 @@ class Runner:
         # A hand-written operator may count on the harness's zeros. Ours must not, and the simulator's checks know
         # better than poison does what was never written.
         tracked = self._subject.generated and self._backend.venue.simulated and self._request.checks
-        poison = 0
-        if self._subject.generated and not tracked:
-            symmetric = limits.buffers(operator, case.workload, case.tiling, self._backend.cores(operator.arch))[-1]
-            poison = min(symmetric.needed, SYMMETRIC_BYTES)
-        words: list[object] = ["run", int(not tracked), poison, len(jobs)]
+        cores = self._backend.cores(operator.arch)
+        stages = max(limits.buffers(operator, job.workload, case.tiling, cores)[-1].needed for job, *_ in jobs)
+        poison = min(stages, SYMMETRIC_BYTES) if self._subject.generated and not tracked else 0
+        guard = stages if self._subject.generated and stages <= _GUARDED_BYTES else 0
+        words: list[object] = ["run", int(not tracked), poison, guard, len(jobs)]
         for job, its_data, launches, folder in jobs:
             outputs = [f"{slot} {its_data.size(tensor)}" for slot, tensor in its_data.slots()]
             words += [job.dtype.code, _problem(job.workload), _tiling(case.tiling), launches, folder]

@@ -1,7 +1,8 @@
 // One rank of `coc-scaffold verify`. It reaches an operator as the dynamic-tiling harness does, through the checkout's
 // own registries, and serves one request per line of standard input:
 //
-//   run ZEROED POISON_BYTES JOB_COUNT (DTYPE <problem> <tiling> LAUNCHES DATA_DIR OUTPUT_COUNT (SLOT BYTES)...)...
+//   run ZEROED POISON_BYTES GUARD_BYTES JOB_COUNT
+//       (DTYPE <problem> <tiling> LAUNCHES DATA_DIR OUTPUT_COUNT (SLOT BYTES)...)...
 //   check COUNT (RANKS <problem> <tiling>)...
 //   search <problem>
 //
@@ -64,6 +65,7 @@ struct Case
 {
     bool zeroed = true;  // Whether the symmetric buffer starts cleared, as the harness has it.
     size_t poisonBytes = 0;
+    size_t guardBytes = 0;  // The stages should end here, and as many bytes after them are watched.
     std::vector<Job> jobs;
 };
 
@@ -100,7 +102,7 @@ Case ReadCase(std::istream &in, const Rank &rank)
 {
     Case test;
     size_t jobCount = 0;
-    in >> test.zeroed >> test.poisonBytes >> jobCount;
+    in >> test.zeroed >> test.poisonBytes >> test.guardBytes >> jobCount;
     test.jobs = std::vector<Job>(jobCount);
     for (Job &job : test.jobs)
     {
@@ -132,15 +134,20 @@ void Poison(void *device, size_t bytes)
     }
 }
 
-void Dump(const uint8_t *device, size_t bytes, const std::string &path)
+std::vector<char> Download(const uint8_t *device, size_t bytes)
 {
     std::vector<char> host(bytes);
     if (bytes > 0)
     {
         REQUIRE_ZERO(aclrtMemcpy(host.data(), bytes, device, bytes, ACL_MEMCPY_DEVICE_TO_HOST));
     }
+    return host;
+}
+
+void Dump(const uint8_t *device, size_t bytes, const std::string &path)
+{
     std::ofstream file(path, std::ios::binary);
-    file.write(host.data(), bytes).flush();
+    file.write(Download(device, bytes).data(), bytes).flush();
     Require(file.good(), "Writing an output");
 }
 
@@ -177,7 +184,7 @@ void RunJob(Job &job, const Rank &rank, uint8_t *workspace, uint8_t *symmetric)
     }
 }
 
-// After "ok" comes the number of tensors in the operator's KernelParams.
+// After "ok" comes the number of tensors in the operator's KernelParams, and "overran" if the guard was written.
 std::string Run(CatccosOperator &op, const Rank &rank, Case test)
 {
     for (Job &job : test.jobs)
@@ -210,6 +217,7 @@ std::string Run(CatccosOperator &op, const Rank &rank, Case test)
     auto *symmetric = static_cast<uint8_t *>(heap);
     Require(symmetric != nullptr, "Allocating the symmetric buffer");
     Poison(symmetric, test.poisonBytes);
+    Poison(symmetric + test.guardBytes, test.guardBytes);
     aclshmem_barrier_all();  // No peer may write here before the poison is down.
 
     for (Job &job : test.jobs)
@@ -219,6 +227,8 @@ std::string Run(CatccosOperator &op, const Rank &rank, Case test)
 
     aclshmem_barrier_all();  // No peer may still be reading what is freed next.
     const size_t tensors = 3 + test.jobs.back().params.customCount;
+    const std::vector<char> guard = Download(symmetric + test.guardBytes, test.guardBytes);
+    const bool overran = guard != std::vector<char>(test.guardBytes, static_cast<char>(NAN_BYTE));
     shmem_free(symmetric);
     for (Job &job : test.jobs)
     {
@@ -228,7 +238,7 @@ std::string Run(CatccosOperator &op, const Rank &rank, Case test)
     {
         REQUIRE_ZERO(aclrtFree(workspace));
     }
-    return "ok " + std::to_string(tensors);
+    return "ok " + std::to_string(tensors) + (overran ? " overran" : "");
 }
 
 // The tilings that the harness's performance test would try, in the order that ReadTiling takes their fields.

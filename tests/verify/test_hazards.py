@@ -35,7 +35,7 @@ def default_plan(root, name, **options):
 
 def outcomes(root, name, *choices):
     """For each choice, the result of the first harness case of the default plan that suits it."""
-    subject, backend, cases, _ = default_plan(root, name, timeout=20)
+    subject, backend, cases, _ = default_plan(root, name, timeout=60)
     chosen = [next(case for case in cases if case.tiling and suits(case)) for suits in choices]
     result = Execution(subject, backend).run(chosen)
     assert not result.faults
@@ -167,3 +167,4 @@ def test_slips_of_a_dispatch_and_its_epilogue_fail(cli, sandbox, tmp_path):
     )
     assert fine.verdict is Verdict.PASSED
     assert [each.verdict for each in wrong] == [Verdict.FAILED] * 3
+    assert wrong[-1].faults[0].kind == "deadlock"
