@@ -10,10 +10,11 @@ from scaffold.checkout.source import Splice, spliced
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.lifecycle.install import in_the_way
 from scaffold.generate.merge.rename import Renaming
+from scaffold.generate.merge.steps import has_leading_edits
 from scaffold.generate.merge.text import Text
 from scaffold.generate.merge.three_way import Merged, merge, with_markers
 from scaffold.generate.tracking.edits import edits_in_block, edits_in_file
-from scaffold.generate.tracking.lock import Fingerprints, OperatorLock, Place, whole_digest
+from scaffold.generate.tracking.lock import PROJECT, Fingerprints, OperatorLock, Place, whole_digest
 from scaffold.generate.tracking.work_tree import WorkTree, file_bytes, place_of
 from scaffold.render.rendered import RenderedFile
 
@@ -33,13 +34,15 @@ def _ancestors(old: Iterable[K], new: Sequence[K], leads: Callable[[K, K], bool]
     return found
 
 
-def _merged(base: Fingerprints, edited: str, generated: str, path: str, renaming: Renaming) -> Merged:
+def _merged(
+    base: Fingerprints, edited: str, generated: str, path: str, renaming: Renaming, leading_edits: bool = False
+) -> Merged:
     words = renaming.words(generated)
     if whole_digest(edited) == base.whole:
         return Merged(generated, generated)
     if whole_digest(generated) == base.whole and not words:
         return Merged(edited, edited)
-    return merge(base.chunks, edited, generated, path, words)
+    return merge(base.chunks, edited, generated, path, words, leading_edits=leading_edits)
 
 
 class Update:
@@ -58,13 +61,14 @@ class Update:
         """Returns the files that are no longer generated but have to stay for now."""
         tree = self.tree
         ancestors = _ancestors(old.files, [file.path for file in files], renaming.leads)
+        leading_edits = self._has_leading_edits(old)
         for file in files:
             source = ancestors.get(file.path)
             if source != file.path and tree.draft.read(file.path) not in (None, file_bytes(file)):
                 raise BadInput(in_the_way(file.path))
             data = None if source is None else tree.own_file(source)
             if source is not None and data is not None:
-                self._merge_file(old.files[source], source, Text.of(data), file, renaming)
+                self._merge_file(old.files[source], source, Text.of(data), file, renaming, leading_edits)
             elif tree.draft.read(file.path) is None:
                 tree.draft.write(file.path, file_bytes(file), file.executable)
 
@@ -78,11 +82,20 @@ class Update:
                 tree.draft.delete(path)
         return staying
 
-    def _merge_file(self, base: Fingerprints, source: str, text: Text, file: RenderedFile, renaming: Renaming) -> None:
+    def _has_leading_edits(self, old: OperatorLock) -> bool:
+        path = "" if old.origin == PROJECT else old.tree_names().epilogue_header
+        if path not in old.files:
+            return False
+        text, base = Text.of(self.tree.own_file(path) or b"").body, old.files[path]
+        return whole_digest(text) != base.whole and has_leading_edits(base.chunks, text, path)
+
+    def _merge_file(
+        self, base: Fingerprints, source: str, text: Text, file: RenderedFile, renaming: Renaming, leading_edits: bool
+    ) -> None:
         if whole_digest(file.text) == base.whole == whole_digest(text.body):
             data = text.encode(text.body)
         else:
-            merged = _merged(base, text.body, file.text.replace("\n", text.newline), file.path, renaming)
+            merged = _merged(base, text.body, file.text.replace("\n", text.newline), file.path, renaming, leading_edits)
             data = self._settled(file.path, text.encode(merged.by_hand), text.encode(merged.generated))
         if source != file.path:
             self.tree.draft.delete(source)

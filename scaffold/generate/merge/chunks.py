@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from binascii import b2a_base64
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -43,6 +43,18 @@ class Chunk(NamedTuple):
     def sortable(self) -> bool:
         """Whether clang-format may reorder a run of these."""
         return bool(_SORTED.match(self.text))
+
+    @property
+    def is_comment(self) -> bool:
+        return self.text.lstrip().startswith(("//", "/*", "# "))
+
+    @property
+    def follows_blank_line(self) -> bool:
+        return self.gap.count("\n") > 1
+
+
+def fingerprints(chunks: Iterable[Chunk]) -> list[str]:
+    return [chunk.fingerprint for chunk in chunks]
 
 
 def digest(text: str, size: int) -> str:

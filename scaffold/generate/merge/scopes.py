@@ -19,30 +19,32 @@ def enclosing(before: Sequence[Chunk], following: Chunk, path: str) -> list[str]
     return [_label(text) for text in _less_indented(before, following)][::-1] if path.endswith(".py") else []
 
 
-def note_on(scopes: Sequence[str], path: str) -> str:
-    """A comment that says where a hand edit comes from."""
-    return f"{'#' if path.endswith('.py') else '//'} This edit was in: {' > '.join(scopes) or 'the outermost scope'}"
+def opened(chunk: Chunk) -> int:
+    """How many more braces it opens than it closes."""
+    if ("{" not in chunk.text and "}" not in chunk.text) or chunk.text.startswith(("//", "/*", "#")):
+        return 0
+    code = re.sub(r""""(?:\\.|[^"\\])*"|'\\?.'""", "", chunk.text)
+    return code.count("{") - code.count("}")
+
+
+def indentation(line: Chunk) -> int:
+    return len(line.text) - len(line.text.lstrip())
 
 
 def _open_braces(chunks: Sequence[Chunk]) -> Iterator[str]:
     closed = 0
     for chunk in reversed(chunks):
-        if ("{" in chunk.text or "}" in chunk.text) and not chunk.text.startswith(("//", "/*", "#")):
-            code = re.sub(r""""(?:\\.|[^"\\])*"|'\\?.'""", "", chunk.text)
-            closed += code.count("}") - code.count("{")
-            if closed < 0:
-                closed = 0
-                yield chunk.text
+        closed -= opened(chunk)
+        if closed < 0:
+            closed = 0
+            yield chunk.text
 
 
 def _less_indented(lines: Sequence[Chunk], following: Chunk) -> Iterator[str]:
-    def depth(line: Chunk) -> int:
-        return len(line.text) - len(line.text.lstrip())
-
-    limit = depth(following)
+    limit = indentation(following)
     for line in reversed(lines):
-        if depth(line) < limit and not line.text.lstrip().startswith(("#", ")")):
-            limit = depth(line)
+        if indentation(line) < limit and not line.text.lstrip().startswith(("#", ")")):
+            limit = indentation(line)
             yield line.text
 
 
