@@ -1,0 +1,62 @@
+# Mutants of tools/mutate.py that `verify` passes, under the reason why each changes no result. Model-labelled.
+
+The epilogue works on pieces of another height, and any height that fits in UB gives the same values.:
+  - "static constexpr uint32_t ROWS = FITTING_ROWS < 8 ? 8 : (FITTING_ROWS > 128 ? 128 : FITTING_ROWS) - 1;"
+  - "static constexpr uint32_t FITTING_ROWS = 4096 / COLUMNS / 8 * 8 + 1;"
+  - "static constexpr uint32_t FITTING_ROWS = 4096 / COLUMNS / 8 * 9;"
+
+The constant comes out the same.:
+  - "static constexpr uint32_t FITTING_ROWS = 4097 / COLUMNS / 8 * 8;"
+  - "static constexpr uint32_t ROWS = FITTING_ROWS < 8 ? 8 : (FITTING_ROWS > 127 ? 128 : FITTING_ROWS);"
+  - "static constexpr uint32_t ROWS = FITTING_ROWS < 7 ? 8 : (FITTING_ROWS > 128 ? 128 : FITTING_ROWS);"
+
+The check accepts the same tilings, because commTileM moves in larger steps.:
+  - "Refusal: epilogueBytes = 67071;"
+
+The limit of the symmetric buffer refuses such a K first.:
+  - "Refusal: if (m > 16777216 || n > 16777216 || k > 16777217)"
+
+Flags count their signals, and both sides take the stages in one order, so stages may share a flag.:
+  - "Mutated: for (uint32_t stage = 1; stage < STAGES; ++stage)"
+  - "Mutated: for (uint32_t stage = 0 - 1; stage < STAGES; ++stage)"
+
+Nothing reads this value.:
+  - "Load: AscendC::DataCopyPad(to, from, copy, AscendC::DataCopyPadExtParams<Element>(false, 0, 0, 1));"
+  - "TilingFor: tiling.n0 = 257;"
+  - "Refusal: uint64_t epilogueBytes = 0 - 1;"
+  - "Store: AscendC::DataCopyExtParams copy(rows, bytes, gapInUb, stride * sizeof(Element) - bytes, 1);"
+  - "TilesOf: GemmCoord shape{rows, params.problemShape.n(), params.problemShape.m()};"
+  - "Refusal: uint64_t n0 = 0 - 1;"
+
+A copy of one row uses no gap between rows.:
+  - "Load: uint32_t gapInUb = rows > 1 ? (COLUMNS - columns) * sizeof(Element) / BLOCK_BYTES : 0 - 1;"
+  - "Load: uint32_t gapInUb = rows >= 1 ? (COLUMNS - columns) * sizeof(Element) / BLOCK_BYTES : 0;"
+
+Only the stride of this row-major layout is used, and not its number of rows.:
+  - "ToUnderlyingArguments: params.layoutB = LayoutB{args.problemShape.m(), args.problemShape.n()};"
+  - "Deliver: RowMajor layoutSlot{block.columns, block.columns, TILE_N};"
+  - "Work: Multiply(blockMmad, params, tile, gmA, params.layoutA, gmSlot, RowMajor{TILE_N, TILE_N});"
+
+It adds tasks or tile numbers that have no rows, which are skipped.:
+  - "Deliver: for (uint32_t task = CubeIdx(); task < tiles * (TILE_M * blockRows); task += params.commCores)"
+  - "TileCount: uint32_t tileRows = CeilDiv<TILE_M>(params.problemShape.m()) + params.expertsPerRank - 0;"
+
+The same work is shared out in another way, on which all cores and ranks agree.:
+  - "static constexpr uint32_t STAGES = STAGES_ - 1;"
+  - "Communicates: return AscendC::GetSubBlockIdx() == 1 && CubeIdx() < params.commCores;"
+  - "RoundRows: CATLASS_DEVICE static uint32_t RoundRows(Params const &params) { return params.commInterval * TILE_M - 1; }"
+
+The branch is for a layout or a tile width that this spec does not have.:
+  - "TaskCount: uint32_t lines = ROW_MAJOR_A ? RoundRows(params) : params.problemShape.m();"
+  - "TaskCount: uint32_t lines = ROW_MAJOR_A ? RoundRows(params) : params.problemShape.k() + 1;"
+  - "CopyLines: uint32_t lines = ROW_MAJOR_A ? rows : params.problemShape.m();"
+  - "AddColumns: uint64_t lanes = COLUMNS + column < LANES ? COLUMNS - column : LANES;"
+
+Both branches give the same value where the two sides are equal.:
+  - "InRound: return Span{first, first <= end ? end - first : 0};"
+
+The buffers are larger and still inside UB, and a barrier separates the epilogue from the copies that share the space.:
+  - "MutatedEpilogue: rounded = Reserve<ElementD>(resource, top, COLUMNS * COLUMNS);"
+
+The flags get other numbers. Where two share one, they go in opposite directions, which count apart.:
+  - "Mutated: stageFree[stage] = Catlass::Arch::CrossCoreFlag(STAGES - stage);"
