@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _CURE = "Nothing was changed. Restore the record from version control, or delete that entry from it."
 _PROJECT_FILES = (
     r"\.gitignore|CMakeLists\.txt|README\.md|requirements\.txt|setup\.py|test/test\.py"
-    r"|csrc/(cpu|host|kernel)/\w+\.(h|cpp)"
+    r"|op_extension/__init__\.py|csrc/(cpu|host|kernel)/\w+\.(h|cpp)"
 )
 
 
@@ -40,7 +40,7 @@ def owns_file(tree: WorkTree, lock: OperatorLock, path: str) -> bool:
     if path != normpath(path) or path in (lock.beside(LOCK), lock.beside(SPEC)):
         return False
     if lock.origin == PROJECT:
-        return bool(re.fullmatch(_PROJECT_FILES, path)) or path == f"{lock.names.get('package')}/__init__.py"
+        return bool(re.fullmatch(_PROJECT_FILES, path))
     names = lock.tree_names()
     if path.startswith(f"{names.example_dir}/"):
         # A link among its folders could lead anywhere in the tree.
