@@ -24,12 +24,12 @@ ABBREVIATED = (Abbreviations, GeneratorArms, VerifyBranches, AbbreviationTable)
 _RENAME = "Choose another name."
 
 
-def collisions(points: TouchPoints, names: Names, own: Names | None = None) -> list[Problem]:
+def collisions(points: TouchPoints, names: Names, own: Names | None = None, reference: str = "") -> list[Problem]:
     """`own` is what the same operator is called now, if it is in the tree already."""
     checkout = points.checkout
     problems: list[Problem] = []
     if not own or names.snake != own.snake:
-        problems += _paths(checkout, names) or _targets(checkout, names)
+        problems += _paths(checkout, names, reference) or _targets(checkout, names)
     if not own or names.abbr != own.abbr:
         problems += _abbreviation(points, names.abbr)
     # A taken folder would repeat itself as every identifier in it.
@@ -59,18 +59,21 @@ def _abbreviation(points: TouchPoints, abbr: str) -> list[Problem]:
     return []
 
 
-def _paths(checkout: Checkout, names: Names) -> list[Problem]:
+def _paths(checkout: Checkout, names: Names, reference: str) -> list[Problem]:
     for path, what in ((names.example_dir, "example folder"), (names.kernel_header, "kernel header")):
         # Colleagues' file systems may ignore case.
         for entry in checkout.listing(dirname(path)):
-            if entry.name.lower() == basename(path).lower() and (entry.is_file() or _holds_sources(checkout, path)):
+            same = entry.name.lower() == basename(path).lower()
+            if same and (entry.is_file() or _holds_sources(checkout, path, reference)):
                 return [Problem(f"This {what} exists already.", _RENAME, Location(f"{dirname(path)}/{entry.name}"))]
     return []
 
 
-def _holds_sources(checkout: Checkout, folder: str) -> bool:
-    """A folder that holds only a spec, or the build products of a removed operator, is free."""
-    return not checkout.has(folder) or any(basename(path) != "operator.yaml" for path in checkout.files(folder))
+def _holds_sources(checkout: Checkout, folder: str, reference: str) -> bool:
+    """A folder that holds only a spec and its reference, or the build products of a removed operator, is free."""
+    return not checkout.has(folder) or any(
+        basename(path) not in ("operator.yaml", reference) for path in checkout.files(folder)
+    )
 
 
 def _targets(checkout: Checkout, names: Names) -> list[Problem]:

@@ -37,7 +37,7 @@ def repeated(points: TouchPoints, names: Names, origin: str) -> Plan | None:
 
 
 def unchanged(tree: WorkTree, lock: OperatorLock, *notes: str) -> Plan:
-    for path in (*lock.files, lock.beside(LOCK)):
+    for path in (*lock.files, *map(lock.beside, (LOCK, *(lock.reference or ())[:1]))):
         if (data := tree.own_file(path)) is not None:
             tree.draft.write(path, data)
     return tree.draft.plan([f"{lock.name} is here already, so nothing changed.", *notes])

@@ -12,6 +12,7 @@ from scaffold.checkout.collisions import epilogue_collisions
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.lifecycle.install import in_the_way, put, unchanged
 from scaffold.generate.lifecycle.product import Product, blank_lock, produce
+from scaffold.generate.lifecycle.reference import copy_reference, has_same_reference
 from scaffold.generate.tracking.committed import with_ignore_warnings
 from scaffold.generate.tracking.lock import LOCK, SPEC, OperatorLock, whole_digest
 from scaffold.generate.tracking.work_tree import WorkTree
@@ -49,7 +50,8 @@ def tree_check(root: Path | None) -> Check:
 
 
 def _collisions(points: TouchPoints, operator: Operator) -> list[Problem]:
-    return collisions(points, operator.names) or epilogue_collisions(points.checkout, operator)
+    problems = collisions(points, operator.names, reference=operator.reference)
+    return problems or epilogue_collisions(points.checkout, operator)
 
 
 def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
@@ -57,7 +59,7 @@ def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
     tree, lock = WorkTree(root), blank_lock(spec.operator)
     spec_path = lock.beside(SPEC)
     if present := tree.lock_at(lock.beside(LOCK)):
-        return _again(tree, spec, present)
+        return _again(tree, spec, source, present)
 
     problems = []
     try:
@@ -74,6 +76,10 @@ def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
         lock = lock._replace(spec=whole_digest(spec.text))
     elif not (source and os.path.samefile(source, tree.root / spec_path)):
         problems.append(in_the_way(spec_path))
+    try:
+        lock = lock._replace(reference=copy_reference(tree, lock, spec, source, product.files))
+    except BadInput as error:
+        problems += error.problems
     if problems:
         raise BadInput(*dict.fromkeys(problems))
 
@@ -88,15 +94,18 @@ def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
     return with_ignore_warnings(plan)
 
 
-def _again(tree: WorkTree, spec: Spec, present: OperatorLock) -> Plan:
+def _again(tree: WorkTree, spec: Spec, source: Path | None, present: OperatorLock) -> Plan:
     spec_path = present.beside(SPEC)
-    if present.has_spec and blank_lock(spec.operator).names == present.names:
+    same_names = present.has_spec and blank_lock(spec.operator).names == present.names
+    if same_names and has_same_reference(tree, present, spec, source):
         if tree.describe(present, *produce(tree, spec.operator, present)) == present:
             return unchanged(tree, present)
         if whole_digest(spec.text) == present.spec:
             return unchanged(tree, present, "It would be generated differently today: run `coc-scaffold sync`.")
     cause = f"{present.name} is here already, and differs from what you asked for."
     change = f"edit {spec_path} and run `coc-scaffold sync`" if present.has_spec else "edit its files"
+    if present.reference:
+        change = f"edit {present.beside(present.reference.name)}, or {change}"
     cure = f"To change it, {change}. To start again, run `coc-scaffold remove {present.name}` first."
     raise BadInput(Problem(cause, cure, Location(present.beside(LOCK))))
 

@@ -24,11 +24,17 @@ def plan_remove(root: Path, name: str, *, force: bool = False) -> Plan:
     for place in lock.blocks:
         if tree.own_block(place) is not None:
             tree.remove_block(place)
-    for path in (*lock.files, lock.beside(LOCK), *([lock.beside(SPEC)] if lock.spec else [])):
+    for path in (*lock.files, lock.beside(LOCK), *_copies(lock)):
         if tree.own_file(path) is not None:
             tree.draft.delete(path)
     folder = "" if lock.origin == PROJECT else f"examples/{lock.name}"
     return tree.draft.plan([f"Removed {lock.name}.", *tree.leftovers(folder), *stale_uses(tree, [(lock, None)])])
+
+
+def _copies(lock: OperatorLock) -> dict[str, str]:
+    """The user's files that `new` put into the tree, each with the digest of a text that may be deleted unasked."""
+    digests = dict([(SPEC, lock.spec), *([lock.reference] if lock.reference else [])])
+    return {lock.beside(name): digest for name, digest in digests.items() if digest}
 
 
 def _losses(tree: WorkTree, lock: OperatorLock) -> list[Problem]:
@@ -36,7 +42,13 @@ def _losses(tree: WorkTree, lock: OperatorLock) -> list[Problem]:
     for path, first, last in edits_of(tree, lock):
         lines = "This line was" if first == last else f"Lines {first} to {last} were"
         losses.append(Problem(f"{lines} edited by hand.", _CURE, Location(path, first)))
-    spec = tree.own_file(lock.beside(SPEC))
-    if lock.spec and spec is not None and whole_digest(Text.of(spec).body) != lock.spec:
-        losses.append(Problem("The spec was edited after the last sync.", _CURE, Location(lock.beside(SPEC))))
+    for path, digest in _copies(lock).items():
+        if (data := tree.own_file(path)) is not None and whole_digest(Text.of(data).body) != digest:
+            is_spec = path == lock.beside(SPEC)
+            cause = (
+                "The spec was edited after the last sync."
+                if is_spec
+                else "The reference was edited after `new` copied it."
+            )
+            losses.append(Problem(cause, _CURE, Location(path)))
     return losses

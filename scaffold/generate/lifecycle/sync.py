@@ -7,10 +7,13 @@ from pathlib import Path
 
 from scaffold.checkout import collisions
 from scaffold.checkout.collisions import epilogue_collisions
+from scaffold.checkout.slots import with_tree_slots
 from scaffold.checkout.source import first_marker
 from scaffold.errors import BadInput, Failed, Location, Problem
 from scaffold.generate.lifecycle.install import in_the_way
 from scaffold.generate.lifecycle.product import blank_lock, produce
+from scaffold.generate.lifecycle.reference import keep_reference
+from scaffold.generate.lifecycle.slots import empty_slots
 from scaffold.generate.lifecycle.update import SETTLE, Update
 from scaffold.generate.merge.rename import Renaming
 from scaffold.generate.merge.text import Text
@@ -88,7 +91,8 @@ def _unsettled(tree: WorkTree, locks: list[OperatorLock]) -> list[Problem]:
 
 def _sync(update: Update, old: OperatorLock, claimed: set[tuple[str, str]]) -> OperatorLock:
     tree, spec_path = update.tree, old.beside(SPEC)
-    operator = load_spec(tree.root / spec_path, spec_path).operator
+    loaded = load_spec(tree.root / spec_path, spec_path)
+    operator = loaded.operator
     new = blank_lock(operator)
     if new.origin != old.origin:
         cause = "A standalone project and an operator of a checkout cannot become one another."
@@ -111,6 +115,9 @@ def _sync(update: Update, old: OperatorLock, claimed: set[tuple[str, str]]) -> O
     # After a rename, an edited file that is no longer generated stays behind under the old name, as the user's.
     staying = {path: fingerprint for path, fingerprint in staying.items() if owns_file(tree, new, path)}
     new = new._replace(files=new.files | staying, spec=old.spec and whole_digest(Text.of(spec).body))
+    new = new._replace(reference=keep_reference(tree, old, new, loaded, files))
+    if isinstance(operator, Operator):
+        update.conflicts += empty_slots(tree, new, with_tree_slots(tree.points.checkout, operator, old.tree_names()))
     if new != old:
         tree.draft.write(new.beside(LOCK), new.encode())
     if new.beside(SPEC) == spec_path:

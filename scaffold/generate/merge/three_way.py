@@ -6,6 +6,7 @@ That is enough: the base only says who changed what, and every character of the 
 from __future__ import annotations
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
@@ -14,8 +15,11 @@ from typing import NamedTuple
 from scaffold.generate.merge.align import hunks
 from scaffold.generate.merge.chunks import Chunk, fingerprints, split
 from scaffold.generate.merge.rename import respell
+from scaffold.generate.merge.scopes import enclosing
 from scaffold.generate.merge.steps import merge_with_steps
 from scaffold.generate.merge.versions import Versions
+
+_POINTER = re.compile(r"GM_ADDR\s+ptr\w+\s*;|(?:args|params)\.ptr\w+\s*=[^;]*;")
 
 
 class Merged(NamedTuple):
@@ -42,6 +46,7 @@ def merge(
         ours, theirs = _under_former_names(set(base), ours, theirs, path, renamed)
     base = [base[index] for index in _in_order_of(ours, base)]
     theirs = [theirs[index] for index in _in_order_of(ours, fingerprints(theirs))]
+    ours = _without_adopted_pointers(set(base), ours, theirs, path)
     by_hand, regenerated = merge_with_steps(Versions.of(base, ours, theirs, path), leading_edits)
     tail = edited[len(edited.rstrip()) :]
     return Merged(_joined(by_hand, newline) + tail, _joined(regenerated, newline) + tail)
@@ -104,6 +109,21 @@ def _under_former_names(
         if (text := respell(chunk.text, renamed)) != chunk.text:
             ours[index] = chunk._replace(text=fresh.get(chunk.fingerprint, text))
     return ours, theirs
+
+
+def _without_adopted_pointers(base: set[str], ours: list[Chunk], theirs: list[Chunk], path: str) -> list[Chunk]:
+    """Once the spec declares a tensor that was added by hand, the generated lines take the place of the same lines."""
+    new = {chunk.fingerprint for chunk in theirs} - base
+
+    def pointers(chunks: list[Chunk]) -> dict[int, tuple[str, ...]]:
+        found = (at for at, chunk in enumerate(chunks) if chunk.fingerprint in new and _POINTER.fullmatch(chunk.text))
+        return {at: (chunks[at].fingerprint, *enclosing(chunks[:at], chunks[at], path)) for at in found}
+
+    mine = pointers(ours)
+    generated = set(pointers(theirs).values()) if mine else set()
+    # One under its generated comment is in its place already.
+    placed = {at for at in mine if ours[at - 1].is_comment and ours[at - 1].fingerprint in new}
+    return [chunk for at, chunk in enumerate(ours) if mine.get(at) not in generated or at in placed]
 
 
 def _in_order_of(chunks: list[Chunk], other: Sequence[str]) -> list[int]:

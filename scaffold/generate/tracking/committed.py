@@ -31,7 +31,7 @@ def lost_lock(path: str) -> Problem:
 
 def ignored_locks(root: Path, locks: Iterable[OperatorLock]) -> list[Problem]:
     """Such an operator is in order here, but cannot be synced in any other clone."""
-    paths = [lock.beside(file) for lock in locks for file in (LOCK, SPEC)]
+    paths = [lock.beside(file) for lock in locks for file in (LOCK, SPEC, *(lock.reference or ())[:1])]
     return [
         Problem(
             f"git ignores this file, through {rule}, so no other clone can sync the operator.",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,15 @@ def hand_edits(root: Path, name: str) -> list[HandEdit] | None:
     """In the operator's own files and in its blocks of shared ones. None if the tool did not make the operator."""
     tree = WorkTree(root)
     lock = tree.lock_at(f"examples/{name}/{LOCK}") or tree.lock_at(LOCK)
-    return None if lock is None else edits_of(tree, lock)
+    return None if lock is None else to_review(tree, lock)
+
+
+def to_review(tree: WorkTree, lock: OperatorLock) -> list[HandEdit]:
+    """The hand edits, and the whole of the user's reference, since no line of that was generated."""
+    edits = edits_of(tree, lock)
+    if lock.reference and os.path.isfile(tree.root / (path := lock.beside(lock.reference.name))):
+        edits.append(HandEdit(path, 1, len((tree.own_file(path) or b"").splitlines()) or 1))
+    return sorted(edits)
 
 
 def edits_of(tree: WorkTree, lock: OperatorLock) -> list[HandEdit]:

@@ -43,6 +43,14 @@ class Place(NamedTuple):
     guard: str = ""
 
 
+class Reference(NamedTuple):
+    """The user's NumPy reference, beside the spec."""
+
+    name: str
+    copied: str | None
+    """Its digest when `new` copied it. None if the user put it there."""
+
+
 class OperatorLock(NamedTuple):
     origin: str
     names: dict[str, str]
@@ -50,6 +58,7 @@ class OperatorLock(NamedTuple):
     """The digest of the spec at the last sync. None if there is no spec, or if the tool did not make that file."""
     files: dict[str, Fingerprints]
     blocks: dict[Place, Fingerprints]
+    reference: Reference | None = None
 
     @property
     def name(self) -> str:
@@ -60,7 +69,7 @@ class OperatorLock(NamedTuple):
         return self.origin in (FROM_SPEC, PROJECT)
 
     def beside(self, file: str) -> str:
-        """The path of the lock itself, or of the spec."""
+        """The path of the lock itself, of the spec or of the reference."""
         return file if self.origin == PROJECT else f"examples/{self.name}/{file}"
 
     def tree_names(self) -> Names:
@@ -74,6 +83,8 @@ class OperatorLock(NamedTuple):
             "blocks": [(*place, str(fingerprint)) for place, fingerprint in sorted(self.blocks.items())],
         }
         fields = [f'  "{key}": {json.dumps(value)}' for key, value in head.items()]
+        if self.reference:
+            fields.append(f'  "reference": {json.dumps(self.reference)}')
         for key, rows in lists.items():
             lines = ",".join(f"\n    {json.dumps(row)}" for row in rows)
             fields.append(f'  "{key}": [{lines}\n  ]')
@@ -121,6 +132,12 @@ def _lock(fields: Any) -> OperatorLock:
             for *place, fingerprint in fields["blocks"]
         },
     )
+    if "reference" in fields:
+        name, copied = fields["reference"]
+        _matching(FROM_SPEC, lock.origin)
+        lock = lock._replace(
+            reference=Reference(_matching(r"[\w-]+\.py", name), copied and _matching("[!-~]+", copied))
+        )
     # A fork copies its parent's files, whose names need not be UTF-8. Python reads such bytes as these surrogates.
     paths = (path if lock.has_spec else re.sub("[\udc80-\udcff]", "", path) for path in lock.files)
     if not all(map(is_plain, (lock.origin, lock.spec or "", *paths, *map("".join, lock.blocks)))):

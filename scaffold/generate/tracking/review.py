@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from scaffold.check.review import example_section
 from scaffold.checkout.index import Index
-from scaffold.generate.tracking.edits import edits_of
+from scaffold.generate.tracking.edits import to_review
 from scaffold.generate.tracking.lock import LOCK
 from scaffold.generate.tracking.work_tree import WorkTree
 
@@ -17,4 +17,4 @@ def sections(index: Index, names: list[str]) -> Iterator[str]:
     for name in () if index.problems else names or index.examples:
         lock = tree.lock_at(f"examples/{name}/{LOCK}")
         if lock or names:
-            yield example_section(index, name, edits_of(tree, lock) if lock else None)
+            yield example_section(index, name, to_review(tree, lock) if lock else None)
