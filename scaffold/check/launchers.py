@@ -34,16 +34,19 @@ def _field(node: Node, name: str) -> Node:
     return node.child_by_field_name(name) or node
 
 
-def _value(node: Node, transposes: Transposes) -> int | None:
+def condition_value(node: Node, transposes: Transposes) -> int | None:
     """A condition's value. None if it depends on anything else."""
     text = text_of(node)
     if node.type in ("condition_clause", "parenthesized_expression") and node.named_child_count == 1:
-        return _value(node.named_children[0], transposes)
+        return condition_value(node.named_children[0], transposes)
     if node.type == "unary_expression" and text.startswith("!"):
-        inner = _value(_field(node, "argument"), transposes)
+        inner = condition_value(_field(node, "argument"), transposes)
         return None if inner is None else not inner
     if node.type == "binary_expression":
-        left, right = _value(_field(node, "left"), transposes), _value(_field(node, "right"), transposes)
+        left, right = (
+            condition_value(_field(node, "left"), transposes),
+            condition_value(_field(node, "right"), transposes),
+        )
         if left is None or right is None:
             return None
         results = {"&&": left and right, "||": left or right, "==": left == right, "!=": left != right}
@@ -53,7 +56,7 @@ def _value(node: Node, transposes: Transposes) -> int | None:
 
 def _branch(statement: Node, transposes: Transposes) -> Node | None:
     """The part of an if/else chain that runs. The statement itself if that cannot be told."""
-    taken = _value(_field(statement, "condition"), transposes)
+    taken = condition_value(_field(statement, "condition"), transposes)
     if taken is None:
         return statement
     if taken:

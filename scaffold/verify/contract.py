@@ -47,6 +47,8 @@ class Contract(ABC):
     """The default of each."""
     has_ranks = True
     """False for an operator on one device, whose faults name no rank."""
+    chooses_inputs = False
+    """Whether the user's code chooses them, and so may give all ranks the same."""
 
     @property
     def input_tensors(self) -> tuple[Tensor, ...]:
@@ -104,6 +106,7 @@ class SpecContract(Contract):
         path = spec_file.parent / operator.reference
         shown_as = str(path.relative_to(root) if path.is_relative_to(root) else path)
         self._reference = Reference(path, shown_as, operator) if operator.reference else None
+        self.chooses_inputs = bool(self._reference and self._reference.chooses_inputs)
 
     def dtype_of(self, tensor: Tensor, trial: Trial) -> DType:
         return self._operator.dtype_of(tensor, trial.dtype)
@@ -147,4 +150,4 @@ class SpecContract(Contract):
 
     def _is_exact(self, trial: Trial) -> bool:
         """Inputs that the user chooses need not be small whole numbers."""
-        return trial.exact and not (self._reference and self._reference.chooses_inputs)
+        return trial.exact and not self.chooses_inputs

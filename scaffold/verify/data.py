@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from scaffold.errors import BadInput, Problem
 from scaffold.model.inputs import from_stored, to_stored
+from scaffold.model.lazy import Arrays
 from scaffold.model.tensors import Tensor
 from scaffold.verify.cases import Case
 from scaffold.verify.compare import compare_with_range
@@ -43,6 +44,12 @@ def _available_memory() -> int:
     return min(bounds)
 
 
+def _alike(inputs: list[Arrays], tensor: Tensor) -> bool:
+    return "_{rank}" in tensor.stem and all(
+        np.array_equal(rank[tensor.name], inputs[0][tensor.name]) for rank in inputs
+    )
+
+
 class CaseData:
     """Writes the inputs into `folder`. It serves every case that has the same trial."""
 
@@ -54,6 +61,12 @@ class CaseData:
         for rank, arrays in enumerate(inputs):
             for tensor in contract.input_tensors:
                 to_stored(tensor, arrays[tensor.name], trial.workload).tofile(folder / tensor.file(rank))
+        self._shared_inputs = [
+            each for each in contract.input_tensors if contract.chooses_inputs and _alike(inputs, each)
+        ]
+        """Those that are the same on all ranks. A hand-written host class may read one file of such a tensor."""
+        for tensor in self._shared_inputs:
+            to_stored(tensor, inputs[0][tensor.name], trial.workload).tofile(self._shared(tensor))
         self._expected = contract.expected(trial, inputs)
         self._accepted: dict[tuple[str, int], NDArray[Any]] = {}
         self._judged: dict[tuple[str, int], NDArray[Any] | None] = {}
@@ -115,7 +128,7 @@ class CaseData:
         contract, ranks = self._contract, range(self.trial.workload.ranks)
         shared = [tensor for tensor in contract.output_tensors if shared_files and self._shared(tensor).is_file()]
         own = {tensor.file(rank) for tensor in contract.tensors if tensor not in shared for rank in ranks}
-        return own | {self._shared(tensor).name for tensor in shared}
+        return own | {self._shared(tensor).name for tensor in (*shared, *self._shared_inputs)}
 
     def dump(self, folder: Path) -> Path:
         return write_ranks(folder, map(self._arrays, range(self.trial.workload.ranks)))

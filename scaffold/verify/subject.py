@@ -9,8 +9,10 @@ from pathlib import Path
 
 from scaffold.check.review import operator_section
 from scaffold.checkout import Checkout, TouchPoints, isolate
+from scaffold.checkout.example import Example
 from scaffold.checkout.slots import with_tree_slots
 from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
+from scaffold.generate.fork.spec import advice
 from scaffold.generate.lifecycle.sync import out_of_date, plan_sync
 from scaffold.generate.tracking.edits import hand_edits
 from scaffold.generate.tracking.lock import LOCK
@@ -139,12 +141,15 @@ def _load(checkout: Checkout, path: Path, shown_as: str) -> Subject:
         raise BadInput(Problem(f"There is no {folder}/main.cpp.", cure, spec.where("name")))
     record = WorkTree(checkout.root).lock_at(f"{folder}/{LOCK}")
     generated = record is not None and record.has_spec
-    return Subject(checkout, with_tree_slots(checkout, operator) if generated else operator, generated, path)
+    in_tree = with_tree_slots(checkout, operator)
+    names_its_slots = generated or any(name for _, name in in_tree.slots_in_use)  # So does a fork of a generated one.
+    return Subject(checkout, in_tree if names_its_slots else operator, generated, path)
 
 
 def _not_described(checkout: Checkout, name: str, described: list[str]) -> Problem:
     if name in checkout.example_folders:
-        cure = f"Put its name, abbr and pattern in examples/{name}/operator.yaml, or in a file for --spec."
-        return Problem(f"{name} has no spec to say what it should compute.", cure)
+        obstacle, hint = advice(Example(checkout, name))
+        why = f" None can be worked out: {obstacle}." if obstacle else ""
+        return Problem(f"{name} has no spec to say what it should compute.{why}", hint)
     cure = f"These have a spec: {', '.join(described)}." if described else "Add it with `coc-scaffold new`."
     return Problem(f"There is no operator called {name!r} under examples/.", cure)

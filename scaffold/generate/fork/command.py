@@ -20,7 +20,9 @@ from scaffold.checkout.tree import CPP_SUFFIXES
 from scaffold.errors import BadInput, Location
 from scaffold.generate.fork.names import Renaming
 from scaffold.generate.fork.repairs import Repairs
+from scaffold.generate.fork.spec import FORK_OF, NoSpec, fork_spec, how_to_write
 from scaffold.generate.lifecycle.install import install, repeated
+from scaffold.generate.lifecycle.new import root_flag
 from scaffold.generate.tracking.lock import LOCK, SPEC
 from scaffold.generate.wire.blocks import Needs, by_hand
 from scaffold.generate.wire.command import next_steps, top_level_example
@@ -39,7 +41,7 @@ def plan_fork(root: Path, names: Names, example: str) -> Plan:
         raise BadInput(*problems)
     index = Index.complete(Checkout(root))
     parent = top_level_example(index, example)
-    origin = f"fork of {parent.name}"
+    origin = FORK_OF + parent.name
     if plan := repeated(index.points, names, origin):
         return plan
     if problems := collisions(index.points, names):
@@ -62,12 +64,20 @@ def plan_fork(root: Path, names: Names, example: str) -> Plan:
         raise BadInput(*problems)
 
     files = [_copy(needs, path, renaming, repairs) for path in renaming.paths]
+    try:
+        spec, references = fork_spec(needs, blocks, names, renaming.paths)
+        files += references
+        command = f"coc-scaffold verify {names.snake}{root_flag(root)}"
+        closing.append(f"{names.spec_file} says what it computes. To test it, run: {command}")
+    except NoSpec as reason:
+        spec = ""
+        closing += [f"{names.snake} has no spec, so `verify` cannot run it yet: {reason}.", how_to_write(names.snake)]
     cells = {column: renaming.plain(text) for column, text in needs.docs_cells(blocks).items()}
     blocks = [_renamed(needs, block, renaming, repairs) for block in blocks]
     for point in index.points.all(OperatorTable):
         blocks += point.row(names.snake, {**cells, "summary": escape(names.snake), "abbr": names.abbr})
     mended = [f"Unlike in {parent.name}, {', and '.join(sorted(repairs.made))}."] if repairs.made else []
-    return install(index.points, names, files, blocks, origin, [*mended, *_left_out(needs, names), *closing])
+    return install(index.points, names, files, blocks, origin, [*mended, *_left_out(needs, names), *closing], spec)
 
 
 def _own_files(parent: Example) -> list[str]:

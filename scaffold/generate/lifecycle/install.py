@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from scaffold.checkout import Block, TouchPoints
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.tracking.committed import with_ignore_warnings
-from scaffold.generate.tracking.lock import LOCK, OperatorLock, stored_names
+from scaffold.generate.tracking.lock import LOCK, OperatorLock, stored_names, whole_digest
 from scaffold.generate.tracking.work_tree import WorkTree, file_bytes
 from scaffold.model.names import Names
 from scaffold.plan import Plan
@@ -21,10 +21,13 @@ def install(
     blocks: Sequence[Block],
     origin: str,
     notes: Iterable[str] = (),
+    spec: str = "",
 ) -> Plan:
-    """For an operator with no spec, such as a fork. `remove` undoes it, and `sync` leaves it alone."""
+    """For a fork, whose `spec` only describes it. `remove` undoes it, and `sync` leaves it alone."""
     tree = WorkTree(points.checkout.root, points)
-    put(tree, OperatorLock(origin, stored_names(names), None, {}, {}), files, blocks)
+    if spec:
+        tree.draft.write(names.spec_file, spec.encode())
+    put(tree, OperatorLock(origin, stored_names(names), whole_digest(spec) if spec else None, {}, {}), files, blocks)
     return with_ignore_warnings(tree.draft.plan(notes))
 
 
