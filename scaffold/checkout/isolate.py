@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from posixpath import dirname
 
 from scaffold.checkout.cpp import CppSource, Function, span_of, text_of
+from scaffold.checkout.example import Example
 from scaffold.checkout.points import TouchPoints
 from scaffold.checkout.points.harness import HostIncludes, LaunchFunctions, Registrations
 from scaffold.checkout.source import Source, Span, Splice, spliced
@@ -49,6 +50,9 @@ def isolate(points: TouchPoints, operators: Iterable[Names]) -> dict[str, bytes]
     operators = list(operators)
     folders = {names.snake for names in operators}
     enums = {names.enum for names in operators}
+    for names in operators:  # A host class may choose a variant, such as MY_OP_PADDING.
+        returned = (each.name for each in Example(points.checkout, names.snake).kernel_types)
+        enums.update(enum for enum in returned if enum.startswith(f"{names.enum}_"))
 
     def foreign_includes(source: CppSource) -> list[Span]:
         headers = (line for line in source.includes if line.argument.endswith(("_host.h", "_device.h")))

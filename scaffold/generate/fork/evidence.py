@@ -21,8 +21,11 @@ _IS_COLUMN_MAJOR = {"RowMajor": False, "ColumnMajor": True}
 
 
 def aliases(code: str) -> dict[str, str]:
-    """Each `using A = B;`, without B's namespaces."""
-    return dict(_ALIAS.findall(code))
+    """Each `using A = B;`, without B's namespaces. Where B is an earlier alias, what that stands for."""
+    found: dict[str, str] = {}
+    for name, value in _ALIAS.findall(code):
+        found[name] = found.get(value, value)
+    return found
 
 
 def main_aliases(example: Example) -> dict[str, str]:
@@ -60,7 +63,7 @@ def tiles(example: Example, launchers: str) -> list[dict[str, int]]:
 def launched_transposes(launchers: str, known: dict[str, str]) -> list[str]:
     """Those for which every Config that the launchers reach has just these layouts. `known` has the file's aliases."""
     functions = CppSource("launchers", launchers.encode(errors="surrogateescape")).functions
-    known = known | aliases(launchers)
+    known = known | {name: known.get(value, value) for name, value in aliases(launchers).items()}
     launched = []
     for name, flags in TRANSPOSES.items():
         values = {"transA": int(flags[0]), "transB": int(flags[1])}

@@ -180,7 +180,17 @@ def _unusual_files(example: Example, family: Family) -> dict[str, str]:
     """A file for all ranks is named as if it ended in the rank: `verify` knows it by that name without the rank."""
     pattern, (reads, writes) = PATTERNS[family.pattern], _files(example)
     usual = {tensor.name: tensor.file_pattern for tensor in (*pattern.tensors, pattern.gathered) if tensor}
-    files = (file if "{rank}" in file else file.replace(".bin", "_{rank}.bin") for file in (*reads, *writes))
-    return {
-        name: file for name, file in zip(family.reads + family.writes, files, strict=True) if usual.get(name) != file
-    }
+    files = _matched(family.reads, reads) | _matched(family.writes, writes)
+    files = {name: file if "{rank}" in file else file.replace(".bin", "_{rank}.bin") for name, file in files.items()}
+    return {name: file for name, file in files.items() if usual.get(name) != file}
+
+
+def _matched(tensors: Sequence[str], files: Sequence[str]) -> dict[str, str]:
+    """A file whose name has a tensor's name in it is that tensor's. The others go by their order."""
+    named: dict[str, str] = {}
+    for tensor in tensors:
+        fitting = [file for file in files if re.search(rf"(^|_){tensor}[_.]", file) and file not in named.values()]
+        if len(fitting) == 1:
+            named[tensor] = fitting[0]
+    others = (file for file in files if file not in named.values())
+    return {tensor: named.get(tensor) or next(others) for tensor in tensors}
