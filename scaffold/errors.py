@@ -61,3 +61,10 @@ class CannotRun(ScaffoldError):
     """A compiler, a device or a part of the simulator is missing. Never a pass."""
 
     exit_code = Exit.CANNOT_RUN
+
+
+def refused_by_system(error: OSError) -> CannotRun:
+    """A full disk or a vanished folder is no failed check, and needs no traceback."""
+    where = Location(str(error.filename)) if error.filename else None
+    cause = f"The system refused an operation: {error.strerror or error}."
+    return CannotRun(Problem(cause, "Check the folder, your rights in it and the free space.", where))

@@ -43,12 +43,10 @@ def main() -> None:
         app(prog_name="coc-scaffold")
     except Exception as error:
         # Imported only now, so that --help does not pay for it.
-        from scaffold.errors import CannotRun, Location, Problem, ScaffoldError
+        from scaffold.errors import ScaffoldError, refused_by_system
 
-        if isinstance(error, OSError):  # A full disk or a vanished folder is no failed check, and needs no traceback.
-            where = Location(str(error.filename)) if error.filename else None
-            cause = f"The system refused an operation: {error.strerror or error}."
-            error = CannotRun(Problem(cause, "Check the folder, your rights in it and the free space.", where))
+        if isinstance(error, OSError):
+            error = refused_by_system(error)
         if not isinstance(error, ScaffoldError):
             raise
         for problem in error.problems:

@@ -108,12 +108,12 @@ def sync(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Regenerate operators from their specs, and keep hand edits."""
-    from scaffold.cli.outcome import carry_out, planned, report
+    from scaffold.cli.outcome import carry_out, report
     from scaffold.errors import Failed, Problem
     from scaffold.generate.lifecycle.sync import out_of_date, plan_sync, uncommittable
     from scaffold.generate.lifecycle.update import SETTLE
     from scaffold.generate.tracking.work_tree import find_root
-    from scaffold.plan import as_patch
+    from scaffold.plan import as_patch, planned
 
     found = find_root(root)
     if not check:

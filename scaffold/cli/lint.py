@@ -26,8 +26,8 @@ def check(
     dry_run: DryRun = False,
 ) -> None:
     """Lint the whole tree's wiring, with no compiler. Exits 1 if there is an error."""
-    from scaffold.check import baseline, check_tree, formats
-    from scaffold.check.run import concerning
+    from scaffold.check import baseline, formats
+    from scaffold.check.outcome import accepted_findings, judge
     from scaffold.checkout import Checkout
     from scaffold.checkout.example import find_example
     from scaffold.checkout.index import Index
@@ -43,12 +43,8 @@ def check(
         carry_out(checkout.root, lambda: baseline.plan_update(checkout, path), dry_run=dry_run, output=style)
         return
     chosen = [find_example(checkout, name).name for name in names or ()]
-    accepted = baseline.load(path) if not no_baseline and (baseline_file or path.exists()) else set()
     index = Index(checkout)
-    everything = check_tree(index)
-    findings = concerning(everything, chosen) if chosen else everything
-    new = [finding for finding in findings if baseline.key(finding) not in accepted]
-    outcome = formats.Outcome(new, len(findings) - len(new), len(accepted - set(map(baseline.key, everything))))
+    outcome = judge(index, chosen, set() if no_baseline else accepted_findings(checkout, baseline_file))
     if output is ReviewFormat.JSON:
         print_json(formats.as_json(outcome))
     elif output is ReviewFormat.JUNIT:

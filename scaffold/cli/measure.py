@@ -34,9 +34,9 @@ def bench(
     """Find each shape's fastest tiling on NPUs. Without them, check every tiling on the simulator."""
     from scaffold.bench.run import Bench, Options, as_table
     from scaffold.bench.save import plan_save
-    from scaffold.cli.outcome import planned, report
+    from scaffold.cli.outcome import report
     from scaffold.errors import BadInput, Location, Problem
-    from scaffold.plan import apply, as_patch
+    from scaffold.plan import apply, as_patch, planned
     from scaffold.verify.request import Request, parse_devices
 
     if dry_run and not save:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 def carry_out(root: Path, make_plan: Callable[[], Plan], *, dry_run: bool, output: Format) -> Plan:
     """`make_plan` runs under the tree's lock, so it must do all of its reading itself."""
     from scaffold.errors import Failed
-    from scaffold.plan import apply, as_patch
+    from scaffold.plan import apply, as_patch, planned
 
     plan = planned(root, make_plan, then=None if dry_run else apply)
     report(plan, output, applied=not dry_run, patch=as_patch(plan) if dry_run else None)
@@ -25,18 +24,6 @@ def carry_out(root: Path, make_plan: Callable[[], Plan], *, dry_run: bool, outpu
         progress("Nothing would change, so the patch is empty.")
     if plan.conflicts:
         raise Failed(*plan.conflicts)
-    return plan
-
-
-def planned(root: Path, make_plan: Callable[[], Plan], then: Callable[[Plan], None] | None = None) -> Plan:
-    from scaffold.plan import hold
-
-    if then is None and not os.path.exists(root):
-        return make_plan()
-    with hold(root):
-        plan = make_plan()
-        if then is not None:
-            then(plan)
     return plan
 
 

@@ -89,10 +89,9 @@ def demo(
     import shlex
     import tempfile
 
-    from scaffold.cli.outcome import planned
     from scaffold.generate.init import plan_init
     from scaffold.generate.lifecycle.new import plan_new
-    from scaffold.plan import apply
+    from scaffold.plan import apply, planned
     from scaffold.sim.compiler import find_compiler
     from scaffold.spec.load import spec_from_flags
 

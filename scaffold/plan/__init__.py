@@ -2,7 +2,7 @@
 
 from scaffold.plan.changes import Change, Draft, Plan
 from scaffold.plan.journal import apply
-from scaffold.plan.lock import hold, settle
+from scaffold.plan.lock import hold, planned, settle
 from scaffold.plan.patch import as_patch
 
-__all__ = ["Change", "Draft", "Plan", "apply", "as_patch", "hold", "settle"]
+__all__ = ["Change", "Draft", "Plan", "apply", "as_patch", "hold", "planned", "settle"]

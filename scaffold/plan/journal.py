@@ -12,12 +12,12 @@ import errno
 import json
 import os
 import stat
-import sys
 import zlib
 from pathlib import Path
 
 from scaffold.errors import BadInput, CannotRun, Location, Problem
 from scaffold.plan.changes import Change, Plan, inside, read_file
+from scaffold.plan.notices import tell
 
 JOURNAL = ".coc-scaffold-journal"
 _MANIFEST = "manifest.json"
@@ -83,7 +83,7 @@ def _restore(root: Path, path: str, backup: Path, old: str | None, new: str | No
         _make_folders(target.parent)
         _move(backup, target)
     elif now != old:
-        print(f"warning: {path} was edited after a command was interrupted, so it stays as it is.", file=sys.stderr)
+        tell(f"warning: {path} was edited after a command was interrupted, so it stays as it is.")
     if old is None:
         _prune(root, target.parent)
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
-import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from scaffold.errors import BadInput, Location, Problem
+from scaffold.plan.changes import Plan
 from scaffold.plan.journal import JOURNAL, recover
+from scaffold.plan.notices import tell
 from scaffold.resources import cache_dir
 
 _held: set[Path] = set()
@@ -32,7 +33,7 @@ def hold(root: Path) -> Iterator[None]:
     _held.add(root)
     try:
         if recover(root):
-            print("Undid the half-written changes of an interrupted command.", file=sys.stderr)
+            tell("Undid the half-written changes of an interrupted command.")
         yield
     finally:
         with contextlib.suppress(OSError):
@@ -40,6 +41,17 @@ def hold(root: Path) -> Iterator[None]:
                 folder.rmdir()
         _held.discard(root)
         os.close(descriptor)
+
+
+def planned(root: Path, make_plan: Callable[[], Plan], then: Callable[[Plan], None] | None = None) -> Plan:
+    """Both run under the tree's lock, so `make_plan` must do all of its reading itself."""
+    if then is None and not os.path.exists(root):
+        return make_plan()
+    with hold(root):
+        plan = make_plan()
+        if then is not None:
+            then(plan)
+    return plan
 
 
 def settle(root: Path) -> None:
@@ -81,5 +93,5 @@ def _wait_for(descriptor: int) -> None:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        print("Waiting for another coc-scaffold command in this tree.", file=sys.stderr, flush=True)
+        tell("Waiting for another coc-scaffold command in this tree.")
         fcntl.flock(descriptor, fcntl.LOCK_EX)

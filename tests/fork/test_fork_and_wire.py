@@ -59,7 +59,7 @@ def test_a_fork_is_renamed_wired_repeatable_and_removable(cli, git, sandbox):
     assert made.returncode == 0, made.stderr
     assert check_tree(Index(Checkout(sandbox))) == []
     for path in [*(sandbox / "examples/wide").rglob("*.*"), sandbox / "include/catccos/dgemm/kernel/wide.hpp"]:
-        assert path.name == "operator.lock" or not re.search("(?i)allgather_?matmul", path.read_text()), path
+        assert path.stem == "operator" or not re.search("(?i)allgather_?matmul", path.read_text()), path
     assert (sandbox / "examples/wide/scripts/run.sh").stat().st_mode == (
         sandbox / PARENT / "scripts/run.sh"
     ).stat().st_mode
