@@ -57,7 +57,10 @@ def _verify(subject: Subject, backend: Backend, cases: list[Case], notes: list[s
     request.progress(f"{subject.name}: wiring {'FAILED' if faults else 'passed'}; cases to run: {len(cases)}")
     # Some limits depend on the number of cores, which is known only on the simulator.
     bounds = subject.generated and request.has_default_cases and backend.venue.simulated
-    result = Execution(subject, backend).run(cases, skip=bool(faults) and request.fail_fast, bounds=bounds)
+    if lacks_transport := backend.venue.simulated and not faults and subject.needs_rdma:
+        notes.append("Nothing was run: it is built only with RDMA_TRANSPORT, and the simulator has no RDMA.")
+    skip = lacks_transport or (bool(faults) and request.fail_fast)
+    result = Execution(subject, backend).run(cases, skip=skip, bounds=bounds)
     stopped = request.fail_fast and (faults or result.verdict is Verdict.FAILED)
     if subject.generated and request.has_default_cases and not stopped:
         request.progress(f"{subject.name}: running {script_path(subject)}")

@@ -308,10 +308,7 @@ def _tiling(tiling: Tiling) -> str:
 
 def _warning(finding: sim.Finding) -> Fault:
     """Without the rank and the core, so that it is told once however many cases show it."""
-    message = finding.message
-    if finding.kind == "flag-left-set":
-        message += ". It stays set, so a wait for that flag in the next launch, of any operator, ends too early"
-    return Fault(finding.kind, message, sites=_fault(finding).sites)
+    return Fault(finding.kind, finding.message, sites=_fault(finding).sites)
 
 
 def _fault(finding: sim.Finding) -> Fault:

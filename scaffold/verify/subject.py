@@ -10,6 +10,7 @@ from pathlib import Path
 from scaffold.check.review import operator_section
 from scaffold.checkout import Checkout, TouchPoints, isolate
 from scaffold.checkout.example import Example
+from scaffold.checkout.points.harness import Registrations
 from scaffold.checkout.slots import with_tree_slots
 from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
 from scaffold.generate.fork.spec import advice
@@ -44,6 +45,13 @@ class Subject:
         main = self.checkout.read(f"{self.operator.names.example_dir}/main.cpp")
         after_k = re.search(rb"\bK_INDEX\s*,\s*(\w+)", main)
         return self.generated or after_k is None or b"DATA" in after_k[1]
+
+    @property
+    def needs_rdma(self) -> bool:
+        """Whether the harness has it only in a build for that transport."""
+        entries = TouchPoints(self.checkout).one(Registrations).entries()
+        guards = [entry.guard for entry in entries if entry.key.partition(" ")[0] == self.operator.names.enum]
+        return bool(guards) and all("RDMA_TRANSPORT" in guard.split() for guard in guards)
 
     @property
     def needs_sync(self) -> bool:

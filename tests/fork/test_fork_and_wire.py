@@ -139,6 +139,8 @@ def test_a_fork_follows_its_parent_into_ifdefs_and_engine_choices(cli, git, sand
     assert "    add_subdirectory(wide)\nendif()" in read(sandbox, "examples/CMakeLists.txt")
     assert "(commType == WIDE || commType == ALLGATHER_MATMUL)" in read(sandbox, f"{DT}/main.cpp")
     assert "  case WIDE:\n  case ALLGATHER_MATMUL:" in read(sandbox, f"{DT}/include/tiling.h")
+    unverified = cli("verify", "wide", "--backend", "sim", "--quick", cwd=sandbox)
+    assert (unverified.returncode, "the simulator has no RDMA" in unverified.stdout) == (3, True)
     assert cli("remove", "wide", cwd=sandbox).returncode == 0
     assert git(sandbox, "status", "--porcelain") == ""
 
