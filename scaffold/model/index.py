@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from scaffold.model.syntax import COMPARISONS, PRECEDENCE, Syntax, operator_of, parse_expression
@@ -99,7 +99,12 @@ class Index(NamedTuple):
 def index(formula: str, **values: Index | int) -> Index:
     """One of this package's own formulas, with `values` in place of the variables that they name."""
     given = {name: Index(value) if isinstance(value, int) else value for name, value in values.items()}
-    return from_syntax(parse_expression(formula, "")).substituted(given)
+    return _parsed(formula).substituted(given) if given else _parsed(formula)
+
+
+@lru_cache(maxsize=256)
+def _parsed(formula: str) -> Index:
+    return from_syntax(parse_expression(formula, ""))
 
 
 def from_syntax(tree: Syntax) -> Index:

@@ -205,7 +205,11 @@ class Operator(NamedTuple):
             return ()
         from scaffold.model.passes import place_passes
 
-        return place_passes(self)
+        return place_passes(self._replace(comm=Comm(0, 0, 0, 0, 0), test_ranks=(), tuned=()))  # Lowered only once.
+
+    @property
+    def works_on_rows(self) -> bool:
+        return any(each.by_rows for each in self.vector_passes)
 
     def vector_pass(self, role: str) -> VectorPass | None:
         return next((each for each in self.vector_passes if each.role == role), None)

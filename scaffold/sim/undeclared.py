@@ -7,7 +7,7 @@ AbsSub Acos Acosh AddDeqRelu AddRelu AddReluCast AdjustSoftMaxRes Ands AntiQuant
 AscendQuant Asin Asinh Atan Atanh AtomicCas AtomicExch AtomicMax AtomicMin BatchNorm BilinearInterpolation BitwiseAnd
 BitwiseNot BitwiseOr BitwiseXor BroadCast BroadCastVecToMM Broadcast CastDeq CastDequant Ceil CheckLocalMemoryIA
 CheckLocalMemoryIAParam Clamp ClampMax ClampMin ClearSpr Conv2D Conv2dParams Cos Cosh CountBitsCntSameAsSignBit
-CountLeadingZero CumSum DataCachePreload DataCopyEnhancedParams DataCopyMVType DataFormat DataSyncBarrier DeInterleave
+CountLeadingZero CumSum DataCachePreload DataCopyEnhancedParams DataCopyMVType DataFormat DeInterleave
 DeepNorm Dequantize DestroyWithoutPipeAll Digamma Divs DropOut DumpAccChkPoint ErfConfig Erfc ExpSub FasterGelu
 FasterGeluV2 Floor Fma Fmod Frac FusedMulAddRelu GatherMaskMode GatherMaskParams GatherRepeatParams Gatherb GeGLU Gemm
 GemmTiling GetAccVal GetArchVersion GetBaseAddr GetBitCount GetBufHandle GetCmpMask GetCtrlSpr GetICachePreloadStatus

@@ -234,7 +234,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     operator = _with_comm(operator, values.section("comm", keys.COMM))
     if "ranks" not in test.given:
         operator = operator._replace(test_ranks=_usable_ranks(operator))
-    rows_or_scalars = bool(said.maths.scalars) or any(each.by_rows for each in operator.vector_passes)
+    rows_or_scalars = bool(said.maths.scalars) or operator.works_on_rows
     problems += names_problems(operator.names, values.where, rows_or_scalars=rows_or_scalars)
     problems += _combination_problems(operator, values)
     places = [tile.where() if isinstance(tile, Values) else values.where() for tile in values["tiles"]]

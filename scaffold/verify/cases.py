@@ -21,6 +21,8 @@ HARNESS_COMM = Comm(interval=10, tile_m=64, block_m=64, data_split=16, npu_split
 """What the harness's accuracy mode passes, whatever the example uses."""
 
 _GROWTH_STEPS = 400
+_WIDE_ROW = 1024
+"""More columns than two pieces of a pass over rows have."""
 _NUMBER = "([0-9]{1,10})"
 _SHAPE = f"m{_NUMBER}n{_NUMBER}k{_NUMBER}"
 _ID = re.compile(
@@ -116,7 +118,10 @@ class Planner(NamedTuple):
     def quick(self, rank_counts: Sequence[int]) -> list[Case]:
         """The example has the first dtype and the harness gets the last, so that only one impl file is compiled."""
         op, dtype = self.operator, self.operator.dtypes[-1]
-        cases = [Case(self.ragged(rank_counts[0], op.tiles[0]), op.dtypes[0], True)]
+        first = self.ragged(rank_counts[0], op.tiles[0])
+        if op.works_on_rows:
+            first = self.near(first.m // 2, first.n + _WIDE_ROW, first.k + _WIDE_ROW * bool(op.prologue), first.ranks)
+        cases = [Case(first, op.dtypes[0], True)]
         for ranks in rank_counts:
             cases.append(self.deep(ranks, dtype, self.tiling(op.tiles[0], interval=1)))
             cases.append(
@@ -198,7 +203,9 @@ class Planner(NamedTuple):
         op, tile = self.operator, tiling.tile
         # `rounds` is for the worst routing of tokens, and a random one spreads them over the ranks.
         rounds = 2 * limits.STAGES * (min(ranks, 3) if op.pattern.grouped else 1)
-        workloads = (self.near(m, tile.n + 43, 23, ranks, transposes) for m in count(37, tile.m))
+        # With three tiles in a row, rounds end in the middle of a band of rows.
+        n = (2 if op.works_on_rows else 1) * tile.n + 43
+        workloads = (self.near(m, n, 23, ranks, transposes) for m in count(37, tile.m))
         return Case(self.with_rounds(workloads, tiling, rounds), dtype, True, tiling)
 
     def with_rounds(self, growing: Iterator[Workload], tiling: Tiling, rounds: int) -> Workload:

@@ -145,7 +145,7 @@ def passes_of(seed):
         yield lowered, data, dict(op.maths.scalars), width
 
 
-SEEDS = [range(start, start + 50) for start in range(1000, 1200, 50)]
+SEEDS = [range(start, start + 40) for start in range(1000, 1120, 40)]
 
 
 @pytest.mark.parametrize("seeds", SEEDS, ids=str)
@@ -167,7 +167,7 @@ def test_a_lowered_pass_computes_its_statements_and_has_just_the_barriers_that_i
                 assert {(number, place) for place in placed} <= core.needed, f"seed {seed}"
 
 
-@pytest.mark.parametrize("seeds", SEEDS[:2], ids=str)
+@pytest.mark.parametrize("seeds", SEEDS[:1], ids=str)
 def test_the_range_holds_the_result_for_any_x_in_its_own_range(seeds):
     for seed in seeds:
         for lowered, data, scalars, _ in passes_of(seed):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scaffold.checkout import Checkout
-from scaffold.model.arch import CORE_COUNTS, Arch
+from scaffold.model.arch import Arch
 from scaffold.model.names import Names
 from scaffold.sim.build import Built
 from scaffold.sim.settings import Settings
@@ -54,7 +54,7 @@ class Backend(ABC):
 
     def cores(self, arch: Arch) -> int:
         """The most cube cores that a kernel may find here: cases are sized to keep that many busy."""
-        return (self.request.cores or arch.cores) if self.venue.simulated else max(CORE_COUNTS)
+        return (self.request.cores or arch.cores) if self.venue.simulated else arch.core_counts[-1]
 
     def environment(self, folder: Path, *, trace: bool = False) -> dict[str, str]:
         """For the ranks of one run. Simulated ones leave their findings in `folder`."""
