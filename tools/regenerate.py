@@ -1,4 +1,4 @@
-"""Rewrites everything in the repository that the code produces: generated/, the schema and the manual's tables.
+"""Rewrites all that the code produces: generated/, the schema, chips.h and the manual's tables.
 
     python -m tools.regenerate [--check]
 
@@ -17,7 +17,7 @@ from scaffold.model.operator import Operator
 from scaffold.plan import apply, as_patch, hold
 from scaffold.spec.load import load_spec
 from scaffold.spec.schema import schema_text
-from tools import reference
+from tools import chips, reference
 from tools.matrix import ROOT
 
 # Between them: both pipelines, both architectures, maths on tiles and on rows, experts, and a PTO project.
@@ -64,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
-    wanted = {**_operators(), **manual()}
+    wanted = {**_operators(), **manual(), chips.HEADER: chips.header_text().encode()}
     present = {path for path in (ROOT / "generated").glob("*/**/*") if path.is_file()}
     stale = sorted(
         (present - set(wanted))

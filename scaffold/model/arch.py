@@ -1,4 +1,7 @@
-"""The NPU architectures, and the capacities of their on-chip buffers in bytes."""
+"""The NPU architectures, and the capacities of their on-chip buffers in bytes.
+
+The C++ reads these from coc_sim/chips.h, which `python -m tools.regenerate` writes.
+"""
 
 from typing import NamedTuple
 
@@ -21,6 +24,10 @@ class Arch(NamedTuple):
     ub: int
     ub_reserved: int
     """The top of UB, which some Ascend C vector instructions use as scratch."""
+    bias_table: int
+    fixpipe_buffer: int
+    generation: int
+    """Its __CCE_AICORE__, which also names its cores to bisheng."""
     tla: bool = False
     """Whether its BlockMmad takes TLA tensors."""
     bisheng_arch: str = "a2"
@@ -46,6 +53,9 @@ ATLAS_A2 = Arch(
     l0c=128 * KIB,
     ub=192 * KIB,
     ub_reserved=8 * KIB,
+    bias_table=KIB,
+    fixpipe_buffer=7 * KIB,
+    generation=220,
 )
 ASCEND950 = ATLAS_A2._replace(
     name="ascend950",
@@ -56,6 +66,9 @@ ASCEND950 = ATLAS_A2._replace(
     l0c=256 * KIB,
     ub=248 * KIB,
     ub_reserved=0,
+    bias_table=4 * KIB,
+    fixpipe_buffer=16 * KIB,
+    generation=310,
     tla=True,
     bisheng_arch="a5",
     soc_type="Ascend950",

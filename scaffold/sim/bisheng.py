@@ -19,7 +19,7 @@ _WITH_VALUE = re.compile(r"(-I|-D|-o|-MF|-MT|-L|-l|-x|-isystem|-mllvm|--cce-aico
 _WITHOUT_EFFECT = re.compile(r"-[OWfgw].*|-std=.*|--cce-.*|-MM?D|-pthread")
 _UNKNOWN_WITH_VALUE = ("-include", "-imacros", "-iquote", "-U")
 _SOURCE_SUFFIXES = (".cpp", ".cc", ".cce", ".asc")
-_ASCEND950_CORES = ("dav-c310", "dav-3510")
+_ASCEND950_CORES = (f"dav-c{ASCEND950.generation}", f"dav-{ASCEND950.catlass_arch}")
 _KERNEL_TYPES = {"vec": "KERNEL_TYPE_AIV_ONLY", "cube": "KERNEL_TYPE_AIC_ONLY"}
 
 

@@ -126,7 +126,7 @@ def units_of(program: Program) -> list[Unit]:
 
 def _core_flags(arch: Arch, vector: bool) -> list[str]:
     """The macros that bisheng defines for one kind of core."""
-    generation = 220 if arch == ATLAS_A2 else 310
+    generation = arch.generation
     kind = "VEC" if vector else "CUBE"
     macros = ["__CCE__", f"__CCE_AICORE__={generation}", f"__NPU_ARCH__={arch.catlass_arch}"]
     macros += [f"__DAV_{kind}__", f"__DAV_C{generation}__", f"__DAV_C{generation}_{kind}__"]

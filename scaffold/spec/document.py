@@ -111,6 +111,10 @@ def parse(text: str, file: str, problems: list[Problem]) -> Node:
             "Check the indentation, brackets and quotes here and on the line above. "
             "A key's colon needs a space after it, and text that holds a colon needs quotes."
         )
+        if re.search(r"\[[^\]]*=.*\w\[", "".join(text.split("\n")[line - 1 : line])):
+            cure = (
+                "Inside [...], a statement with brackets needs quotes. Or give each item a line that starts with `- `."
+            )
         raise BadInput(Problem(cause, cure, Location(file, line))) from error
     documents = [document for document in documents if document.value is not None]
     if not documents:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from scaffold.errors import Location
+from scaffold.model.arch import ATLAS_A2
 from scaffold.sim.device.code import Code, is_simulators
 from scaffold.sim.device.ir import SYMBOL, VALUE, Instruction, Module, plain_name
 from scaffold.sim.device.rules import Rule
@@ -36,7 +37,7 @@ _TO_BFLOAT16 = re.compile(r"@_ZN10bfloat16_tC[12]I\w+\(.*, (?:float|half|i\d+)[\
 
 
 def breaches(code: Code, instructions: Sequence[Instruction]) -> Iterator[tuple[Rule, str, Location | None]]:
-    on_atlas_a2 = "-D__NPU_ARCH__=2201" in code.unit.preprocessor
+    on_atlas_a2 = f"-D__NPU_ARCH__={ATLAS_A2.catlass_arch}" in code.unit.preprocessor
     # C passes a float to printf as a double.
     printed = {value for text, _ in instructions if _prints(text) for value in VALUE.findall(text)}
     widened: set[str] = set()

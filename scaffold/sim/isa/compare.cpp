@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "coc_sim/chips.h"
 #include "lanes.h"
 
 namespace coc::sim::isa
@@ -14,7 +15,7 @@ using AscendC::CMPMODE;
 using AscendC::SELMODE;
 
 /// On Atlas A2, Select passes its scalar or its mask's address through the part of UB that Ascend C keeps for itself.
-constexpr uint64_t SELECT_SCRATCH = 184 * 1024;
+constexpr uint64_t SELECT_SCRATCH = chips::ATLAS_A2.ub - chips::ATLAS_A2.ubReserved;
 constexpr uint64_t SELECT_SCRATCH_ELEMENTS = 32;
 
 void RequireComparable(const char *name, const Operand &tensor, Types onAtlasA2)

@@ -52,10 +52,10 @@ Buffer &Core::OnChipBuffer(Memory memory)
 
 uint64_t Capacity(Memory memory)
 {
-    // In KiB, in the order of Memory.
-    static constexpr uint64_t ATLAS_A2[] = {0, 512, 64, 64, 128, 192, 1, 7};
-    static constexpr uint64_t ASCEND950[] = {0, 512, 64, 64, 256, 248, 4, 16};
-    return (CurrentArch() == Arch::ATLAS_A2 ? ATLAS_A2 : ASCEND950)[static_cast<int>(memory)] * KIB;
+    const chips::Chip &chip = CurrentArch() == Arch::ATLAS_A2 ? chips::ATLAS_A2 : chips::ASCEND950;
+    // In the order of Memory.
+    const uint32_t bytes[] = {0, chip.l1, chip.l0a, chip.l0b, chip.l0c, chip.ub, chip.biasTable, chip.fixpipeBuffer};
+    return bytes[static_cast<int>(memory)];
 }
 
 bool OnCubeCore() { return Running().IsCube(); }

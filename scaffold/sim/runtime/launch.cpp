@@ -159,9 +159,8 @@ int CubeCoreCount()
 {
     if (settings.cores < 0 || settings.cores > MAX_CUBE_CORES) Gap("a device with %d cube cores", settings.cores);
     auto needs950 = [](const auto &entry) { return entry.second.arch == Arch::ASCEND950; };
-    return settings.cores                                                        ? settings.cores
-           : std::any_of(device.kernels.begin(), device.kernels.end(), needs950) ? 28
-                                                                                 : 20;
+    const bool is950 = std::any_of(device.kernels.begin(), device.kernels.end(), needs950);
+    return settings.cores ? settings.cores : (is950 ? chips::ASCEND950 : chips::ATLAS_A2).cubeCores;
 }
 
 int LaunchIndex() { return std::max(device.launches - 1, 0); }

@@ -8,13 +8,14 @@
 #include <utility>
 #include <vector>
 
+#include "coc_sim/chips.h"
 #include "coc_sim/core.h"
 
 namespace coc::sim
 {
 
-constexpr int MAX_RANKS = 8;
-constexpr int MAX_CUBE_CORES = 36;
+using chips::MAX_CUBE_CORES;
+using chips::MAX_RANKS;
 constexpr uint64_t KIB = 1024;
 constexpr uint64_t MIB = KIB * KIB;
 /// A multiple of every page size in use: some aarch64 kernels have 64 KiB pages.

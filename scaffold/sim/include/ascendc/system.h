@@ -5,6 +5,7 @@
 
 #include "ascendc/pipe.h"
 #include "ascendc/vector.h"
+#include "coc_sim/chips.h"
 
 #pragma GCC visibility push(default)
 namespace coc::sim::isa
@@ -158,7 +159,7 @@ inline bfloat16_t ToBfloat16(float value) { return value; }
 
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
 constexpr uint32_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
-constexpr uint32_t GetUBSizeInBytes() { return (COC_SIM_ASCEND950 ? 248 : 192) * 1024; }
+constexpr uint32_t GetUBSizeInBytes() { return COC_SIM_ASCEND950 ? coc::chips::ASCEND950.ub : coc::chips::ATLAS_A2.ub; }
 
 using ::printf;
 

@@ -5,6 +5,7 @@
 
 #include <type_traits>
 
+#include "../../../sim/include/coc_sim/chips.h"
 #include "pipes.h"
 
 namespace coc_check
@@ -29,19 +30,19 @@ struct Buffer
 
 constexpr Buffer BufferOf(pto::TileType type)
 {
-    constexpr uint64_t kib = 1024;
+    constexpr coc::chips::Chip chip = coc::chips::ATLAS_A2;
     switch (type)
     {
         case pto::TileType::Mat:
-            return {"L1", 512 * kib};
+            return {"L1", chip.l1};
         case pto::TileType::Left:
-            return {"L0A", 64 * kib};
+            return {"L0A", chip.l0a};
         case pto::TileType::Right:
-            return {"L0B", 64 * kib};
+            return {"L0B", chip.l0b};
         case pto::TileType::Acc:
-            return {"L0C", 128 * kib};
+            return {"L0C", chip.l0c};
         case pto::TileType::Bias:
-            return {"the bias table", kib};
+            return {"the bias table", chip.biasTable};
         default:
             return {"another buffer", UINT64_MAX};
     }
