@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from scaffold.model.dtypes import DType
+from scaffold.model.fills import fill_values
 from scaffold.model.lazy import Arrays
 from scaffold.model.maths.declared import REDUCTIONS
 from scaffold.model.maths.graph import Extent
@@ -31,7 +32,7 @@ def make_inputs(
     for rank in ranks:
         for tensor in operator.inputs:
             values = tensor.fill(rng, tensor.dims(workload), depth, exact) if tensor.fill else rank[tensor.name]
-            if (period := periods.get(tensor.name)) and not operator.dtype_of(tensor, dtype).name.startswith("int"):
+            if (period := periods.get(tensor.name)) and not operator.is_whole(tensor):
                 values[period // 2 :: period] *= _TINY
                 values[period - 1 :: period] = 0
             rank[tensor.name] = values.astype(operator.dtype_of(tensor, dtype).numpy)
@@ -48,7 +49,7 @@ def _periods_of_small_rows(operator: Operator) -> dict[str, int]:
     if not any(each.calls(*REDUCTIONS) for each in programs):
         return {}
     whole = {name for each in programs for name, value in each.tensors.items() if value.extent == Extent.FULL}
-    usual = {each.name for each in operator.inputs if each.fill and each.fill.__name__ == "fill_values"}
+    usual = {each.name for each in operator.inputs if each.fill is fill_values}
     return {"token_scale" if operator.dequant_to else "a": 7, **dict.fromkeys(whole & usual, 5)}
 
 

@@ -191,6 +191,14 @@ class Operator(NamedTuple):
             return tensor.element
         return INT8 if tensor.element is Element.INPUT and self.dequant_to else None
 
+    def is_whole(self, tensor: Tensor) -> bool:
+        """Whether its elements are whole numbers."""
+        return self.fixed_dtype(tensor) in (INT8, INT32)
+
+    def is_copy(self, tensor: Tensor) -> bool:
+        """Whether it is an output that holds the very bits of an input."""
+        return bool(self.pattern.gathered and tensor.name == self.pattern.gathered.name and not self.maths.prologue)
+
     def dtype_names(self, tensor: Tensor) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.dtype_of(tensor, dtype).name for dtype in self.dtypes))
 

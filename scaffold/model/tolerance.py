@@ -36,17 +36,13 @@ def accepted(
     operator: Operator, tensor: Tensor, expected: Bounded, dtype: DType, ranks: int, *, exact: bool, strict: bool
 ) -> Bounded:
     """What an output may hold. `strict` is for code and hardware that are known to round as the generated code says."""
-    own = operator.dtype_of(tensor, dtype)
-    is_copy = (
-        operator.pattern.gathered and tensor.name == operator.pattern.gathered.name and not operator.maths.prologue
-    )
-    if is_copy or (exact and np.array_equal(expected.low, expected.high)):
-        return stored(expected, own.name)
+    if operator.is_copy(tensor) or (exact and np.array_equal(expected.low, expected.high)):
+        return stored(expected, operator.dtype_of(tensor, dtype).name)
     t, size = tolerance(operator, dtype, ranks), np.abs(expected.value)
     if operator.tolerance is not None or not (operator.vector_passes or operator.reference):
         unknown = np.isnan(expected.low)
         return Bounded(expected.value).widened(t * np.maximum(1, size)).unknown_where(unknown)
-    if strict or own.name.startswith("int"):
+    if strict or operator.is_whole(tensor):
         return expected
     # The floor is lower for a result that is small throughout, such as a softmax.
     floor = (

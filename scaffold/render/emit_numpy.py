@@ -14,21 +14,35 @@ from scaffold.render.cpp_names import Scope
 from scaffold.render.engine import source_of
 
 _ROOM = 116
-_TAKEN = (*keyword.kwlist, "given", "tensors", "scalars", "expert", "rows", "np", "custom", "l", "I", "O")
+_TAKEN = (
+    *keyword.kwlist,
+    "given",
+    "tensors",
+    "scalars",
+    "expert",
+    "rows",
+    "len",
+    "Bounded",
+    "np",
+    "custom",
+    "l",
+    "I",
+    "O",
+)
 _UNARY = max(PRECEDENCE.values())
 
 
 def functions_of(program: Program) -> list[Callable[..., Any]]:
     """Those that the printed statements call, whether or not their results are stored."""
     trees = [parse_statement(each.text, "")[1] for each in program.statements]
-    return [FUNCTIONS[name].reference for name in dict.fromkeys(name for tree in trees for name in _calls(tree))]
+    called = (part.text for tree in trees for part in _walk(tree) if part.kind == "call")
+    return [FUNCTIONS[name].reference for name in dict.fromkeys(called)]
 
 
-def _calls(tree: Syntax) -> Iterator[str]:
+def _walk(tree: Syntax) -> Iterator[Syntax]:
     for part in tree.parts:
-        yield from _calls(part)
-    if tree.kind == "call":
-        yield tree.text
+        yield from _walk(part)
+    yield tree
 
 
 def emit_statements(program: Program, scalars: Collection[str]) -> list[str]:
@@ -54,11 +68,13 @@ def emit_statements(program: Program, scalars: Collection[str]) -> list[str]:
         whole = f"{text(tree.parts[0], in_step, strength - 1)} {tree.text} {text(tree.parts[1], in_step, strength)}"
         return f"({whole})" if strength <= weaker else whole
 
-    lines = []
-    for each in program.statements:
-        value = text(parse_statement(each.text, "")[1], each.step is not None)
-        line = f"{scope.name(each.name, each.name)} = {value}"
-        lines.append(line if len(line) <= _ROOM else f"{line}  # noqa: E501  # fmt: skip")
+    lines, wanted = [], {"x", *program.outputs}
+    for each in reversed(program.statements):
+        tree = parse_statement(each.text, "")[1]
+        line = f"{scope.name(each.name, each.name)} = {text(tree, each.step is not None)}"
+        unheeded = ["E501"] * (len(line) > _ROOM) + ["F841"] * (each.name not in wanted)
+        lines.insert(0, f"{line}  # noqa: {', '.join(unheeded)}  # fmt: skip" if unheeded else line)
+        wanted = (wanted - {each.name}) | {part.text for part in _walk(tree) if part.kind == "name"}
     entries = [f'"{name}": {scope.name(name, name)}' for name in ("x", *program.outputs)]
     line = f"return {{{', '.join(entries)}}}"
     return lines + ([line] if len(line) <= _ROOM else ["return {", *(f"    {each}," for each in entries), "}"])

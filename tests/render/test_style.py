@@ -9,7 +9,8 @@ import pytest
 from scaffold.checkout import Checkout
 from scaffold.render.operator import render
 from scaffold.spec.common import MAX_NAME
-from tools.matrix import full_matrix, operator_of, spec_text
+from tools.matrix import catalogue, full_matrix, operator_of, spec_text
+from tools.programs import random_choices
 
 BIN = Path(sys.executable).parent
 STYLE = "{BasedOnStyle: Google, IndentWidth: 4, ColumnLimit: 120, BreakBeforeBraces: Allman}"
@@ -26,6 +27,8 @@ def files(checkout, tmp_path_factory):
     """Every distinct text from the whole matrix, and from names of every length."""
     specs = [text.replace(f"name: {name}", "name: myop") for name, text in full_matrix().items()]
     specs.append(spec_text("myop", {"tuned": [{**TUNED, "data_split": 16, "npu_split": 1}]}))
+    specs += [path.read_text(encoding="utf-8") for path in catalogue()]
+    specs += [spec_text("myop", random_choices(seed)) for seed in range(14)]
     for length in range(1, MAX_NAME + 1):
         choices = {"abbr": "a", "pattern": "allgather_matmul", "gather_output": length % 2 == 0, "epilogue": ["relu"]}
         specs.append(spec_text("q" * length, choices))

@@ -23,6 +23,8 @@ KERNELS = {
     "dequant_and_steps_after_a_sum": "dtypes: int8\nepilogue: [dequant, bias, scale, residual, relu, gelu, silu]",
     "dequant_and_steps_after_a_gather": "pattern: allgather_matmul\ndtypes: int8\nepilogue: [dequant, bias]\n"
     "gather_output: true",
+    "rows_before_and_after_a_sum": "dtypes: int8\nprologue: [x = x / 2]\nepilogue: [dequant, rmsnorm, quant]",
+    "rows_before_and_after_a_gather": "pattern: allgather_matmul\nprologue: [rmsnorm]\nepilogue: [swiglu]",
 }
 # Small tiles make many rounds cheap.
 COMMON = "name: op\nabbr: op\ntiles: [{m: 32, n: 32, k: 32}]\ntransposes: [nn]\ncomm: {tile_m: 8, block_m: 16}\n"
