@@ -78,7 +78,7 @@ def piece_elements(operator: Operator) -> int:
 
 
 def _ub_bytes(operator: Operator, tile: Tile, piece: int) -> int:
-    """Barriers part the passes, so they share one region."""
+    """One pass has ended before the next loads anything, so they share one region."""
     return max(each.ub_bytes(tile.n, piece) for each in operator.vector_passes) + operator.arch.ub_reserved
 
 
