@@ -1,0 +1,34 @@
+"""The data script prints the maths from the statements, and `verify` evaluates the graph. The two have to agree."""
+
+import pytest
+
+from scaffold.checkout import Checkout
+from scaffold.generate.lifecycle.new import plan_new
+from scaffold.plan import apply, hold
+from scaffold.spec.load import parse_spec
+from scaffold.verify.cases import Planner
+from scaffold.verify.script import check_script
+from scaffold.verify.subject import find_subjects
+from tools.matrix import spec_text
+from tools.programs import random_choices
+
+OWN = {"tensors": {"ids": {"shape": ["m"], "dtype": "int32"}, "picked": {"shape": ["m", 2], "output": True}}}
+REFERENCE = """
+def inputs(ranks, rng):
+    return [{"ids": rng.integers(len(rank["a"]), size=len(rank["a"]))} for rank in ranks]
+
+
+def reference(ranks):
+    return [{"picked": rank["a"][rank["ids"], :2]} for rank in ranks]
+"""
+
+
+@pytest.mark.parametrize("seed", [*range(200, 210), None])
+def test_the_script_gives_our_golden_result_and_notices_a_wrong_value(sandbox, tmp_path, seed):
+    choices = {**OWN, "reference": "reference.py"} if seed is None else random_choices(seed)
+    (tmp_path / "reference.py").write_text(REFERENCE)
+    (tmp_path / "op.yaml").write_text(spec_text("op", choices))
+    with hold(sandbox):
+        apply(plan_new(sandbox, parse_spec(spec_text("op", choices), "op.yaml"), tmp_path / "op.yaml"))
+    (subject,) = find_subjects(Checkout.find(sandbox), ["op"])
+    assert check_script(subject, Planner(subject.operator, 20), 3, timeout=60) == []
