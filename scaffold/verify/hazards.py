@@ -5,14 +5,15 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
-from math import gcd
+from math import gcd, prod
 from typing import NamedTuple
 
 from scaffold.model import limits
 from scaffold.model.arch import MAX_RANKS
+from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import RANKS_DIVIDE_M
 from scaffold.model.patterns.experts import Routing
-from scaffold.model.sizes import Tile, Tiling
+from scaffold.model.sizes import Tile, Tiling, Workload
 from scaffold.verify.cases import Case, Planner
 
 Layout = tuple[bool, bool]
@@ -23,6 +24,8 @@ BAND_TILES = 17
 """A prime, so that the last band of a swizzle is ragged whatever its width. Bands of 7 or 8 tiles make three."""
 MANY_EXPERTS = 67
 _TUNED_TILINGS = 4
+_LONG_SIDE = 2000
+_MOST_ELEMENTS = 30 * 10**6
 _UNPADDED_K = 512
 """Rows of A are padded to 512 bytes in a stage."""
 
@@ -35,25 +38,34 @@ class Hazard(NamedTuple):
 
 def hazard_cases(planner: Planner, ranks: int, more_ranks: Sequence[int] = ()) -> tuple[list[Case], list[str]]:
     """The cases, and a note on each that the operator cannot run. Those that need no other count have `ranks`."""
-    maker = _Maker(planner, ranks)
-    # An epilogue computes whole rows of a tile however thin the shape is, and on every rank.
-    alone = planner.operator.vector_passes and 1 in more_ranks
-    hazards = [
-        *maker.sizes(),
-        *maker.tilings(),
-        *maker.routings(),
-        *maker.tuned(),
-        (_Maker(planner, 1) if alone else maker).tall(),
-    ]
-    for other in more_ranks:
-        hazards += _Maker(planner, other).rank_count()
+    op, hazards = planner.operator, _hazards(planner, ranks, more_ranks)
+    wanted = (
+        _hazards(planner._replace(operator=op._replace(requires=())), ranks, more_ranks) if op.requires else hazards
+    )
     cases, notes = [], []
-    for what, case in hazards:
-        if objections := planner.objections(case):
+    for (what, case), (_, free) in zip(hazards, wanted, strict=True):
+        if objections := planner.objections(case) or _distortions(op, case.workload, free.workload):
             notes.append(f"Not exercised: {what}, since {'; '.join(objections)}.")
         else:
             cases.append(case)
     return cases, list(dict.fromkeys(notes))
+
+
+def _hazards(planner: Planner, ranks: int, more_ranks: Sequence[int]) -> list[Hazard]:
+    maker = _Maker(planner, ranks)
+    # An epilogue computes whole rows of a tile however thin the shape is, and on every rank.
+    alone = planner.operator.vector_passes and 1 in more_ranks
+    tall = _Maker(planner, 1) if alone and not planner.objections_to_ranks(1) else maker
+    hazards = [*maker.sizes(), *maker.tilings(), *maker.routings(), *maker.tuned(), tall.tall()]
+    return hazards + [hazard for other in more_ranks for hazard in _Maker(planner, other).rank_count()]
+
+
+def _distortions(op: Operator, workload: Workload, wanted: Workload) -> list[str]:
+    """The spec's conditions may take from a case the very size that it is for, or make it too dear."""
+    if max(workload[:3]) < max(wanted[:3]) and max(wanted[:3]) > _LONG_SIDE:
+        return ["the spec's conditions allow no such size"]
+    sizes = [each.ranks * sum(prod(tensor.dims(each)) for tensor in op.tensors) for each in (workload, wanted)]
+    return ["the spec's conditions make it too large"] * (sizes[0] > max(2 * sizes[1], _MOST_ELEMENTS))
 
 
 def _extremes(layouts: Sequence[Layout], measure: Callable[[bool, bool], int]) -> list[Layout]:

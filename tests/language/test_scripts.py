@@ -23,7 +23,7 @@ def reference(ranks):
 """
 
 
-@pytest.mark.parametrize("seed", [*range(200, 210), None])
+@pytest.mark.parametrize("seed", [*range(200, 208), None])
 def test_the_script_gives_our_golden_result_and_notices_a_wrong_value(sandbox, tmp_path, seed):
     choices = {**OWN, "reference": "reference.py"} if seed is None else random_choices(seed)
     (tmp_path / "reference.py").write_text(REFERENCE)

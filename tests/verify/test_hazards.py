@@ -168,3 +168,11 @@ def test_slips_of_a_dispatch_and_its_epilogue_fail(cli, sandbox, tmp_path):
     assert fine.verdict is Verdict.PASSED
     assert [each.verdict for each in wrong] == [Verdict.FAILED] * 3
     assert wrong[-1].faults[0].kind == "deadlock"
+
+
+def test_a_case_that_the_specs_conditions_shrink_or_blow_up_is_named_and_not_run():
+    plan = planner("matmul_allreduce", "requires: [n == 4096]\nepilogue: [rmsnorm]")
+    cases, notes = hazard_cases(plan, 2, (1, 8))
+    assert {case.workload.n for case in cases} == {4096}
+    assert "Not exercised: N past 65,535, since the spec's conditions allow no such size." in notes
+    assert "Not exercised: M past 65,535, since the spec's conditions make it too large." in notes

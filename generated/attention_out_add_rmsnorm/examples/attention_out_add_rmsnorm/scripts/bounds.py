@@ -178,5 +178,5 @@ def around(values: np.ndarray, dtype: str, tolerance: float, exact: bool = False
     value = np.asarray(values, np.float32)
     if not value.size or (exact and np.asarray(values).dtype.kind in "biu"):
         return stored(Bounded(value), dtype)
-    usual = max(1.0, float(np.sqrt(np.mean(np.square(value, dtype=np.float64)))))
+    usual = max(1.0, float(np.sqrt(np.mean(np.square(np.where(np.isfinite(value), value, 0), dtype=np.float64)))))
     return stored(Bounded(value).widened(tolerance * np.maximum(usual, np.abs(value))), dtype)
