@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum
 from typing import NamedTuple
 
-from scaffold.model.arch import ATLAS_A2, KIB
+from scaffold.model.arch import ATLAS_A2
 from scaffold.model.dtypes import BF16, FP16, FP32, INT8, INT32, DType
 from scaffold.model.limits import BufferUse
 

@@ -111,8 +111,8 @@ def test_what_cannot_work_is_refused_with_the_reason(text, words):
 def test_use_declares_each_tensor_as_wide_as_what_it_meets():
     op = operator(
         "pattern: matmul_reduce_scatter\ndtypes: bf16\noutputs: [top, both]\ntensors: {gate: {dtype: int8}}\n"
-        "epilogue:\n  - bias\n  - both = x * weight[row]\n  - swiglu\n  - x = x * gate[row, column] + first_half(wide[column])"
-        "\n  - top = row_max(x)\n  - quant"
+        "epilogue:\n  - bias\n  - both = x * weight[row]\n  - swiglu\n"
+        "  - x = x * gate[row, column] + first_half(wide[column])\n  - top = row_max(x)\n  - quant"
     )
     assert shapes(op) == {
         "a": ("[M, K]", "bf16"),
