@@ -1,5 +1,6 @@
 """Kernels that use the language, on the simulator."""
 
+import json
 import re
 
 import numpy as np
@@ -131,3 +132,16 @@ def test_a_kernel_that_ignores_a_scalar_fails(cli, sandbox, tmp_path):
     epilogue.write_text(epilogue.read_text().replace("scalars.gain, count", "2.0f, count"))
     done = cli("verify", "--backend", "sim", "--case", "r2-fp16-nn-m9n33k8-exact-example", cwd=sandbox)
     assert (done.returncode, "mismatch on rank 0" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "problem"),
+    [("attention_out_add_rmsnorm", "r2-bf16-nn-m4100n770k8"), ("rmsnorm_qkv_projection", "r2-fp16-nn-m1200n16k8")],
+)
+def test_rows_are_reduced_while_the_cube_cores_are_still_at_work(cli, sandbox, tmp_path, name, problem):
+    succeeds(cli("new", "--spec", ROOT / "operators" / f"{name}.yaml", cwd=sandbox))
+    trace = tmp_path / "trace.json"
+    succeeds(cli("verify", "--backend", "sim", "--case", f"{problem}-exact-example", "--trace", trace, cwd=sandbox))
+    events = [each for each in json.loads(trace.read_text())["traceEvents"] if each["ph"] == "X" and each["pid"] == 0]
+    products, sums = ([each["ts"] for each in events if each["name"] == kind] for kind in ("Mmad", "WholeReduceSum"))
+    assert any(min(products) < start < max(products) for start in sums)

@@ -25,17 +25,26 @@ VARIANTS = (
     {"dtypes": ["fp16", "bf16"]},
     {"dtypes": "bf16", "epilogue": ["residual", "silu"], "language": "zh"},
 )
+# Names that the binding's own code has too, and tensors of every shape.
+WITH_STATEMENTS = {
+    "dtypes": "fp16",
+    "scalars": {"input": 0.5, "eps": 1e-5},
+    "prologue": ["swiglu"],
+    "epilogue": ["m = x * input + result[row]", "rmsnorm", "quant"],
+    "outputs": ["m"],
+    "requires": ["n % 8 == 0 or k > 64 and m > 1"],
+}
 
 
 def spec(name="myop", pattern="matmul_allreduce", **keys):
     return spec_text(name=name, abbr="myop", pattern=pattern, torch=True, **keys)
 
 
-def write_bindings(root, folder, variants):
+def write_bindings(root, folder, variants, prefix="op"):
     """Renders each pattern with each variant, under names of many lengths, and returns the bindings' files."""
     paths = []
     for index, (pattern, keys) in enumerate((pattern, keys) for keys in variants for pattern in PATTERNS):
-        name = f"op{index}".ljust(48 - index * 2, "x")
+        name = f"{prefix}{index}".ljust(48 - index * 2, "x")
         text = spec(name, pattern, gather_output=pattern == "allgather_matmul", **keys)
         for file in render(parse_spec(text, "spec.yaml").operator, Checkout.find(root)).files:
             if any(word in file.path for word in ("torch", "wrapper", "python")):
@@ -55,7 +64,7 @@ def new(cli, sandbox, tmp_path):
 
 
 def test_generated_code_is_formatted(sandbox, tmp_path):
-    write_bindings(sandbox, tmp_path / "out", VARIANTS)
+    write_bindings(sandbox, tmp_path / "out", (*VARIANTS, WITH_STATEMENTS))
     assert_formatted(tmp_path / "out")
 
 
@@ -99,7 +108,8 @@ def test_refuses_what_cannot_work(git, new, sandbox):
 @pytest.mark.skipif(not (shutil.which("cmake") and shutil.which("c++")), reason="needs cmake and c++")
 def test_the_generated_scripts_pass_on_the_simulator(cli, new, sandbox, tmp_path):
     """An operator with the most kinds of tensor, through torch.ops, on two ranks."""
-    keys = {**VARIANTS[0], "transposes": "nt", "test": {"shapes": {"m": 40, "k": 96, "n": 72}, "ranks": 2}}
+    keys = {**WITH_STATEMENTS, "dtypes": "int8", "epilogue": ["dequant", "bias", *WITH_STATEMENTS["epilogue"]]}
+    keys |= {"transposes": "nt", "test": {"shapes": {"m": 40, "k": 96, "n": 72}, "ranks": 2}}
     assert new(spec(pattern="alltoallv_grouped_matmul", **keys)).returncode == 0
     (sandbox / "examples/myop/scripts/test_shapes.csv").write_text("M, K, N\r\n40, 96, 72\r\n,,\r\n")
     script = """
@@ -124,6 +134,11 @@ def test_npu_host_code_compiles_against_torch_npu(sandbox, tmp_path):
     )
     # There are seven patterns, so every third is each pattern once, and some of each variant.
     headers = [path for path in write_bindings(sandbox, tmp_path, VARIANTS) if path.name.endswith("_torch.h")][::3]
+    headers += [
+        path
+        for path in write_bindings(sandbox, tmp_path / "more", [WITH_STATEMENTS], "q")
+        if path.name.endswith("_torch.h")
+    ][:1]
     (tmp_path / "all.cpp").write_text(
         '#include "csrc/host/g_op.cpp"\n'
         "struct State { bool initialized; int64_t rankSize; }; State &get_catccos_state();\n"
