@@ -136,7 +136,7 @@ def test_a_kernel_that_ignores_a_scalar_fails(cli, sandbox, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "problem"),
-    [("attention_out_add_rmsnorm", "r2-bf16-nn-m4100n770k8"), ("rmsnorm_qkv_projection", "r2-fp16-nn-m1200n16k8")],
+    [("attention_out_add_rmsnorm", "r2-bf16-nn-m5900n770k8"), ("rmsnorm_qkv_projection", "r2-fp16-nn-m1200n16k8")],
 )
 def test_rows_are_reduced_while_the_cube_cores_are_still_at_work(cli, sandbox, tmp_path, name, problem):
     succeeds(cli("new", "--spec", ROOT / "operators" / f"{name}.yaml", cwd=sandbox))
