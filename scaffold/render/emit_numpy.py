@@ -68,7 +68,7 @@ def emit_statements(program: Program, scalars: Collection[str]) -> list[str]:
         whole = f"{text(tree.parts[0], in_step, strength - 1)} {tree.text} {text(tree.parts[1], in_step, strength)}"
         return f"({whole})" if strength <= weaker else whole
 
-    lines, wanted = [], {"x", *program.outputs}
+    lines, wanted = list[str](), {"x", *program.outputs}
     for each in reversed(program.statements):
         tree = parse_statement(each.text, "")[1]
         line = f"{scope.name(each.name, each.name)} = {text(tree, each.step is not None)}"
