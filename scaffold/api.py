@@ -28,7 +28,7 @@ from scaffold.verify.results import Fault as Fault
 from scaffold.verify.results import OperatorResult as OperatorResult
 from scaffold.verify.results import Verdict as Verdict
 
-VerifyReport = results.Report
+VerifyReport = results.VerifyReport
 StrPath = str | os.PathLike[str]
 
 _LOG = logging.getLogger("scaffold")

@@ -29,12 +29,12 @@ class Problem:
     """One thing that is wrong, and what the user can do about it. Both are whole sentences."""
 
     cause: str
-    cure: str
+    hint: str
     where: Location | None = None
 
     def __str__(self) -> str:
         place = f"{self.where}: " if self.where else ""
-        return f"{place}{self.cause}\n  {self.cure}"
+        return f"{place}{self.cause}\n  {self.hint}"
 
 
 class ScaffoldError(Exception):

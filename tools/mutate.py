@@ -34,7 +34,7 @@ from scaffold.verify.request import Request
 from scaffold.verify.results import CaseResult
 from scaffold.verify.run import plan_cases
 from scaffold.verify.runner import Runner
-from scaffold.verify.subject import find_subjects
+from scaffold.verify.under_test import find_operators
 from tools.mutants import SWITCH, Mutant, mutants_of, with_switches
 
 REASONS = Path(__file__).with_name("survivors.yaml")
@@ -94,11 +94,11 @@ class Bench:
         spec.write_text(f"{_COMMON}pattern: {pattern}\n{SPECS[pattern]}\n{_ODD_TILES.get(pattern, _TILE)}\n")
         _run_tool("new", "--spec", spec, "--root", self._tree)
         self.sources = {part: (self._tree / path).read_text() for part, path in FILES.items()}
-        (self._subject,) = find_subjects(Checkout.find(self._tree), ["mutated"])
-        operator = self._subject.operator
+        (self._tested,) = find_operators(Checkout.find(self._tree), ["mutated"])
+        operator = self._tested.operator
         self._backend = choose_backend(Request(backend="sim", timeout=timeout), operator)
         self._planner = Planner(operator, self._backend.cores(operator.arch))
-        self._cases = plan_cases(self._subject, self._backend)[0]
+        self._cases = plan_cases(self._tested, self._backend)[0]
         self._driver = Path()
         self._example: Path | None = None
 
@@ -108,7 +108,7 @@ class Bench:
             (self._tree / FILES[part]).write_text(text)
         self._example = None
         try:
-            self._driver = self._backend.build(self._subject.harness(self._subject.operator.dtypes)).executable
+            self._driver = self._backend.build(self._tested.harness(self._tested.operator.dtypes)).executable
         except (Failed, NotModelled) as error:
             return str(error)
         return ""
@@ -136,7 +136,7 @@ class Bench:
     def judge(self, number: int, *, bounds: bool, dear: bool) -> tuple[str, str]:
         """The first fault or warning of `verify`, and its case. Without `dear`, only the cheap cases run."""
         os.environ[SWITCH] = str(number)
-        with Runner(self._backend, self._subject) as runner:
+        with Runner(self._backend, self._tested) as runner:
             site = Location(FILES["host"])
             faults, warnings = check_bounds(runner, self._driver, self._planner, site) if bounds else ([], [])
             found = chain(
@@ -159,7 +159,7 @@ class Bench:
                 batch = [case for case in cases if case.tiling and case.workload.ranks == ranks]
                 yield from runner.run_harness(self._driver, batch)
             for case in (case for case in cases if not case.tiling):
-                self._example = self._example or self._backend.build(self._subject.example()).executable
+                self._example = self._example or self._backend.build(self._tested.example()).executable
                 yield runner.run_example(self._example, case)
 
 

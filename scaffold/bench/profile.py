@@ -17,7 +17,7 @@ from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.model.sizes import Comm, Workload
 from scaffold.verify.backends import Backend
 from scaffold.verify.ranks import RanksFailed, free_address
-from scaffold.verify.subject import Subject
+from scaffold.verify.under_test import OperatorUnderTest
 
 WARM_UPS = 10
 CYCLES = 3
@@ -45,13 +45,13 @@ def shape_name(w: Workload) -> str:
 class Profiler:
     """Stores each shape's times under `folder` as soon as it has them, so that an interrupted run can resume."""
 
-    def __init__(self, subject: Subject, backend: Backend, dtype: DType, profiler: str, folder: Path) -> None:
-        self._subject, self._backend, self._dtype, self._profiler = subject, backend, dtype, profiler
+    def __init__(self, tested: OperatorUnderTest, backend: Backend, dtype: DType, profiler: str, folder: Path) -> None:
+        self._tested, self._backend, self._dtype, self._profiler = tested, backend, dtype, profiler
         self._request = backend.request
         self._folder = folder.absolute()
-        self._harness = backend.build(subject.harness([dtype], driver=False)).executable
+        self._harness = backend.build(tested.harness([dtype], driver=False)).executable
         # Times are good only for the same code on the same devices.
-        digest = hashlib.sha256(backend.venue.description.encode())
+        digest = hashlib.sha256(backend.run_environment.description.encode())
         for built in sorted(path for path in self._harness.parent.iterdir() if path.is_file()):
             digest.update(built.read_bytes())
         self._setup = digest.hexdigest()
@@ -93,7 +93,7 @@ class Profiler:
         keys = [(w.m, w.k, w.n, int(w.trans_a), int(w.trans_b)) for w in batch]
         lines = (",".join(map(str, row)) for row in (msprof.SHAPE_COLUMNS, *keys))
         (folder / "shapes.csv").write_text("\n".join(lines) + "\n")
-        first, address, abbr = batch[0], free_address(), self._subject.operator.names.abbr
+        first, address, abbr = batch[0], free_address(), self._tested.operator.names.abbr
         devices = ",".join(map(str, self._backend.devices[: first.ranks]))
         # msprof splits these at spaces, so the paths among them are relative.
         what = f"{address} {first.m} {first.n} {first.k} 0 {len(batch)} . shapes.csv {WARM_UPS} {CYCLES} {devices}"

@@ -24,9 +24,9 @@ from scaffold.verify.backends import choose_backend
 from scaffold.verify.backends.npu import find_profiler
 from scaffold.verify.cases import Planner
 from scaffold.verify.request import Request
-from scaffold.verify.results import Report
+from scaffold.verify.results import VerifyReport
 from scaffold.verify.run import rank_counts
-from scaffold.verify.subject import find_subjects
+from scaffold.verify.under_test import find_operators
 
 Row = dict[str, Any]
 
@@ -53,30 +53,32 @@ class Outcome(NamedTuple):
 
 class Bench:
     def __init__(self, name: str, request: Request, options: Options) -> None:
-        (self.subject,) = find_subjects(Checkout.find(request.root), [name], request.spec)
-        self.dtype: DType = choose_dtype(self.subject.operator, options.dtype)
+        (self.tested,) = find_operators(Checkout.find(request.root), [name], request.spec)
+        self.dtype: DType = choose_dtype(self.tested.operator, options.dtype)
         # Whoever runs `bench` beside NPUs wants times, so it does not quietly take the simulator.
-        self.backend = choose_backend(request, self.subject.operator, fall_back=False)
+        self.backend = choose_backend(request, self.tested.operator, fall_back=False)
         self._request, self._options = request, options
-        self._planner = Planner(self.subject.operator, self.backend.cores(self.subject.operator.arch))
-        self._folder = options.folder or self.subject.checkout.root / "out" / "bench" / self.subject.name
+        self._planner = Planner(self.tested.operator, self.backend.cores(self.tested.operator.arch))
+        self._folder = options.folder or self.tested.checkout.root / "out" / "bench" / self.tested.name
 
     def run(self) -> Outcome:
-        venue, profiler = self.backend.venue, find_profiler()
-        if venue.backend == "sim" or (venue.simulated and not profiler and self._request.backend == "auto"):
+        run_environment, profiler = self.backend.run_environment, find_profiler()
+        if run_environment.backend == "sim" or (
+            run_environment.simulated and not profiler and self._request.backend == "auto"
+        ):
             if self._options.save:
                 cause = "The simulator measures no time, so there are no winners to save."
                 raise BadInput(Problem(cause, "Run it on NPUs.", Location("--save")))
             return self._sweep()
         if not profiler:
             raise CannotRun(Problem("msprof is not on PATH.", "Source the toolkit's set_env.sh, or add --backend sim."))
-        if self._options.save and (self._request.spec or not self.subject.generated):
+        if self._options.save and (self._request.spec or not self.tested.generated):
             cause = "Only a generated operator takes its tilings from its spec."
             raise BadInput(Problem(cause, "Leave it out, and copy the winners from the table.", Location("--save")))
         return self._profile(profiler)
 
     def _sweep(self) -> Outcome:
-        started, operator = time.monotonic(), self.subject.operator
+        started, operator = time.monotonic(), self.tested.operator
         counts = self._rank_counts(default=len(self._request.devices) or operator.test_ranks[0])
         if self._request.shapes:
             workloads, notes = self._workloads(read_shapes(self._request.shapes), counts)
@@ -86,7 +88,7 @@ class Bench:
         else:
             workloads, notes = [self._planner.for_sweep(count) for count in counts], []
         self._make_folder()
-        cases, result = sweep(self.subject, self.backend, self.dtype, workloads)
+        cases, result = sweep(self.tested, self.backend, self.dtype, workloads)
         rows = []
         for case, each in zip(cases, result.cases, strict=True):
             assert case.tiling
@@ -96,22 +98,22 @@ class Bench:
             tiling = _tiling_cells(case.tiling.tile.m, case.tiling.comm)
             rows.append({**_shape_cells(case.workload), **tiling, **figures, "Result": each.verdict.value})
         result = replace(result, notes=(*notes, *result.notes))
-        report = Report(self.backend.venue, self._request.seed, (result,), time.monotonic() - started)
+        report = VerifyReport(self.backend.run_environment, self._request.seed, (result,), time.monotonic() - started)
         closing = "\n".join([*(f"note: {note}" for note in result.notes), verify_report.tally(result)])
         closing += f". No time was measured.\n{verify_report.closing_line(report)}"
         errors = list(filter(None, ["\n".join(verify_report.troubles(result)).rstrip()]))
         return Outcome(rows, errors, closing, [self._write_csv("sweep", rows)], report.exit_code)
 
     def _profile(self, profiler: str) -> Outcome:
-        subject, options, venue = self.subject, self._options, self.backend.venue
-        operator, checkout = subject.operator, subject.checkout
+        tested, options, run_environment = self.tested, self._options, self.backend.run_environment
+        operator, checkout = tested.operator, tested.checkout
         if self._request.shapes or not operator.test_shapes:
             rows = read_shapes(self._request.shapes or checkout.root / checkout.harness / "scripts/test_shapes.csv")
         else:
-            rows = subject.spec_shapes()
+            rows = tested.spec_shapes()
         workloads, notes = self._workloads(rows, self._rank_counts(default=len(self.backend.devices)))
         self._make_folder()
-        measuring = Profiler(subject, self.backend, self.dtype, profiler, self._folder)
+        measuring = Profiler(tested, self.backend, self.dtype, profiler, self._folder)
         results = measuring.measure(workloads, options.collect_rows, restart=options.restart)
 
         def table(timings: slice) -> list[Row]:
@@ -122,10 +124,10 @@ class Bench:
             ]
 
         best = table(slice(1))
-        where = "These are not the times of an NPU. " if venue.simulated else ""
-        where += f"msprof ran on {venue.description}."
+        where = "These are not the times of an NPU. " if run_environment.simulated else ""
+        where += f"msprof ran on {run_environment.description}."
         plot = self._folder / f"best_{self.dtype.name}.svg"
-        plot.write_text(as_svg(f"{subject.name}, {self.dtype.name}", where, results), encoding="utf-8")
+        plot.write_text(as_svg(f"{tested.name}, {self.dtype.name}", where, results), encoding="utf-8")
         files = [self._write_csv("best", best), self._write_csv("all", table(slice(None))), plot]
         errors = [f"FAILED {shape_name(result.workload)}: {result.error}" for result in results if result.error]
         closing = f"{len(best)} of {len(results)} shapes timed. {where} Results were not compared: `verify` does that."
@@ -133,7 +135,7 @@ class Bench:
         return Outcome(best, errors, closing, files, Exit.FAILED if errors else Exit.OK, tuple(results))
 
     def _rank_counts(self, default: int) -> list[int]:
-        return rank_counts(self.subject, self.backend)[0] if self._request.ranks else [default]
+        return rank_counts(self.tested, self.backend)[0] if self._request.ranks else [default]
 
     def _workloads(self, rows: Sequence[ShapeRow], counts: Sequence[int]) -> tuple[list[Workload], list[str]]:
         """A row that cannot run is reported, and does not hold up the others."""

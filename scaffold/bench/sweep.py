@@ -13,20 +13,20 @@ from scaffold.verify.data import refuse_if_too_large
 from scaffold.verify.execution import Execution
 from scaffold.verify.results import Fault, OperatorResult
 from scaffold.verify.runner import Runner
-from scaffold.verify.subject import Subject
+from scaffold.verify.under_test import OperatorUnderTest
 
 
 def sweep(
-    subject: Subject, backend: Backend, dtype: DType, workloads: Sequence[Workload]
+    tested: OperatorUnderTest, backend: Backend, dtype: DType, workloads: Sequence[Workload]
 ) -> tuple[list[Case], OperatorResult]:
     """The result has one entry for each case, in the same order."""
-    refuse_if_too_large(subject.contract(strict=False), [Case(workload, dtype, True) for workload in workloads])
-    driver = backend.build(subject.harness([dtype]))
-    with Runner(backend, subject) as runner:
+    refuse_if_too_large(tested.contract(strict=False), [Case(workload, dtype, True) for workload in workloads])
+    driver = backend.build(tested.harness([dtype]))
+    with Runner(backend, tested) as runner:
         spaces = {workload: runner.search_space(driver.executable, workload) for workload in workloads}
     cases = [Case(workload, dtype, True, tiling) for workload, tilings in spaces.items() for tiling in tilings]
-    backend.request.progress(f"{subject.name}: {len(cases)} tilings to run")
-    result = Execution(subject, backend).run(cases)
+    backend.request.progress(f"{tested.name}: {len(cases)} tilings to run")
+    result = Execution(tested, backend).run(cases)
     refused = [
         Fault("wiring", f"CheckCocTilingParams refuses every tiling for {Case(workload, dtype, True).problem}.")
         for workload, tilings in spaces.items()

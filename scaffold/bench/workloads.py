@@ -15,8 +15,8 @@ def choose_dtype(operator: Operator, asked: str | None) -> DType:
     for dtype in operator.dtypes:
         if asked is None or asked.lower() in (dtype.name, dtype.numpy_name, str(dtype.code)):
             return dtype
-    cure = f"Choose from: {', '.join(dtype.name for dtype in operator.dtypes)}."
-    raise BadInput(Problem(f"{operator.names.snake} has no dtype {asked!r}.", cure, Location("--dtype")))
+    hint = f"Choose from: {', '.join(dtype.name for dtype in operator.dtypes)}."
+    raise BadInput(Problem(f"{operator.names.snake} has no dtype {asked!r}.", hint, Location("--dtype")))
 
 
 def from_line(rows: Sequence[ShapeRow], start: int) -> Sequence[ShapeRow]:

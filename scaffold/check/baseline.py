@@ -26,7 +26,7 @@ def key(finding: Finding) -> Key:
 
 
 def load(path: Path) -> set[Key]:
-    cure = "Write it again with `coc-scaffold check --update-baseline`."
+    hint = "Write it again with `coc-scaffold check --update-baseline`."
     try:
         stored = json.loads(path.read_bytes())
         if stored["version"] != _VERSION:
@@ -34,10 +34,10 @@ def load(path: Path) -> set[Key]:
             raise BadInput(Problem(cause, "Upgrade coc-scaffold.", Location(str(path))))
         return {tuple(str(each[field]) for field in _FIELDS) for each in stored["findings"]}
     except OSError as error:
-        raise BadInput(Problem(f"Cannot read the baseline: {error.strerror}.", cure, Location(str(path)))) from None
+        raise BadInput(Problem(f"Cannot read the baseline: {error.strerror}.", hint, Location(str(path)))) from None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         where = Location(str(path), getattr(error, "lineno", None))
-        raise BadInput(Problem("This is not a baseline.", cure, where)) from None
+        raise BadInput(Problem("This is not a baseline.", hint, where)) from None
 
 
 def _dump(findings: Iterable[Finding]) -> bytes:
@@ -51,7 +51,7 @@ def plan_update(checkout: Checkout, path: Path) -> Plan:
     """Refuses a tree that cannot be read: accepting that would switch every rule off."""
     findings = check_tree(Index(checkout))
     if unreadable := [finding for finding in findings if finding.rule == "unreadable"]:
-        raise BadInput(*(Problem(each.message, each.cure, Location(each.file, each.line)) for each in unreadable))
+        raise BadInput(*(Problem(each.message, each.hint, Location(each.file, each.line)) for each in unreadable))
     path = path.resolve()
     root = checkout.root if path.is_relative_to(checkout.root) else path.parent
     draft = Draft(root)

@@ -64,7 +64,7 @@ def _faults(index: Index, paths: Collection[str]) -> Iterator[Finding]:
         try:
             data = index.checkout.read(path)
         except BadInput as error:
-            yield found("unreadable", path, (path, 1), f"{error.problems[0].cause} {error.problems[0].cure}")
+            yield found("unreadable", path, (path, 1), f"{error.problems[0].cause} {error.problems[0].hint}")
             continue
         if (line := first_marker(data)) and b"\0" not in data:
             where = (path, line)

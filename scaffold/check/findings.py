@@ -12,7 +12,7 @@ class Rule(NamedTuple):
     severity: Severity
     """The most that it reports. A fault that nothing reaches yet is a warning."""
     meaning: str
-    cure: str
+    hint: str
 
 
 _WIRE = "`coc-scaffold wire EXAMPLE --abbr A` adds it."
@@ -169,8 +169,8 @@ class Finding(NamedTuple):
     """The example that it concerns, if one does."""
 
     @property
-    def cure(self) -> str:
-        return RULES[self.rule].cure
+    def hint(self) -> str:
+        return RULES[self.rule].hint
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.severity}: {self.message} [{self.rule}]\n  {self.cure}"
+        return f"{self.file}:{self.line}: {self.severity}: {self.message} [{self.rule}]\n  {self.hint}"

@@ -55,7 +55,7 @@ def as_markdown(outcome: Outcome, notes: bool, sections: Iterable[str]) -> str:
         lines += ["| Severity | Rule | Place | Finding |", "|---|---|---|---|"]
         for each in shown:
             where = code(f"{each.file}:{each.line}")
-            lines.append(f"| {each.severity} | {each.rule} | {where} | {escape(each.message)} {escape(each.cure)} |")
+            lines.append(f"| {each.severity} | {each.rule} | {where} | {escape(each.message)} {escape(each.hint)} |")
         lines.append("")
     return "\n".join(
         [*lines, outcome.summary, "", "`coc-scaffold check` reads the files. It compiled and ran nothing."]

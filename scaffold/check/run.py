@@ -62,7 +62,7 @@ def check_tree(index: Index, only: Collection[str] | None = None) -> list[Findin
     marked = {finding.file for finding in of_files if finding.rule == "unreadable"}
     for problem, example in {**dict.fromkeys(index.problems, ""), **index.broken}.items():
         file, line = (problem.where.file, problem.where.line or 1) if problem.where else ("", 1)
-        unreadable = found("unreadable", file, (file, line), f"{problem.cause} {problem.cure}")
+        unreadable = found("unreadable", file, (file, line), f"{problem.cause} {problem.hint}")
         if file not in marked:
             findings.append(unreadable._replace(example=example))
     findings += of_files

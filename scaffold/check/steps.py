@@ -28,7 +28,7 @@ STEPS = {
 }
 
 
-class Step(NamedTuple):
+class StepStatus(NamedTuple):
     done: bool
     files: tuple[str, ...]
 
@@ -39,7 +39,7 @@ class Status(NamedTuple):
     arch: str
     dtypes: list[str]
     generated: bool
-    steps: dict[str, Step]
+    steps: dict[str, StepStatus]
 
 
 def status(index: Index, example: Example) -> Status:
@@ -51,19 +51,19 @@ def status(index: Index, example: Example) -> Status:
     devices = tuple(path for path in example.headers if path.endswith("_device.h"))
     host = (example.host.registered.source.path,) if example.host else ()
 
-    def listed(kind: type[TouchPoint[Any]], done: bool, *files: str) -> Step:
-        return Step(done, (*files, *(point.path for point in index.points.all(kind) if done)))
+    def listed(kind: type[TouchPoint[Any]], done: bool, *files: str) -> StepStatus:
+        return StepStatus(done, (*files, *(point.path for point in index.points.all(kind) if done)))
 
-    def single(done: bool, path: str) -> Step:
-        return Step(done, (path,) * done)
+    def single(done: bool, path: str) -> StepStatus:
+        return StepStatus(done, (path,) * done)
 
     impl_files = dict.fromkeys(launch.point.path for found in launchers for launch in found)
     is_named = enum in index.table(Enumerators) and enum in index.table(OperatorNames)
     steps = {
-        "kernel": Step(bool(example.kernels), tuple(example.kernels)),
+        "kernel": StepStatus(bool(example.kernels), tuple(example.kernels)),
         "example": listed(ExampleList, name in index.table(ExampleList), *filter(checkout.has, [example.cmake])),
         "host": listed(HostIncludes, bool(host) and name in index.hosts, *host),
-        "device": Step(bool(devices), devices),
+        "device": StepStatus(bool(devices), devices),
         "main": single(checkout.has(example.main), example.main),
         "launcher": listed(Registrations, bool(launchers) and all(launchers), *impl_files),
         "info": single(is_named and bool(abbreviations), checkout.info_header),

@@ -143,6 +143,6 @@ def identifier_collisions(checkout: Checkout, wanted: dict[str, str]) -> list[Pr
                 pattern = rf'\b(?:class|struct|namespace)\s+{pattern}\s*[{{:;]|"{pattern}"|#define\s+{pattern}'
             if match := re.search(pattern.encode(), code):
                 where = Location(path, code.count(b"\n", 0, match.start()) + 1)
-                cure = "Choose another name, or override this one in the spec."
-                problems[use] = Problem(f"The {use} would be {name}, which is in use here.", cure, where)
+                hint = "Choose another name, or override this one in the spec."
+                problems[use] = Problem(f"The {use} would be {name}, which is in use here.", hint, where)
     return list(problems.values())

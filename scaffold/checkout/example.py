@@ -194,5 +194,5 @@ def find_example(checkout: Checkout, name: str) -> Example:
             Problem(f"{wanted} is a group of examples.", f"Choose one: {', '.join(inside)}.", Location(name))
         )
     close = meant(wanted, known)
-    cure = f"Did you mean {close}?" if close else "`coc-scaffold list` shows them all."
-    raise BadInput(Problem(f"There is no example {wanted} in {checkout.root}/examples.", cure))
+    hint = f"Did you mean {close}?" if close else "`coc-scaffold list` shows them all."
+    raise BadInput(Problem(f"There is no example {wanted} in {checkout.root}/examples.", hint))

@@ -76,8 +76,8 @@ class Source:
             if marker:
                 raise self.error("This file has unresolved merge markers.", "Finish the merge first.", marker.start())
 
-    def error(self, cause: str, cure: str, offset: int | None = None) -> BadInput:
-        return BadInput(Problem(cause, cure, Location(self.path, None if offset is None else self.line(offset))))
+    def error(self, cause: str, hint: str, offset: int | None = None) -> BadInput:
+        return BadInput(Problem(cause, hint, Location(self.path, None if offset is None else self.line(offset))))
 
     @cached_property
     def _line_starts(self) -> list[int]:

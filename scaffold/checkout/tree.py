@@ -62,8 +62,8 @@ class Checkout:
         found = next(filter(_is_root, (start, *start.parents)), None)
         if found is None or (root and found != start):
             cause = "This is not a CATCCOS checkout: it has no include/catccos/ and examples/."
-            cure = "Run the command inside one, pass --root DIR, or make a sandbox with `coc-scaffold init DIR`."
-            raise BadInput(Problem(cause, f"Pass --root {found}." if found else cure, Location(str(root or start))))
+            hint = "Run the command inside one, pass --root DIR, or make a sandbox with `coc-scaffold init DIR`."
+            raise BadInput(Problem(cause, f"Pass --root {found}." if found else hint, Location(str(root or start))))
         settle(found)
         checkout = cls(found)
         device = "include/catccos/dgemm/device"
@@ -80,8 +80,8 @@ class Checkout:
             with open(f"{self.root}/{path}", "rb", buffering=0) as file:
                 return file.read()
         except OSError as error:
-            cure = "Restore it, with `git restore` for example, and make it readable."
-            raise BadInput(Problem(f"Cannot read this file: {error.strerror}.", cure, Location(path))) from None
+            hint = "Restore it, with `git restore` for example, and make it readable."
+            raise BadInput(Problem(f"Cannot read this file: {error.strerror}.", hint, Location(path))) from None
 
     def source(self, kind: type[S], path: str, data: bytes | None = None) -> S:
         """The file, or `data` in its place, parsed once for as long as its bytes stay the same."""
@@ -116,10 +116,10 @@ class Checkout:
         if len(found) == 1:
             return found[0]
         if found:
-            cause, cure = f"There are several: {', '.join(found)}.", "Delete the copies that the build does not use."
+            cause, hint = f"There are several: {', '.join(found)}.", "Delete the copies that the build does not use."
         else:
-            cause, cure = f"No file of this name holds {holds}.", f"Restore {folders[0]}/{name}."
-        raise BadInput(Problem(cause, cure, Location(name)))
+            cause, hint = f"No file of this name holds {holds}.", f"Restore {folders[0]}/{name}."
+        raise BadInput(Problem(cause, hint, Location(name)))
 
     @cached_property
     def info_header(self) -> str:
@@ -172,8 +172,8 @@ class Checkout:
         pairs = [(a, d) for a in ARCHS.values() for d in INPUT_DTYPES.values()]
         present = ", ".join(f"{d.name} on {a.name}" for a, d in pairs if self.usual_impl_file(a, d) in self.impl_files)
         cause = f"The harness has no impl file for {dtype.name} on {arch.title}. It has {present or 'none'}."
-        cure = f"Choose one of those, or add this file and list it in {self.impl_dir}/CMakeLists.txt."
-        raise BadInput(Problem(cause, cure, Location(path)))
+        hint = f"Choose one of those, or add this file and list it in {self.impl_dir}/CMakeLists.txt."
+        raise BadInput(Problem(cause, hint, Location(path)))
 
     @cached_property
     def example_folders(self) -> tuple[str, ...]:

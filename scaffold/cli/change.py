@@ -87,17 +87,17 @@ def _fork(name: str, abbr: str | None, example: str, root: Path | None, dry_run:
     carry_out(found, lambda: plan_fork(found, names, example), dry_run=dry_run, output=output)
 
 
-def _require(flag: str, cure: str) -> NoReturn:
+def _require(flag: str, hint: str) -> NoReturn:
     from scaffold.errors import BadInput, Problem
 
-    raise BadInput(Problem(f"{flag} is missing.", cure))
+    raise BadInput(Problem(f"{flag} is missing.", hint))
 
 
-def _refuse(flag: str, cure: str, others: Mapping[str, object]) -> None:
+def _refuse(flag: str, hint: str, others: Mapping[str, object]) -> None:
     from scaffold.errors import BadInput, Location, Problem
 
     if given := [other for other, value in others.items() if value not in (None, [])]:
-        raise BadInput(Problem(f"This does not go with {', '.join(given)}.", cure, Location(flag)))
+        raise BadInput(Problem(f"This does not go with {', '.join(given)}.", hint, Location(flag)))
 
 
 def sync(
@@ -125,7 +125,7 @@ def sync(
     report(plan, output, applied=False, patch=as_patch(plan) if dry_run else None)
     if plan.changes:
         # A merge that would conflict has written no markers yet, so there is nothing to say about it but to run sync.
-        problems = [problem for problem in problems if problem.cure != SETTLE]
+        problems = [problem for problem in problems if problem.hint != SETTLE]
         problems.append(Problem("The generated code does not match the specs.", "Run `coc-scaffold sync`."))
     if problems:
         raise Failed(*problems)

@@ -11,8 +11,8 @@ class Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] not in self.commands and not args[0].startswith("-") and not ctx.resilient_parsing:
             close = meant(args[0], self.commands)
-            cure = f"Did you mean '{close}'?" if close else f"The commands are: {', '.join(self.commands)}."
-            ctx.fail(f"No such command {args[0]!r}. {cure}")
+            hint = f"Did you mean '{close}'?" if close else f"The commands are: {', '.join(self.commands)}."
+            ctx.fail(f"No such command {args[0]!r}. {hint}")
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:

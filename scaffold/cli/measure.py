@@ -60,18 +60,18 @@ def bench(
         (progress if dry_run else print)(f"{text}\n{outcome.closing}".lstrip("\n"))
     plan = None
     if save:
-        tree, file = job.subject.checkout.root, job.subject.operator.names.spec_file
+        tree, file = job.tested.checkout.root, job.tested.operator.names.spec_file
         plan = planned(tree, lambda: plan_save(tree, file, job.dtype, outcome.timed), None if dry_run else apply)
         if output is Format.TEXT:
             report(plan, output, applied=not dry_run, patch=as_patch(plan) if dry_run else None)
     if output is Format.JSON:
-        venue = job.backend.venue
+        run_environment = job.backend.run_environment
         print_json(
             {
-                "operator": job.subject.name,
+                "operator": job.tested.name,
                 "dtype": job.dtype.name,
-                "backend": venue.backend,
-                "simulated": venue.simulated,
+                "backend": run_environment.backend,
+                "simulated": run_environment.simulated,
                 "timed": bool(outcome.timed),
                 "rows": outcome.rows,
                 "errors": outcome.errors,

@@ -91,8 +91,8 @@ def inside(root: Path, path: str) -> str:
     """Follows symbolic links, so that a link stays a link and its target gets the edit."""
     real = Path(os.path.realpath(root / path))
     if root not in real.parents:
-        cure = "Replace the link with what it points to, or pass a --root that holds both."
-        raise BadInput(Problem(f"This path leads outside {root}, to {real}.", cure, Location(path)))
+        hint = "Replace the link with what it points to, or pass a --root that holds both."
+        raise BadInput(Problem(f"This path leads outside {root}, to {real}.", hint, Location(path)))
     return real.relative_to(root).as_posix()
 
 
@@ -106,6 +106,6 @@ def read_file(root: Path, path: str) -> Change:
     except FileNotFoundError:
         return Change(path, None, None)
     except OSError as error:
-        cure = "Check that you may read it, and that each folder on its path is a folder."
-        raise BadInput(Problem(f"Cannot read this file: {error.strerror}.", cure, Location(path))) from error
+        hint = "Check that you may read it, and that each folder on its path is a folder."
+        raise BadInput(Problem(f"Cannot read this file: {error.strerror}.", hint, Location(path))) from error
     return Change(path, data, data, bool(mode & stat.S_IXUSR))

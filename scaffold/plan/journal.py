@@ -44,8 +44,8 @@ def apply(plan: Plan) -> None:
         (journal / _MANIFEST).unlink()
     except OSError as error:
         recover(root)
-        cure = "Nothing was changed. Mend that, and run the command again."
-        raise CannotRun(Problem(f"Cannot write: {error.strerror}.", cure, Location(str(root)))) from error
+        hint = "Nothing was changed. Mend that, and run the command again."
+        raise CannotRun(Problem(f"Cannot write: {error.strerror}.", hint, Location(str(root)))) from error
     except BaseException:
         recover(root)
         raise
@@ -69,8 +69,8 @@ def recover(root: Path) -> bool:
         _discard(journal)
     except (OSError, ValueError, TypeError) as error:
         cause = f"An interrupted command left this folder, and its changes cannot be undone: {error}."
-        cure = "Run the command again with the right to write here, or restore the files and delete the folder."
-        raise CannotRun(Problem(cause, cure, Location(str(journal)))) from error
+        hint = "Run the command again with the right to write here, or restore the files and delete the folder."
+        raise CannotRun(Problem(cause, hint, Location(str(journal)))) from error
     return unfinished
 
 

@@ -62,11 +62,11 @@ def _build(program: Program, progress: Callable[[str], None]) -> Built:
     except CompilerFailed as failure:
         if api := undeclared_api(str(failure)):
             cause = f"The simulator does not model {api}:\n{first_error(str(failure))}"
-            cure = "Run this code on an NPU, or write it with the instructions in docs/simulator-coverage.md."
-            raise NotModelled(Problem(cause, cure)) from None
+            hint = "Run this code on an NPU, or write it with the instructions in docs/simulator-coverage.md."
+            raise NotModelled(Problem(cause, hint)) from None
         cause = f"The code does not build for the simulator:\n{failure}"
-        cure = "Mend the first error. If it is about an Ascend C name that is spelt right, the simulator lacks it."
-        raise CompileError(Problem(cause, cure)) from None
+        hint = "Mend the first error. If it is about an Ascend C name that is spelt right, the simulator lacks it."
+        raise CompileError(Problem(cause, hint)) from None
     compiled = built + sum(made for _, made in results)
     if compiled:
         cache.trim()

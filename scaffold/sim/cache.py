@@ -46,10 +46,10 @@ def fetch(key: str, make: Callable[[Path], None]) -> tuple[Path, bool]:
 
 
 def disk_is_full() -> CannotRun:
-    cure = (
+    hint = (
         f"Free some space (all of {cache_dir()} may be deleted), or set COC_SCAFFOLD_CACHE and TMPDIR to another disk."
     )
-    return CannotRun(Problem("Cannot build for the simulator: the disk is full.", cure))
+    return CannotRun(Problem("Cannot build for the simulator: the disk is full.", hint))
 
 
 @contextlib.contextmanager

@@ -78,7 +78,7 @@ def in_parallel(jobs: Iterable[Callable[[], _T]]) -> list[_T]:
 
 
 def find_compiler(oldest: int = OLDEST_CLANG) -> Compiler:
-    """Raises CannotRun, with the cure, if there is none. COC_SCAFFOLD_CXX names a clang++, or is `ziglang`."""
+    """Raises CannotRun, with the hint, if there is none. COC_SCAFFOLD_CXX names a clang++, or is `ziglang`."""
     if sys.platform != "linux" or platform.machine() not in _MACHINES:
         cause = f"The simulator does not run on {platform.system()} {platform.machine()}."
         raise CannotRun(Problem(cause, "Use Linux on x86-64 or aarch64, in a container if need be."))

@@ -45,8 +45,8 @@ class Mirror:
                 manifest.write_text(json.dumps(self._copied), encoding="ascii")
                 (self._home / "checkout").write_bytes(bytes(self.checkout))
             except OSError as error:
-                cure = f"Check that the checkout is readable, and that the disk has room. {self._home} may be deleted."
-                raise CannotRun(Problem(f"Cannot copy the checkout for the simulator: {error}.", cure)) from None
+                hint = f"Check that the checkout is readable, and that the disk has room. {self._home} may be deleted."
+                raise CannotRun(Problem(f"Cannot copy the checkout for the simulator: {error}.", hint)) from None
         self._remove_orphans()
 
     def changed_sources(self) -> list[str]:

@@ -42,7 +42,7 @@ class Side(NamedTuple):
         return "\n".join(lines)
 
 
-class Finding(NamedTuple):
+class SimulatorFinding(NamedTuple):
     kind: str
     """Such as race, deadlock or gap. docs/simulator.md lists them all."""
     severity: str
@@ -83,22 +83,22 @@ class Counters(NamedTuple):
         return {"mmads": self.mmads, "barriers": self.barriers, "links": links}
 
 
-class Report(NamedTuple):
-    findings: tuple[Finding, ...]
+class SimulatorReport(NamedTuple):
+    findings: tuple[SimulatorFinding, ...]
     """Errors first. One that several ranks or launches share appears once."""
     launches: tuple[Counters, ...]
 
     @property
-    def errors(self) -> tuple[Finding, ...]:
+    def errors(self) -> tuple[SimulatorFinding, ...]:
         return tuple(finding for finding in self.findings if finding.severity == "error")
 
     @property
-    def gaps(self) -> tuple[Finding, ...]:
+    def gaps(self) -> tuple[SimulatorFinding, ...]:
         """With any of these the program could not run, which is neither a pass nor a failure."""
         return tuple(finding for finding in self.findings if finding.kind == "gap")
 
 
-def read_report(report_dir: Path) -> Report:
+def read_report(report_dir: Path) -> SimulatorReport:
     """Reads the directory that was given to `Settings.environment`, also while ranks run or after they were killed."""
     records = list(_records(report_dir, "report-*.jsonl"))
     findings = [_finding(record) for record in records if record["record"] == "finding"]
@@ -106,12 +106,12 @@ def read_report(report_dir: Path) -> Report:
     for record in records:
         if record["record"] == "launch":
             launches.setdefault(record["launch"], []).append(record)
-    return Report(_merge(findings), tuple(_counters(launches[index]) for index in sorted(launches)))
+    return SimulatorReport(_merge(findings), tuple(_counters(launches[index]) for index in sorted(launches)))
 
 
 def add_gap(report_dir: Path, message: str) -> None:
     """For a gap that shows before any rank runs."""
-    record = {"record": "finding", **Finding("gap", "error", message, seed=0, launch=0, sides=()).as_json()}
+    record = {"record": "finding", **SimulatorFinding("gap", "error", message, seed=0, launch=0, sides=()).as_json()}
     (report_dir / f"report-build-{os.getpid()}.jsonl").write_text(json.dumps(record) + "\n", encoding="utf-8")
 
 
@@ -149,20 +149,20 @@ def _records(report_dir: Path, pattern: str) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, lines)
 
 
-def _finding(record: dict[str, Any]) -> Finding:
+def _finding(record: dict[str, Any]) -> SimulatorFinding:
     sides = []
     for side in record["sides"]:
         chain = tuple(Frame(frame["file"], frame["line"]) for frame in side["chain"])
         where = chain[side["own"]] if chain else None
         sides.append(Side(side["action"], side["rank"], side["core"], side["pipe"], side["buffer"], where, chain))
-    return Finding(
+    return SimulatorFinding(
         record["kind"], record["severity"], record["message"], record["seed"], record["launch"], tuple(sides)
     )
 
 
-def _merge(findings: list[Finding]) -> tuple[Finding, ...]:
+def _merge(findings: list[SimulatorFinding]) -> tuple[SimulatorFinding, ...]:
     """Joins the ranks' parts of a deadlock, and drops findings that differ only in who made them."""
-    merged: dict[object, Finding] = {}
+    merged: dict[object, SimulatorFinding] = {}
     for finding in sorted(findings, key=lambda f: (f.severity != "error", f.launch, [s.rank for s in f.sides])):
         if finding.kind == "deadlock":
             earlier = merged.get(finding.message)

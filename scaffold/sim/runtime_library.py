@@ -34,8 +34,8 @@ def runtime_library(compiler: Compiler, progress: Callable[[str], None]) -> tupl
     except SourceChanged:
         return runtime_library(compiler, progress)
     except CompilerFailed as failure:
-        cure = "Try another compiler: set COC_SCAFFOLD_CXX to a clang++, or to `ziglang`."
-        raise CannotRun(Problem(f"{compiler} cannot build the simulator:\n{failure}", cure)) from None
+        hint = "Try another compiler: set COC_SCAFFOLD_CXX to a clang++, or to `ziglang`."
+        raise CannotRun(Problem(f"{compiler} cannot build the simulator:\n{failure}", hint)) from None
     return folder / LIBRARY_NAME, made
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scaffold.errors import BadInput, Exit, Problem
 from scaffold.sim.mirror import Mirror, without_git_variables
-from scaffold.sim.report import Report, read_report
+from scaffold.sim.report import SimulatorReport, read_report
 from scaffold.sim.settings import Settings, toolchain_is_simulated
 from scaffold.sim.toolchain import install_toolchain, toolchain_environment
 
@@ -50,12 +50,12 @@ def _run(command: Sequence[str], folder: Path, environment: dict[str, str]) -> i
     try:
         code = subprocess.run(command, cwd=folder, env=environment, preexec_fn=end_with_parent).returncode
     except OSError as error:
-        cure = "Check its name. A script that is not executable needs `bash` before it."
-        raise BadInput(Problem(f"Cannot start {command[0]}: {error.strerror}.", cure)) from None
+        hint = "Check its name. A script that is not executable needs `bash` before it."
+        raise BadInput(Problem(f"Cannot start {command[0]}: {error.strerror}.", hint)) from None
     return code if code >= 0 else 128 - code
 
 
-def _verdict(report: Report, progress: Callable[[str], None]) -> Exit:
+def _verdict(report: SimulatorReport, progress: Callable[[str], None]) -> Exit:
     if not report.errors:
         return Exit.OK
     progress("The simulator found this, whatever the command says above:")

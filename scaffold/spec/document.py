@@ -107,15 +107,15 @@ def parse(text: str, file: str, problems: list[Problem]) -> Node:
         mark = getattr(error, "problem_mark", None)
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         cause = f"This is not valid YAML: {getattr(error, 'problem', None) or getattr(error, 'reason', error)}."
-        cure = (
+        hint = (
             "Check the indentation, brackets and quotes here and on the line above. "
             "A key's colon needs a space after it, and text that holds a colon needs quotes."
         )
         if re.search(r"\[[^\]]*=.*\w\[", "".join(text.split("\n")[line - 1 : line])):
-            cure = (
+            hint = (
                 "Inside [...], a statement with brackets needs quotes. Or give each item a line that starts with `- `."
             )
-        raise BadInput(Problem(cause, cure, Location(file, line))) from error
+        raise BadInput(Problem(cause, hint, Location(file, line))) from error
     documents = [document for document in documents if document.value is not None]
     if not documents:
         raise BadInput(Problem("The spec is empty.", "Give it at least `name:` and `abbr:`.", Location(file)))

@@ -47,13 +47,13 @@ class Scalar(Kind):
         value = self.convert(node.value.strip())
         if value is None:
             shown = node.value if len(node.value) <= 60 else f"{node.value[:60]}..."
-            problems.append(Problem(f"'{key}' cannot be {shown!r}.", self.cure(node.value), node.where))
+            problems.append(Problem(f"'{key}' cannot be {shown!r}.", self.hint(node.value), node.where))
         return value
 
     @abstractmethod
     def convert(self, text: str) -> Any: ...
 
-    def cure(self, text: str) -> str:
+    def hint(self, text: str) -> str:
         return f"Give it {self.wanted}."
 
 
@@ -96,7 +96,7 @@ class Choice(Scalar):
     def convert(self, text: str) -> str | None:
         return self.spellings.get(text.lower().replace("-", "_"))
 
-    def cure(self, text: str) -> str:
+    def hint(self, text: str) -> str:
         return suggestion(text, self.names)
 
     def schema(self) -> Schema:
@@ -154,8 +154,8 @@ class ListOf(Kind):
         if isinstance(node.value, str):
             nodes = [node._replace(value=word) for word in node.value.split(",")]
         if not self.least <= len(nodes) <= self.most:
-            cure = f"Give it {self.least} to {self.most}."
-            problems.append(Problem(f"'{key}' has {len(nodes)} items.", cure, node.where))
+            hint = f"Give it {self.least} to {self.most}."
+            problems.append(Problem(f"'{key}' has {len(nodes)} items.", hint, node.where))
             return None
         values = [self.item.read(each, key, problems) for each in nodes]
         for index, value in enumerate(values):
@@ -217,12 +217,12 @@ class Record(Kind):
         values = Values(self.keys, node.where)
         what = f"'{key}'" if key else "The spec"
         if not isinstance(node.value, dict):
-            cure = f"Write `key: value`, with a space after the colon. Its keys are: {', '.join(self.keys)}."
-            problems.append(Problem(f"{what} must be a mapping of keys to values.", cure, node.where))
+            hint = f"Write `key: value`, with a space after the colon. Its keys are: {', '.join(self.keys)}."
+            problems.append(Problem(f"{what} must be a mapping of keys to values.", hint, node.where))
             return values
         for name, child in node.value.items():
             if name not in self.keys:
-                problems.append(Problem(f"{what} has no key '{name}'.", self._cure(name), child.where))
+                problems.append(Problem(f"{what} has no key '{name}'.", self._hint(name), child.where))
             elif child.value is not None:
                 values.places[name] = child.where
                 value = self.keys[name].kind.read(child, f"{key}.{name}" if key else name, problems)
@@ -233,7 +233,7 @@ class Record(Kind):
                 problems.append(Problem(f"{what} needs '{name}'.", f"Add it. {each.doc}", node.where))
         return values
 
-    def _cure(self, unknown: str) -> str:
+    def _hint(self, unknown: str) -> str:
         name, colon, value = unknown.partition(":")
         if colon:
             return f"Put a space after the colon: `{name}: {value}`."

@@ -67,11 +67,11 @@ def _as_one_word(match: re.Match[str]) -> str:
 def name_problems(name: str, where: Location) -> Iterator[Problem]:
     """For the snake_case name of any kind of operator."""
     if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
-        cure = f"Use '{to_snake(name)}'."
+        hint = f"Use '{to_snake(name)}'."
         if re.fullmatch(r"[A-Z][a-z]\w*", name, re.ASCII):
-            cure += f" To keep this spelling for the C++ class, add `names: {{class: {name}}}` to a spec."
+            hint += f" To keep this spelling for the C++ class, add `names: {{class: {name}}}` to a spec."
         cause = f"The name {name!r} is not lower-case words and digits joined by single underscores, letter first."
-        yield Problem(cause, cure, where)
+        yield Problem(cause, hint, where)
     elif len(name) > MAX_NAME:
         yield Problem(f"The name has {len(name)} characters.", f"Keep it to {MAX_NAME}.", where)
     elif name in CPP_KEYWORDS.split() or keyword.iskeyword(name):
@@ -108,8 +108,8 @@ def names_problems(
             continue
         place = where("name" if word == default else f"names.{key}")
         if not re.fullmatch(form, word) or len(word) > MAX_NAME:
-            cure = f"Write it like {example}, in at most {MAX_NAME} characters."
-            yield Problem(f"{word!r} cannot be the {key} name.", cure, place)
+            hint = f"Write it like {example}, in at most {MAX_NAME} characters."
+            yield Problem(f"{word!r} cannot be the {key} name.", hint, place)
         elif _is_taken(word, rows_or_scalars):
             cause = f"The {key} name {word} is reserved by the C library, CANN or the generated code."
             yield Problem(cause, f"Choose another name, or set `names: {{{key}: ...}}` in a spec.", place)

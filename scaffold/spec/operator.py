@@ -86,21 +86,21 @@ def _tile_problems(operator: Operator, places: list[Location]) -> Iterator[Probl
     size = max(dtype.size for dtype in operator.dtypes)
     unit = limits.tile_alignment(size)
     for index, (tile, where) in enumerate(zip(operator.tiles, places, strict=True)):
-        cure = f"{flow(limits.fitting_tile(tile, size, operator.arch)._asdict())} fits."
+        hint = f"{flow(limits.fitting_tile(tile, size, operator.arch)._asdict())} fits."
         if ragged := [side for side, length in tile._asdict().items() if length % unit]:
-            yield Problem(f"The tile's {', '.join(ragged)} must be a multiple of {unit} (32 bytes).", cure, where)
+            yield Problem(f"The tile's {', '.join(ragged)} must be a multiple of {unit} (32 bytes).", hint, where)
         if tile.l0_k > tile.k:
-            yield Problem(f"l0_k ({tile.l0_k}) is larger than k ({tile.k}).", cure, where)
+            yield Problem(f"l0_k ({tile.l0_k}) is larger than k ({tile.k}).", hint, where)
         for use in limits.cube_buffers(tile, size, operator.arch):
             if not use.fits:
                 cause = f"The tile needs {use.needed} bytes of {use.name}; {operator.arch.title} has {use.available}."
-                yield Problem(cause, cure, where)
+                yield Problem(cause, hint, where)
         if tile.m in (other.m for other in operator.tiles[:index]):
             cause = f"Two tiles have m = {tile.m}, and the launchers tell configurations apart by m alone."
             yield Problem(cause, "Keep one of them.", where)
 
 
-def _cure(operator: Operator, condition: Condition) -> str:
+def _hint(operator: Operator, condition: Condition) -> str:
     if condition.label and condition.key == "comm.tile_m":
         rows = _most_tile_rows(operator)
         return f"A tile_m of {rows} fits." if rows >= 2 else "Use a tile with a smaller n, or fewer epilogue steps."
@@ -160,7 +160,7 @@ def _tiling_problems(operator: Operator, values: Values, tiles_fit: bool) -> Ite
                 chosen = condition.key.partition(".")[0] in values.places
                 where = values.where(condition.key if chosen else "test.shapes")
                 cause = f"{_circumstances(condition, workload, tile)}{condition.message}."
-                yield Problem(cause, _cure(operator, condition), where)
+                yield Problem(cause, _hint(operator, condition), where)
 
 
 def _file_problems(operator: Operator, values: Values) -> Iterator[Problem]:
@@ -180,17 +180,17 @@ def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Probl
         dtype = DTYPES[entry["dtype"]] if entry["dtype"] else operator.dtypes[0]
         transposes = TRANSPOSES[entry["transpose"]] if entry["transpose"] else operator.transposes[0]
         workload = operator.workload(entry["m"], entry["n"], entry["k"], entry["ranks"], transposes)
-        cure = "Remove the entry, or run `bench --save` again."
+        hint = "Remove the entry, or run `bench --save` again."
         if entry["m0"] not in tiles or dtype not in operator.dtypes or transposes not in operator.transposes:
             cause = "The tuned entry names a tile, dtype or transpose that the operator does not have."
-            problems.append(Problem(cause, cure, entry.where()))
+            problems.append(Problem(cause, hint, entry.where()))
             continue
         if (workload, dtype.name) in found:
             problems.append(Problem("An earlier tuned entry is for the same workload.", "Keep one.", entry.where()))
         tiling = Tiling(tiles[entry["m0"]], Comm(*(entry[field] for field in Comm._fields)))
         parts = (_MANY_CORES, *operator.arch.core_counts)  # It is used on whichever part accepts it.
         for condition in min((limits.broken(operator, workload, tiling, cores) for cores in parts), key=len):
-            problems.append(Problem(f"In this tuned entry, {condition.message}.", cure, entry.where()))
+            problems.append(Problem(f"In this tuned entry, {condition.message}.", hint, entry.where()))
         found[workload, dtype.name] = Tuned(workload, dtype, tiling)
     return tuple(found.values())
 

@@ -92,8 +92,8 @@ def _gemm_problems(gemm: Gemm, values: Values) -> Iterator[Problem]:
     outputs = pto.OUTPUT_DTYPES[gemm.dtype]
     if gemm.out_dtype not in outputs and not values.is_wrong("dtypes"):
         cause = f"The cube cannot store a product of {gemm.dtype.name} as {gemm.out_dtype.name} without a scale."
-        cure = f"Set output_dtype to {' or '.join(dtype.name for dtype in outputs)}, or drop it."
-        yield Problem(cause, cure, values.where("output_dtype"))
+        hint = f"Set output_dtype to {' or '.join(dtype.name for dtype in outputs)}, or drop it."
+        yield Problem(cause, hint, values.where("output_dtype"))
     if values["epilogue"] == pto.EPILOGUE[::-1]:
         cause = "The cube adds the bias before it applies relu."
         yield Problem(cause, "Write [bias, relu].", values.where("epilogue"))
@@ -102,14 +102,14 @@ def _gemm_problems(gemm: Gemm, values: Values) -> Iterator[Problem]:
             side = sides[0 if tensor.transposed else 1]
             row = f"A row of {tensor.name} has {tensor.shape[1]} elements"
             cause = f"{row}, and a load's stride is at most {pto.MAX_LOAD_STRIDE}."
-            cure = f"Make {side} smaller, or set layouts.{tensor.name[0]} to {'ND' if tensor.transposed else 'DN'}."
-            yield Problem(cause, cure, values.where(f"shape.{side}"))
+            hint = f"Make {side} smaller, or set layouts.{tensor.name[0]} to {'ND' if tensor.transposed else 'DN'}."
+            yield Problem(cause, hint, values.where(f"shape.{side}"))
 
 
 def _pin_problems(gemm: Gemm, cores: int, pins: Pins, tiling: Values) -> Iterator[Problem]:
     if tiling["singleCoreK"] not in (None, gemm.shape.k):
-        cure = f"Set singleCoreK to {gemm.shape.k}, or drop it."
-        yield Problem("K is not split over cores.", cure, tiling.where("singleCoreK"))
+        hint = f"Set singleCoreK to {gemm.shape.k}, or drop it."
+        yield Problem("K is not split over cores.", hint, tiling.where("singleCoreK"))
     for key, unit in zip(("baseM", "baseK", "baseN"), gemm.alignment, strict=True):
         if tiling[key] and tiling[key] % unit:
             cause = f"With this type and these layouts, {key} must be a multiple of {unit}."

@@ -33,7 +33,7 @@ _AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")
 """How a spreadsheet is told to leave a number alone."""
 _COMMENT = re.compile(r"#(?![A-Z]+[/!?])")  # Not a spreadsheet's #REF! or #N/A.
 _LIKE_A_TRANSPOSE = re.compile("transp|转置|^[ab]?trans?[ab]?$")  # Ignoring it would test the wrong layout.
-_HEADER_CURE = "Start the table with the line `M,K,N` or `M,K,N,Transpose A,Transpose B`."
+_HEADER_HINT = "Start the table with the line `M,K,N` or `M,K,N,Transpose A,Transpose B`."
 
 
 class ShapeRow(NamedTuple):
@@ -85,8 +85,8 @@ def _records(lines: list[str], start: int, delimiter: str, file: str) -> Iterato
         try:
             cells = [cell.strip() for cell in next(reader)]
         except csv.Error as error:
-            cure = "Look for a quote that is never closed."
-            raise BadInput(Problem(f"This is not CSV: {error}.", cure, where)) from None
+            hint = "Look for a quote that is never closed."
+            raise BadInput(Problem(f"This is not CSV: {error}.", hint, where)) from None
         end = start + reader.line_num
         if end > len(lines) or sum(_has_a_shape(line, delimiter) for line in lines[start:end]) > 1:
             cause = 'A quote (") opens on this line and is not closed, so it would hide the rows after it.'
@@ -129,10 +129,10 @@ def _find_header(lines: list[str], file: str) -> tuple[int, str, list[str | None
                 if heading and headings.count(heading) > 1:
                     raise BadInput(Problem(f"Two columns are headed {heading}.", "Keep one of them.", where))
                 if not heading and _LIKE_A_TRANSPOSE.search(key):
-                    cure = "Head it `Transpose A` or `Transpose B`."
-                    raise BadInput(Problem(f"The column {cell.strip()!r} is not understood.", cure, where))
+                    hint = "Head it `Transpose A` or `Transpose B`."
+                    raise BadInput(Problem(f"The column {cell.strip()!r} is not understood.", hint, where))
             return index, delimiter, headings
-    raise BadInput(Problem("No line names the columns M, K and N.", _HEADER_CURE, Location(file)))
+    raise BadInput(Problem("No line names the columns M, K and N.", _HEADER_HINT, Location(file)))
 
 
 def _read_row(cells: list[str], headings: list[str | None], delimiter: str, where: Location) -> ShapeRow:
@@ -148,8 +148,8 @@ def _read_row(cells: list[str], headings: list[str | None], delimiter: str, wher
         if whole and whole <= MAX_EXTENT:
             extents.append(whole)
         else:
-            cure = f"Write a whole number from 1 to {MAX_EXTENT}, in plain digits."
-            problems.append(Problem(f"{heading} is {values[heading][:40]!r}.", cure, where))
+            hint = f"Write a whole number from 1 to {MAX_EXTENT}, in plain digits."
+            problems.append(Problem(f"{heading} is {values[heading][:40]!r}.", hint, where))
     flags = []
     for heading in _TRANSPOSES:
         text = values.get(heading, "")

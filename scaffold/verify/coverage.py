@@ -12,7 +12,7 @@ from scaffold.model.sizes import Workload
 from scaffold.spec.shapes import read_shapes
 from scaffold.verify.cases import Case, Planner
 from scaffold.verify.script import script_path
-from scaffold.verify.subject import Subject
+from scaffold.verify.under_test import OperatorUnderTest
 
 SIMULATED_RANKS = (1, 7, 8)
 """No peer, a count that divides no power of two, and the most."""
@@ -22,14 +22,14 @@ _ELEMENTS_BUDGET = 40 * 10**6
 
 
 def example_cases(
-    subject: Subject, planner: Planner, rank_counts: Sequence[int], planned: Sequence[Case]
+    tested: OperatorUnderTest, planner: Planner, rank_counts: Sequence[int], planned: Sequence[Case]
 ) -> tuple[list[Case], list[str]]:
     """The rows of the example's test_shapes.csv as run.sh runs them, each on the fewest ranks that suit it."""
-    op, path = subject.operator, f"{subject.operator.names.example_dir}/scripts/test_shapes.csv"
-    if not subject.checkout.has(path):
+    op, path = tested.operator, f"{tested.operator.names.example_dir}/scripts/test_shapes.csv"
+    if not tested.checkout.has(path):
         return [], []
     try:
-        rows = read_shapes(subject.checkout.root / path)
+        rows = read_shapes(tested.checkout.root / path)
     except BadInput as error:
         return [], [f"{path}: Not run: {error.problems[0].cause}"]
     cases: list[Case] = []
@@ -49,16 +49,16 @@ def example_cases(
                 too_large.append(row.where.line)
                 continue
             products, elements = products + more_products, elements + more_elements
-            cases.append(case if subject.example_takes_data_dir else case._replace(tiling=op.tiling()))
+            cases.append(case if tested.example_takes_data_dir else case._replace(tiling=op.tiling()))
     if too_large:
         lines = f"line{'s' * (len(too_large) > 1)} {_listed(too_large)}"
         notes.append(f"Not run, being too large for a default run: {lines} of {path}. Give that file to --shapes.")
     return cases, notes
 
 
-def left_out(subject: Subject, cases: Sequence[Case], *, default: bool) -> Iterator[str]:
+def left_out(tested: OperatorUnderTest, cases: Sequence[Case], *, default: bool) -> Iterator[str]:
     """`default` is false where --quick, --shapes or --case has replaced the default cases."""
-    op = subject.operator
+    op = tested.operator
     if not default:
         yield "Not exercised: the default cases for long sides, swizzle bands and the like, and the example's scripts."
         return
@@ -71,11 +71,11 @@ def left_out(subject: Subject, cases: Sequence[Case], *, default: bool) -> Itera
         tilings = {case.tiling for case in cases}
         small = sum(each.tiling in tilings for each in tuned)
         yield f"Not exercised: {len(tuned)} of the spec's tuned shapes. The tilings of {small} ran on a small shape."
-    if subject.generated:
+    if tested.generated:
         yield "Not run: the example's build.sh and run.sh, which need CANN."
     else:
-        own = script_path(subject)
-        script = own if subject.checkout.has(own) else "the data script that its run.sh calls"
+        own = script_path(tested)
+        script = own if tested.checkout.has(own) else "the data script that its run.sh calls"
         yield f"Not run: the example's scripts. The golden result of {script} was not compared with ours."
 
 

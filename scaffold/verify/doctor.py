@@ -19,7 +19,7 @@ from scaffold.sim.settings import toolchain_is_simulated
 from scaffold.verify import pto
 from scaffold.verify.backends.chip import read_chip
 from scaffold.verify.backends.npu import find_devices, find_profiler, missing_for_npu, npu_requirements
-from scaffold.verify.subject import missing_catlass
+from scaffold.verify.under_test import missing_catlass
 
 
 class Item(NamedTuple):
@@ -73,7 +73,7 @@ def _chip() -> tuple[Item, Arch | None]:
 
 def _item(group: str, name: str, outcome: str | Problem) -> Item:
     if isinstance(outcome, Problem):
-        return Item(group, name, False, f"{outcome.cause} {outcome.cure}")
+        return Item(group, name, False, f"{outcome.cause} {outcome.hint}")
     return Item(group, name, True, outcome)
 
 

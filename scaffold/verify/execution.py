@@ -12,7 +12,7 @@ from scaffold.verify.bounds import check_bounds
 from scaffold.verify.cases import Case, Planner
 from scaffold.verify.results import CaseResult, Fault, Inspection, OperatorResult, Verdict
 from scaffold.verify.runner import Runner
-from scaffold.verify.subject import Subject
+from scaffold.verify.under_test import OperatorUnderTest
 
 _SHARE_WORTH_A_NOTE = 0.0005
 _PROGRESS_LINES = 64
@@ -22,8 +22,8 @@ _PROGRESS_LINES = 64
 class Execution:
     """Builds what the cases need, each program only when its turn comes, and runs them."""
 
-    def __init__(self, subject: Subject, backend: Backend) -> None:
-        self._subject, self._backend, self._request = subject, backend, backend.request
+    def __init__(self, tested: OperatorUnderTest, backend: Backend) -> None:
+        self._tested, self._backend, self._request = tested, backend, backend.request
         self._compiled = 0
         self._built: list[Target] = []
         self._driver: Path | None = None
@@ -34,7 +34,7 @@ class Execution:
         faults: list[Fault] = []
         warnings: list[Fault] = []
         notes = []
-        with Runner(self._backend, self._subject) as runner:
+        with Runner(self._backend, self._tested) as runner:
             try:
                 for result in () if skip else self._results(runner, cases):
                     done[result.id] = result
@@ -64,7 +64,7 @@ class Execution:
         results = [*done.values()]
         results += [CaseResult(case.id, Verdict.NOT_RUN, case.parameters) for case in cases if case.id not in done]
         return OperatorResult(
-            self._subject.name,
+            self._tested.name,
             tuple(results),
             tuple(faults),
             tuple(notes),
@@ -76,8 +76,8 @@ class Execution:
     def _check_bounds(self, runner: Runner) -> tuple[list[Fault], list[Fault]]:
         if self._driver is None:
             return [], []
-        planner = Planner(self._subject.operator, self._backend.cores(self._subject.operator.arch))
-        return check_bounds(runner, self._driver, planner, self._subject.host_line("CheckCocTilingParams"))
+        planner = Planner(self._tested.operator, self._backend.cores(self._tested.operator.arch))
+        return check_bounds(runner, self._driver, planner, self._tested.host_line("CheckCocTilingParams"))
 
     def _inspect(self, *, failed: bool) -> Inspection:
         """It comes last, so that it does not hold up the first verdict."""
@@ -89,14 +89,14 @@ class Execution:
         """The example comes first: it has one kernel to compile, so it gives the earliest verdict."""
         traced = self._traced(cases) if self._request.trace else None
         if examples := [case for case in cases if not case.tiling]:
-            program = self._build(self._subject.example())
+            program = self._build(self._tested.example())
             yield from (runner.run_example(program, case, trace=case == traced) for case in examples)
         batches: dict[tuple[int, bool], list[Case]] = {}
         for case in cases:
             if case.tiling:
                 batches.setdefault((case.workload.ranks, case == traced), []).append(case)
         if batches:
-            driver = self._driver = self._build(self._subject.harness({case.dtype for case in cases if case.tiling}))
+            driver = self._driver = self._build(self._tested.harness({case.dtype for case in cases if case.tiling}))
             for (_, trace), batch in batches.items():
                 yield from runner.run_harness(driver, batch, trace=trace)
 
@@ -105,7 +105,7 @@ class Execution:
         return min(cases, key=lambda case: (case.workload.ranks, case.tiling.comm.interval if case.tiling else 1 << 30))
 
     def _build(self, target: Target) -> Path:
-        self._request.progress(f"{self._subject.name}: building the {'harness' if target.harness else 'example'}")
+        self._request.progress(f"{self._tested.name}: building the {'harness' if target.harness else 'example'}")
         built = self._backend.build(target)
         self._compiled += built.compiled
         self._built.append(target)

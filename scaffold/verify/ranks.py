@@ -132,8 +132,8 @@ class Ranks:
                     bufsize=0,
                 )
         except OSError as error:
-            cure = "Check that it was built for this machine, and that its folder allows programs to run."
-            raise CannotRun(Problem(f"{words[0]} does not start: {error.strerror}.", cure)) from error
+            hint = "Check that it was built for this machine, and that its folder allows programs to run."
+            raise CannotRun(Problem(f"{words[0]} does not start: {error.strerror}.", hint)) from error
         finally:
             os.close(theirs)
         self._processes.append(process)

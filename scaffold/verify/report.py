@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
-from scaffold.verify.results import CaseResult, Fault, OperatorResult, Report, Venue, Verdict
+from scaffold.verify.results import CaseResult, Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
 
 _WORDS = {
     Verdict.PASSED: "passed",
@@ -21,7 +21,7 @@ _FAULTS_IN_FULL = 4
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def as_text(report: Report) -> str:
+def as_text(report: VerifyReport) -> str:
     lines: list[str] = []
     for operator in report.operators:
         lines += troubles(operator)
@@ -31,14 +31,14 @@ def as_text(report: Report) -> str:
     return "\n".join([*lines, closing_line(report)])
 
 
-def as_markdown(report: Report) -> str:
+def as_markdown(report: VerifyReport) -> str:
     blocks = []
     for operator in report.operators:
         blocks.append(f"## `{operator.name}`: {_WORDS[operator.verdict]}")
         blocks += [f"> **Warning:** {_escape(_one_line(warning))}" for warning in operator.warnings]
         blocks.append(operator.review.strip())
-        venue = report.venue_of(operator)
-        blocks += ["### What ran", f"{tally(operator)}, on {venue.description}, with seed {report.seed}."]
+        run_environment = report.venue_of(operator)
+        blocks += ["### What ran", f"{tally(operator)}, on {run_environment.description}, with seed {report.seed}."]
         blocks += [f"- {_escape(note)}" for note in _notes(operator)]
         if told := "\n".join(troubles(operator)).rstrip():
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", told))])
@@ -49,12 +49,12 @@ def as_markdown(report: Report) -> str:
     return "\n\n".join([*filter(None, blocks), closing_line(report)])
 
 
-def as_json(report: Report) -> str:
+def as_json(report: VerifyReport) -> str:
     return json.dumps(
         {
             "verdict": report.verdict.value,
-            **_venue_json(report.venue),
-            "caveat": report.venue.caveat,
+            **_venue_json(report.run_environment),
+            "caveat": report.run_environment.caveat,
             "seed": report.seed,
             "narrowed_by": report.narrowed_by,
             "seconds": round(report.seconds, 3),
@@ -78,7 +78,7 @@ def as_json(report: Report) -> str:
     )
 
 
-def as_junit(report: Report) -> str:
+def as_junit(report: VerifyReport) -> str:
     suites = ElementTree.Element("testsuites", name="coc-scaffold verify", time=f"{report.seconds:.3f}")
     for operator in report.operators:
         cases = list(operator.cases)
@@ -95,8 +95,8 @@ def as_junit(report: Report) -> str:
         for attribute, verdict in zip(("failures", "errors", "skipped"), tags, strict=True):
             suite.set(attribute, str(sum(case.verdict is verdict for case in cases)))
         properties = ElementTree.SubElement(suite, "properties")
-        venue = report.venue_of(operator)
-        for name, value in (("backend", venue.backend), ("simulated", venue.simulated)):
+        run_environment = report.venue_of(operator)
+        for name, value in (("backend", run_environment.backend), ("simulated", run_environment.simulated)):
             ElementTree.SubElement(properties, "property", name=name, value=str(value).lower())
         ElementTree.SubElement(properties, "property", name="seed", value=str(report.seed))
         for case in cases:
@@ -115,11 +115,10 @@ def as_junit(report: Report) -> str:
 FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown, "junit": as_junit}
 
 
-def closing_line(report: Report) -> str:
+def closing_line(report: VerifyReport) -> str:
     verdict = {Verdict.PASSED: "PASSED", Verdict.FAILED: "FAILED"}.get(report.verdict, "COULD NOT RUN")
-    return (
-        f"{verdict} on {report.venue.description} (seed {report.seed}, {report.seconds:.0f} s). {report.venue.caveat}"
-    )
+    place = report.run_environment
+    return f"{verdict} on {place.description} (seed {report.seed}, {report.seconds:.0f} s). {place.caveat}"
 
 
 def tally(operator: OperatorResult) -> str:
@@ -177,8 +176,12 @@ def _notes(operator: OperatorResult) -> list[str]:
     return [*operator.notes, f"The arrays are in {place}."]
 
 
-def _venue_json(venue: Venue) -> dict[str, object]:
-    return {"backend": venue.backend, "simulated": venue.simulated, "ran_on": venue.description}
+def _venue_json(run_environment: RunEnvironment) -> dict[str, object]:
+    return {
+        "backend": run_environment.backend,
+        "simulated": run_environment.simulated,
+        "ran_on": run_environment.description,
+    }
 
 
 def _fault_json(fault: Fault) -> dict[str, object]:

@@ -20,8 +20,8 @@ def parse_devices(text: str | None) -> tuple[int, ...]:
     words = re.split("[,，]", text)
     devices = tuple(int(word) for word in words if re.fullmatch(r"\s*[0-9]{1,4}\s*", word))
     if len(set(devices)) < len(words) or len(devices) > MAX_RANKS:
-        cure = f"Give 1 to {MAX_RANKS} different numbers, such as 0,1."
-        raise BadInput(Problem(f"{text!r} is not a list of devices.", cure, Location("--devices")))
+        hint = f"Give 1 to {MAX_RANKS} different numbers, such as 0,1."
+        raise BadInput(Problem(f"{text!r} is not a list of devices.", hint, Location("--devices")))
     return devices
 
 
@@ -58,8 +58,8 @@ class Request:
             for flag, value, wanted in self._bad_values()
         ]
         if self.case and (self.ranks or self.shapes or self.quick):
-            cure = "Leave out --ranks, --shapes and --quick."
-            problems.append(Problem("A case has its own shape and ranks.", cure, Location("--case")))
+            hint = "Leave out --ranks, --shapes and --quick."
+            problems.append(Problem("A case has its own shape and ranks.", hint, Location("--case")))
         if problems:
             raise BadInput(*problems)
 

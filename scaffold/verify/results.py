@@ -68,7 +68,7 @@ class OperatorResult:
     """Programs that were not in the cache."""
     review: str = ""
     """Markdown for the reviewer: the spec, the files and the hand edits."""
-    venue: Venue | None = None
+    run_environment: RunEnvironment | None = None
     """None if it is the report's."""
     spec: Mapping[str, object] = field(default_factory=dict)
     """The pattern, architecture, dtypes and epilogue, as JSON values."""
@@ -87,7 +87,7 @@ class OperatorResult:
 
 
 @dataclass(frozen=True)
-class Venue:
+class RunEnvironment:
     """Where the cases ran."""
 
     backend: str
@@ -98,28 +98,28 @@ class Venue:
     """A sentence on what a pass there does not prove."""
 
     @classmethod
-    def joined(cls, venues: Iterable[Venue]) -> Venue:
+    def joined(cls, run_environments: Iterable[RunEnvironment]) -> RunEnvironment:
         """For a run whose operators ran in different places. It counts as simulated if any part of it was."""
-        distinct = list(dict.fromkeys(venues))
+        distinct = list(dict.fromkeys(run_environments))
         return cls(
-            distinct[0].backend if len({venue.backend for venue in distinct}) == 1 else "mixed",
-            any(venue.simulated for venue in distinct),
-            " and ".join(venue.description for venue in distinct),
-            next((venue for venue in distinct if venue.simulated), distinct[0]).caveat,
+            distinct[0].backend if len({run_environment.backend for run_environment in distinct}) == 1 else "mixed",
+            any(run_environment.simulated for run_environment in distinct),
+            " and ".join(run_environment.description for run_environment in distinct),
+            next((run_environment for run_environment in distinct if run_environment.simulated), distinct[0]).caveat,
         )
 
 
 @dataclass(frozen=True)
-class Report:
-    venue: Venue
+class VerifyReport:
+    run_environment: RunEnvironment
     seed: int
     operators: tuple[OperatorResult, ...]
     seconds: float = 0.0
     narrowed_by: tuple[str, ...] = ()
     """The flags that made this run prove less than a default one."""
 
-    def venue_of(self, operator: OperatorResult) -> Venue:
-        return operator.venue or self.venue
+    def venue_of(self, operator: OperatorResult) -> RunEnvironment:
+        return operator.run_environment or self.run_environment
 
     @property
     def verdict(self) -> Verdict:

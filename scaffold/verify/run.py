@@ -20,60 +20,60 @@ from scaffold.verify.dump import prepare_folder
 from scaffold.verify.execution import Execution
 from scaffold.verify.hazards import hazard_cases
 from scaffold.verify.request import Request
-from scaffold.verify.results import Fault, OperatorResult, Report, Venue, Verdict
+from scaffold.verify.results import Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
 from scaffold.verify.script import check_script, script_path
-from scaffold.verify.subject import Subject, find_subjects
+from scaffold.verify.under_test import OperatorUnderTest, find_operators
 
 
-def verify_anywhere(names: Sequence[str], request: Request, *, review: bool = False) -> Report:
+def verify_anywhere(names: Sequence[str], request: Request, *, review: bool = False) -> VerifyReport:
     """In a CATCCOS checkout or a PTO project. `review` adds what the Markdown report shows."""
     if project := pto.find_project(request.root):
         return pto.verify_project(project, names, request)
     started = time.monotonic()
-    subjects = find_subjects(Checkout.find(request.root), names, request.spec)
+    operators = find_operators(Checkout.find(request.root), names, request.spec)
     for flag, given in (("--case", request.case), ("--trace", request.trace), ("--dump", request.dump)):
-        if given and len(subjects) > 1:
+        if given and len(operators) > 1:
             raise BadInput(Problem("This is for one operator, and there are several.", "Name one.", Location(flag)))
     # All input is judged before anything is built.
-    chosen = [(subject, choose_backend(request, subject.operator)) for subject in subjects]
-    plans = [(subject, backend, *plan_cases(subject, backend)) for subject, backend in chosen]
+    chosen = [(tested, choose_backend(request, tested.operator)) for tested in operators]
+    plans = [(tested, backend, *plan_cases(tested, backend)) for tested, backend in chosen]
     prepare_folder(request.dump)
     results = [_verify(*plan) for plan in plans]
     if review:
-        results = [replace(each, review=subject.review()) for each, subject in zip(results, subjects, strict=True)]
-    venue = Venue.joined([backend.venue for _, backend in chosen])
-    return Report(venue, request.seed, tuple(results), time.monotonic() - started, request.narrowed_by)
+        results = [replace(each, review=tested.review()) for each, tested in zip(results, operators, strict=True)]
+    run_environment = RunEnvironment.joined([backend.run_environment for _, backend in chosen])
+    return VerifyReport(run_environment, request.seed, tuple(results), time.monotonic() - started, request.narrowed_by)
 
 
-def _verify(subject: Subject, backend: Backend, cases: list[Case], notes: list[str]) -> OperatorResult:
+def _verify(tested: OperatorUnderTest, backend: Backend, cases: list[Case], notes: list[str]) -> OperatorResult:
     request = backend.request
-    wiring = check_operator(subject.checkout, subject.operator.names)
+    wiring = check_operator(tested.checkout, tested.operator.names)
     faults = [
-        Fault("wiring", f"{each.message} {each.cure} [{each.rule}]", sites=(Location(each.file, each.line),))
+        Fault("wiring", f"{each.message} {each.hint} [{each.rule}]", sites=(Location(each.file, each.line),))
         for each in wiring
         if each.severity == "error"
     ]
     notes = notes + [f"{each.file}:{each.line}: {each.message}" for each in wiring if each.severity == "warning"]
-    request.progress(f"{subject.name}: wiring {'FAILED' if faults else 'passed'}; cases to run: {len(cases)}")
+    request.progress(f"{tested.name}: wiring {'FAILED' if faults else 'passed'}; cases to run: {len(cases)}")
     # Some limits depend on the number of cores, which is known only on the simulator.
-    bounds = subject.generated and request.has_default_cases and backend.venue.simulated
-    if lacks_transport := backend.venue.simulated and not faults and subject.needs_rdma:
+    bounds = tested.generated and request.has_default_cases and backend.run_environment.simulated
+    if lacks_transport := backend.run_environment.simulated and not faults and tested.needs_rdma:
         notes.append("Nothing was run: it is built only with RDMA_TRANSPORT, and the simulator has no RDMA.")
     skip = lacks_transport or (bool(faults) and request.fail_fast)
-    result = Execution(subject, backend).run(cases, skip=skip, bounds=bounds)
+    result = Execution(tested, backend).run(cases, skip=skip, bounds=bounds)
     stopped = request.fail_fast and (faults or result.verdict is Verdict.FAILED)
-    if subject.generated and request.has_default_cases and not stopped:
-        request.progress(f"{subject.name}: running {script_path(subject)}")
-        planner = Planner(subject.operator, backend.cores(subject.operator.arch))
-        faults += check_script(subject, planner, cases[0].workload.ranks, request.timeout)
-    if subject.needs_sync:
-        notes.append(f"The code is not what the spec gives today. Run `coc-scaffold sync {subject.name}`.")
+    if tested.generated and request.has_default_cases and not stopped:
+        request.progress(f"{tested.name}: running {script_path(tested)}")
+        planner = Planner(tested.operator, backend.cores(tested.operator.arch))
+        faults += check_script(tested, planner, cases[0].workload.ranks, request.timeout)
+    if tested.needs_sync:
+        notes.append(f"The code is not what the spec gives today. Run `coc-scaffold sync {tested.name}`.")
     return replace(
         result,
         faults=(*faults, *result.faults),
         notes=(*backend.notes, *notes, *result.notes),
-        venue=backend.venue,
-        spec=_summary(subject.operator),
+        run_environment=backend.run_environment,
+        spec=_summary(tested.operator),
     )
 
 
@@ -94,13 +94,13 @@ def require_devices(backend: Backend, ranks: int) -> None:
         raise CannotRun(Problem(cause, "Ask for fewer ranks, or add --backend sim."))
 
 
-def rank_counts(subject: Subject, backend: Backend) -> tuple[list[int], list[str]]:
+def rank_counts(tested: OperatorUnderTest, backend: Backend) -> tuple[list[int], list[str]]:
     """Those asked for, or else the spec's that the devices allow; and a note on any left out."""
     request, available = backend.request, len(backend.devices)
     if request.ranks:
         require_devices(backend, max(request.ranks))
         return list(dict.fromkeys(request.ranks)), []
-    wanted = subject.operator.test_ranks
+    wanted = tested.operator.test_ranks
     counts = [count for count in wanted if count <= available]
     if request.devices or not counts:
         counts.append(available)
@@ -111,10 +111,10 @@ def rank_counts(subject: Subject, backend: Backend) -> tuple[list[int], list[str
     return list(dict.fromkeys(counts)), notes
 
 
-def plan_cases(subject: Subject, backend: Backend) -> tuple[list[Case], list[str]]:
-    request, operator = backend.request, subject.operator
+def plan_cases(tested: OperatorUnderTest, backend: Backend) -> tuple[list[Case], list[str]]:
+    request, operator = backend.request, tested.operator
     planner = Planner(operator, backend.cores(operator.arch))
-    counts, notes = rank_counts(subject, backend)
+    counts, notes = rank_counts(tested, backend)
     if request.case:
         cases, notes = [planner.parse(request.case)], []
         require_devices(backend, cases[0].workload.ranks)
@@ -125,32 +125,32 @@ def plan_cases(subject: Subject, backend: Backend) -> tuple[list[Case], list[str
         cases = planner.quick(counts)
         notes.append("--quick left out most combinations of dtype, tile and transpose.")
     else:
-        cases, refusals = _default_cases(subject, backend, planner, counts)
+        cases, refusals = _default_cases(tested, backend, planner, counts)
         notes += refusals
     for count in () if request.case else counts:
         if all(case.workload.ranks != count for case in cases):
             objections = "; ".join(planner.objections_to_ranks(count)) or "no shape suits them"
             if request.ranks or not cases:
-                raise BadInput(Problem(f"{subject.name} cannot run on {count} ranks: {objections}.", "Choose others."))
+                raise BadInput(Problem(f"{tested.name} cannot run on {count} ranks: {objections}.", "Choose others."))
             notes.append(f"Not run on {count} ranks: {objections}.")
-    if not subject.example_takes_data_dir:
+    if not tested.example_takes_data_dir:
         cases = [case for case in cases if case.tiling]
         notes.append("The example's main.cpp was not run: it takes no data folder after M N K.")
     if operator.torch:
         notes.append("The PyTorch binding was not built. The example's scripts/test_torch.py tests it.")
-    refuse_if_too_large(subject.contract(strict=False), cases)
-    return cases, [*notes, *left_out(subject, cases, default=request.has_default_cases)]
+    refuse_if_too_large(tested.contract(strict=False), cases)
+    return cases, [*notes, *left_out(tested, cases, default=request.has_default_cases)]
 
 
 def _default_cases(
-    subject: Subject, backend: Backend, planner: Planner, counts: list[int]
+    tested: OperatorUnderTest, backend: Backend, planner: Planner, counts: list[int]
 ) -> tuple[list[Case], list[str]]:
     cases = planner.default(counts)
-    specified, notes = planner.for_rows(subject.spec_shapes(), counts, strict=False)
+    specified, notes = planner.for_rows(tested.spec_shapes(), counts, strict=False)
     if usable := sorted({case.workload.ranks for case in cases}):
-        more = () if backend.request.ranks or backend.venue.backend != "sim" else SIMULATED_RANKS
+        more = () if backend.request.ranks or backend.run_environment.backend != "sim" else SIMULATED_RANKS
         ranks = next((count for count in usable if count > 1), 1)  # The fewest that communicate.
         hazards, impossible = hazard_cases(planner, ranks, [count for count in more if count <= len(backend.devices)])
-        own, not_run = example_cases(subject, planner, [count for count in usable if count >= ranks], specified)
+        own, not_run = example_cases(tested, planner, [count for count in usable if count >= ranks], specified)
         cases, notes = [*cases, *hazards, *own], [*notes, *impossible, *not_run]
     return list(dict.fromkeys([*cases, *specified])), notes

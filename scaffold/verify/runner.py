@@ -24,7 +24,7 @@ from scaffold.verify.data import CaseData
 from scaffold.verify.ranks import Command, Ranks, RanksFailed, free_address
 from scaffold.verify.results import CaseResult, Fault, Verdict
 from scaffold.verify.scratch import scratch_folder, scratch_space
-from scaffold.verify.subject import Subject
+from scaffold.verify.under_test import OperatorUnderTest
 
 _CASES_PER_START = 48
 """The simulator's report grows with every launch, and is read after every case."""
@@ -43,18 +43,18 @@ _LAUNCHES = 2
 class Runner:
     """Use it in a `with` statement. It keeps the logs of failed runs, and all logs of the NPU backend."""
 
-    def __init__(self, backend: Backend, subject: Subject) -> None:
+    def __init__(self, backend: Backend, tested: OperatorUnderTest) -> None:
         self.warnings: dict[Fault, None] = {}
         """What fails no case and still needs a look, in order."""
-        self._backend, self._request, self._subject = backend, backend.request, subject
-        self._contract = subject.contract(strict=backend.venue.simulated)
+        self._backend, self._request, self._tested = backend, backend.request, tested
+        self._contract = tested.contract(strict=backend.run_environment.simulated)
         self._elements: Counter[tuple[str, bool]] = Counter()
         self._data: CaseData | None = None
         self._earlier_data: CaseData | None = None
         self._other_files: set[str] = set()
         self._keep_logs = False
         with scratch_space():
-            self.folder = Path(tempfile.mkdtemp(prefix=f"{subject.name}-", dir=scratch_folder("runs")))
+            self.folder = Path(tempfile.mkdtemp(prefix=f"{tested.name}-", dir=scratch_folder("runs")))
 
     def __enter__(self) -> Runner:
         return self
@@ -80,7 +80,7 @@ class Runner:
         with self._ranks(w.ranks, command, trace=trace) as ranks:
             try:
                 ranks.finish(self._request.timeout)
-                faults = data.check_example(shared_files=not self._subject.generated)
+                faults = data.check_example(shared_files=not self._tested.generated)
                 self._warn_of_other_files(data, ranks)
                 return self._judge(case, started, ranks, 0, faults, trace=trace)
             except RanksFailed as failure:
@@ -113,7 +113,7 @@ class Runner:
                 status, rest = "failed", str(failure)
             if status != "ok":
                 raise Failed(Problem(f"The tiling search did not start. {rest}", "Run `coc-scaffold verify` first."))
-        tiles = {tile.m: tile for tile in self._subject.operator.tiles}
+        tiles = {tile.m: tile for tile in self._tested.operator.tiles}
         fields = (map(int, tiling.split(",")) for tiling in rest.split())
         return [
             Tiling(tiles.get(m0, Tile(m0, n0, k0, k0)), Comm(interval, tile_m, block_m, data_split, npu_split))
@@ -150,17 +150,17 @@ class Runner:
 
     def _must_accept(self, case: Case) -> bool:
         """A real device may have as few cores as the smallest part, and refuse a tiling that needs more."""
-        operator = self._subject.operator
-        cores = self._backend.cores(operator.arch) if self._backend.venue.simulated else operator.arch.cores
-        return self._subject.generated and not Planner(operator, cores).objections(case)
+        operator = self._tested.operator
+        cores = self._backend.cores(operator.arch) if self._backend.run_environment.simulated else operator.arch.cores
+        return self._tested.generated and not Planner(operator, cores).objections(case)
 
     def _refusal(self) -> Fault:
         message = "CheckCocTilingParams refuses this case, which the spec allows."
-        return Fault("refused", message, sites=(self._subject.host_line("CheckCocTilingParams"),))
+        return Fault("refused", message, sites=(self._tested.host_line("CheckCocTilingParams"),))
 
     def _read_replies(self, replies: set[str]) -> list[Fault]:
-        faults, slots = [], self._subject.operator.slots
-        by_hand = {slot + 3 for slot, name in self._subject.operator.slots_in_use if not name}
+        faults, slots = [], self._tested.operator.slots
+        by_hand = {slot + 3 for slot, name in self._tested.operator.slots_in_use if not name}
         for status, _, rest in (reply.partition(" ") for reply in sorted(replies)):
             if status != "ok":
                 faults.append(Fault("wiring", rest or status))
@@ -182,7 +182,7 @@ class Runner:
         return faults
 
     def _warn(self, kind: str, message: str, word_in_host: str) -> None:
-        self.warnings[Fault(kind, message, sites=(self._subject.host_line(word_in_host),))] = None
+        self.warnings[Fault(kind, message, sites=(self._tested.host_line(word_in_host),))] = None
 
     def _check_earlier(self) -> list[Fault]:
         faults = self._earlier_data.check_driver(1) if self._earlier_data else []
@@ -192,7 +192,7 @@ class Runner:
         """Those in the data folder, and in the ranks' working directory beside their logs and reports."""
         folder = self.folder / "data"
         written = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
-        written -= data.known_files(shared_files=not self._subject.generated)
+        written -= data.known_files(shared_files=not self._tested.generated)
         written |= {path.name for path in ranks.folder.iterdir() if path.suffix not in (".log", ".jsonl", "")}
         families: dict[str, list[str]] = {}  # One warning serves a file's copies for all ranks, in all cases.
         for name in sorted(written):
@@ -205,17 +205,17 @@ class Runner:
 
     def _run_request(self, case: Case, data: CaseData) -> str:
         assert case.tiling
-        operator = self._subject.operator
+        operator = self._tested.operator
         jobs = [(case, data, _LAUNCHES, _DATA)]
         if case.earlier and self._earlier_data:
             jobs.insert(0, (case.earlier, self._earlier_data, 1, f"{_DATA}/{_EARLIER}"))
         # A hand-written operator may count on the harness's zeros. Ours must not, and the simulator's checks know
         # better than poison does what was never written.
-        tracked = self._subject.generated and self._backend.venue.simulated and self._request.checks
+        tracked = self._tested.generated and self._backend.run_environment.simulated and self._request.checks
         cores = self._backend.cores(operator.arch)
         stages = max(limits.buffers(operator, job.workload, case.tiling, cores)[-1].needed for job, *_ in jobs)
-        poison = min(stages, SYMMETRIC_BYTES) if self._subject.generated and not tracked else 0
-        guard = stages if self._subject.generated and stages <= _GUARDED_BYTES else 0
+        poison = min(stages, SYMMETRIC_BYTES) if self._tested.generated and not tracked else 0
+        guard = stages if self._tested.generated and stages <= _GUARDED_BYTES else 0
         words: list[object] = ["run", int(not tracked), poison, guard, len(jobs)]
         for job, its_data, launches, folder in jobs:
             outputs = [f"{slot} {its_data.size(tensor)}" for slot, tensor in its_data.slots()]
@@ -244,13 +244,13 @@ class Runner:
         return self._data
 
     def _drivers(self, driver: Path, count: int, *, trace: bool = False) -> contextlib.AbstractContextManager[Ranks]:
-        address, abbr, devices = free_address(), self._subject.operator.names.abbr, self._backend.devices
+        address, abbr, devices = free_address(), self._tested.operator.names.abbr, self._backend.devices
         return self._ranks(count, lambda rank, fd: [driver, abbr, count, rank, address, devices[rank], fd], trace=trace)
 
     @contextlib.contextmanager
     def _ranks(self, count: int, command: Command, *, trace: bool) -> Iterator[Ranks]:
         folder = Path(tempfile.mkdtemp(prefix=f"r{count}-", dir=self.folder))
-        grace = _SIMULATOR_GRACE_SECONDS if self._backend.venue.simulated else 0
+        grace = _SIMULATOR_GRACE_SECONDS if self._backend.run_environment.simulated else 0
         self._keep_logs = self._backend.keeps_logs
         try:
             with Ranks(count, command, folder, self._backend.environment(folder, trace=trace), grace) as ranks:
@@ -264,13 +264,13 @@ class Runner:
     ) -> CaseResult:
         """`launch` is the first of this case among all that these ranks have made."""
         observed = sim.read_report(ranks.folder)
-        findings = [each for each in observed.findings if each.severity == "error" or self._subject.generated]
+        findings = [each for each in observed.findings if each.severity == "error" or self._tested.generated]
         self.warnings.update({_warning(each): None for each in observed.findings if each not in findings})
         faults = [_fault(finding) for finding in findings]
         if not isinstance(outcome, RanksFailed):
             faults += outcome
         elif not observed.errors:  # Otherwise the simulator has said why the ranks ended.
-            bystanders = outcome.exited_with(EXIT_PEER) if self._backend.venue.simulated else set()
+            bystanders = outcome.exited_with(EXIT_PEER) if self._backend.run_environment.simulated else set()
             faults += [fault for fault in outcome.faults if fault.rank not in bystanders] or outcome.faults
         if trace and self._request.trace:
             sim.write_trace(ranks.folder, self._request.trace, launch)
@@ -283,7 +283,7 @@ class Runner:
             tuple(faults),
             seconds=time.monotonic() - started,
             counters=observed.launches[launch].as_json() if launch < len(observed.launches) else {},
-            rerun=self._request.rerun(self._subject.name, self._backend.venue.backend, case.id),
+            rerun=self._request.rerun(self._tested.name, self._backend.run_environment.backend, case.id),
             logs=ranks.folder if self._keep_logs else None,
             dump=self._dump(case),
         )
@@ -306,12 +306,12 @@ def _tiling(tiling: Tiling) -> str:
     return " ".join(map(str, fields))
 
 
-def _warning(finding: sim.Finding) -> Fault:
+def _warning(finding: sim.SimulatorFinding) -> Fault:
     """Without the rank and the core, so that it is told once however many cases show it."""
     return Fault(finding.kind, finding.message, sites=_fault(finding).sites)
 
 
-def _fault(finding: sim.Finding) -> Fault:
+def _fault(finding: sim.SimulatorFinding) -> Fault:
     sites = dict.fromkeys(Location(*side.where) for side in finding.sides if side.where)
     message = "\n".join([finding.message, *map(str, finding.sides)])
     return Fault(finding.kind, message, finding.sides[0].rank if finding.sides else None, tuple(sites))

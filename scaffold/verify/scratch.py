@@ -29,5 +29,5 @@ def scratch_space() -> Iterator[None]:
         yield
     except OSError as error:
         cause = f"A case's files cannot be written: {error.strerror or error}."
-        cure = "Make room there, or set COC_SCAFFOLD_CACHE to another folder."
-        raise CannotRun(Problem(cause, cure, Location(str(cache_dir())))) from error
+        hint = "Make room there, or set COC_SCAFFOLD_CACHE to another folder."
+        raise CannotRun(Problem(cause, hint, Location(str(cache_dir())))) from error

@@ -24,7 +24,7 @@ from scaffold.verify.compare import compare_with_range
 from scaffold.verify.contract import Trial
 from scaffold.verify.results import Fault
 from scaffold.verify.scratch import scratch_folder, scratch_space
-from scaffold.verify.subject import Subject
+from scaffold.verify.under_test import OperatorUnderTest
 
 _LINES_SHOWN = 6
 
@@ -33,33 +33,33 @@ class _Wrong(Exception):
     """What the script did wrong, as a sentence."""
 
 
-def script_path(subject: Subject) -> str:
-    return f"{subject.operator.names.example_dir}/scripts/gen_data.py"
+def script_path(tested: OperatorUnderTest) -> str:
+    return f"{tested.operator.names.example_dir}/scripts/gen_data.py"
 
 
-def check_script(subject: Subject, planner: Planner, ranks: int, timeout: float) -> list[Fault]:
+def check_script(tested: OperatorUnderTest, planner: Planner, ranks: int, timeout: float) -> list[Fault]:
     """With the dtype and layout that run.sh uses, and then with the last of each."""
-    op = subject.operator
+    op = tested.operator
     choices = dict.fromkeys((op.dtypes[index], op.transposes[index]) for index in (0, -1))
     for number, (dtype, transposes) in enumerate(choices):
         case = Case(planner.near(45, 37, 29, ranks, transposes), dtype, False)
         if planner.objections(case):
             case = case._replace(workload=planner.ragged(ranks, op.tiles[0], transposes))
         with scratch_space(), tempfile.TemporaryDirectory(dir=scratch_folder("runs")) as folder:
-            run = _ScriptRun(subject, case, Path(folder), timeout)
+            run = _ScriptRun(tested, case, Path(folder), timeout)
             try:
                 expected = run.generate()
                 if number == 0:
                     run.judge(expected)
             except _Wrong as wrong:
                 message = f"{wrong}\nIts arguments after the action: {' '.join(run.arguments)} FOLDER"
-                return [Fault("script", message, sites=(Location(script_path(subject)),))]
+                return [Fault("script", message, sites=(Location(script_path(tested)),))]
     return []
 
 
 class _ScriptRun:
-    def __init__(self, subject: Subject, case: Case, folder: Path, timeout: float) -> None:
-        self._subject, self._operator, self._case = subject, subject.operator, case
+    def __init__(self, tested: OperatorUnderTest, case: Case, folder: Path, timeout: float) -> None:
+        self._tested, self._operator, self._case = tested, tested.operator, case
         self._folder, self._timeout = folder, timeout
         w = case.workload
         self.arguments = [f"{value:d}" for value in (case.dtype.code, w.ranks, w.m, w.n, w.k, w.trans_a, w.trans_b)]
@@ -71,7 +71,7 @@ class _ScriptRun:
         trial = Trial(workload, self._case.dtype, False, scalars=dict(operator.maths.scalars))
         inputs = [{each.name: self._input(each, rank) for each in operator.inputs} for rank in range(workload.ranks)]
         try:
-            expected = self._subject.contract(strict=False).expected(trial, inputs)
+            expected = self._tested.contract(strict=False).expected(trial, inputs)
         except (ValueError, IndexError) as error:
             raise _Wrong(f"The data script's inputs do not fit together: {error}.") from error
         for rank, outputs in enumerate(expected):
@@ -140,7 +140,7 @@ class _ScriptRun:
             raise _Wrong("\n".join([complaint, *_tail(done.stdout)]))
 
     def _run(self, action: str) -> subprocess.CompletedProcess[bytes]:
-        script = self._subject.checkout.root / script_path(self._subject)
+        script = self._tested.checkout.root / script_path(self._tested)
         try:
             return subprocess.run(
                 [sys.executable, "-B", script, action, *self.arguments, self._folder],

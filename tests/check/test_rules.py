@@ -157,7 +157,7 @@ def test_every_rule_is_tested_and_documented():
     assert {case[0] for case in SLIPS} == RULES.keys()
     page = (Path(__file__).parents[2] / "docs/check-rules.md").read_text(encoding="utf-8")
     for name, rule in RULES.items():
-        assert f"| `{name}` | {rule.severity} | {rule.meaning} | {rule.cure} |" in page
+        assert f"| `{name}` | {rule.severity} | {rule.meaning} | {rule.hint} |" in page
 
 
 def test_a_finding_points_at_its_line(root):

@@ -118,10 +118,10 @@ def test_files_as_people_have_them_give_the_same_entries(make_tree, wiring, habi
     before = tree.snapshot()
     blocks = tree.add(wiring())
     assert blocks == clean.add(wiring())
-    for point, twin in zip(tree.points, clean.points, strict=True):
+    for point, counterpart in zip(tree.points, clean.points, strict=True):
         if point.path in before:
             found = {(entry.key, entry.value) for entry in point.entries() if entry.key not in ("X", "*")}
-            assert found == {(entry.key, entry.value) for entry in twin.entries() if entry.key != "*"}, point.id
+            assert found == {(entry.key, entry.value) for entry in counterpart.entries() if entry.key != "*"}, point.id
     tree.remove(blocks)
     assert tree.snapshot() == before
 

@@ -51,7 +51,7 @@ def test_the_record_is_small_and_the_same_everywhere(tree, make_tree):
     [
         ('"format": 1', '"format": 2', "format 2, from a newer coc-scaffold"),
         ('"format": 1', '"format": "one"', "damaged"),
-        ('"files"', "files", "lock:7: This record is damaged"),
+        ('"files"', "files", "lock:7: This lock file is damaged"),
         ('"abbr"', '"other"', "damaged"),
         ("examples/myop/main.cpp", "../main.cpp", "damaged"),
         ("examples/myop/main.cpp", ".git/config", "damaged"),

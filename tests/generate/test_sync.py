@@ -295,8 +295,8 @@ def test_a_deleted_file_comes_back(tree):
     assert tree.files() == before
 
 
-@pytest.mark.parametrize("cure", ["rename", "remove"])
-def test_an_abbreviation_that_the_other_branch_took_stays_its_own(tree, git, cure):
+@pytest.mark.parametrize("hint", ["rename", "remove"])
+def test_an_abbreviation_that_the_other_branch_took_stays_its_own(tree, git, hint):
     for branch, name in (("theirs", "other"), ("mine", "myop")):
         git(tree.root, "checkout", "-qb", branch, "main")
         tree.new(name, "same")
@@ -305,7 +305,7 @@ def test_an_abbreviation_that_the_other_branch_took_stays_its_own(tree, git, cur
     git(tree.root, "rebase", "-q", "-X", "ours", "theirs")
     with pytest.raises(BadInput, match="same stands for Other"):
         tree.sync()
-    if cure == "rename":
+    if hint == "rename":
         tree.set(abbr="mo")
         assert not tree.sync().conflicts
         assert '{"mo", CocCommType::MYOP}' in tree.read("utils/info.h")

@@ -8,7 +8,7 @@ from scaffold.plan import apply, hold
 from scaffold.spec.load import parse_spec
 from scaffold.verify.cases import Planner
 from scaffold.verify.script import check_script
-from scaffold.verify.subject import find_subjects
+from scaffold.verify.under_test import find_operators
 from tools.matrix import spec_text
 from tools.programs import random_choices
 
@@ -30,5 +30,5 @@ def test_the_script_gives_our_golden_result_and_notices_a_wrong_value(sandbox, t
     (tmp_path / "op.yaml").write_text(spec_text("op", choices))
     with hold(sandbox):
         apply(plan_new(sandbox, parse_spec(spec_text("op", choices), "op.yaml"), tmp_path / "op.yaml"))
-    (subject,) = find_subjects(Checkout.find(sandbox), ["op"])
-    assert check_script(subject, Planner(subject.operator, 20), 3, timeout=60) == []
+    (tested,) = find_operators(Checkout.find(sandbox), ["op"])
+    assert check_script(tested, Planner(tested.operator, 20), 3, timeout=60) == []

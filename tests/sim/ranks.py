@@ -14,7 +14,7 @@ import pytest
 
 from scaffold.model.arch import ATLAS_A2
 from scaffold.sim.build import Program, build
-from scaffold.sim.report import Frame, Report, read_report
+from scaffold.sim.report import Frame, SimulatorReport, read_report
 from scaffold.sim.settings import Settings
 
 KERNELS = Path(__file__).parent / "kernels"
@@ -24,7 +24,7 @@ RAW_POINTERS = pytest.mark.skipif(platform.machine() != "x86_64", reason="Raw po
 class Run(NamedTuple):
     codes: list[int]
     stdout: list[str]
-    report: Report
+    report: SimulatorReport
 
     def output(self, rank):
         return [float(word) for word in self.stdout[rank].splitlines()[0].split()]

@@ -218,7 +218,7 @@ def test_the_newest_clang_that_is_new_enough_wins(tmp_path, monkeypatch):
     assert str(compiler.find_compiler()) == f"clang 20.0.1 ({tmp_path / 'clang++-20'})"
 
 
-def test_no_compiler_is_an_error_with_a_cure(tmp_path, monkeypatch):
+def test_no_compiler_is_an_error_with_a_hint(tmp_path, monkeypatch):
     monkeypatch.delenv("COC_SCAFFOLD_CXX", raising=False)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(compiler.importlib.util, "find_spec", lambda name: None)

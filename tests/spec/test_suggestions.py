@@ -15,10 +15,10 @@ dswiglu requant fakequant scalar l2norm groupnorm allreduce allgather matmul mat
 alltoallv_matmul allgatherv_matmul prologue nz l1_k l0_m tile_n layout_c input_dtype"""
 
 
-def cure(line):
+def hint(line):
     with pytest.raises(BadInput) as caught:
         parse_spec(f"name: myop\nabbr: mo\n{line}\n", "op.yaml")
-    return caught.value.problems[0].cure
+    return caught.value.problems[0].hint
 
 
 @pytest.mark.parametrize("word", OTHER_WORDS.split())
@@ -57,7 +57,7 @@ def test_a_misspelling_or_a_synonym_gets_one(word, right):
     ["dtypes: [int4]", "epilogue: [geglu]", "pattern: allreduce", "prelude: [bias]", "arch: ascend310p", "arch: 910A"],
 )
 def test_a_spec_gets_only_the_choices(line):
-    assert cure(line).startswith("The choices are")
+    assert hint(line).startswith("The choices are")
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_spec_gets_only_the_choices(line):
 )
 def test_the_name_of_a_chip_leads_to_its_architecture(arch, chips):
     for chip in chips:
-        assert f"The architecture of {chip} is '{arch}'" in cure(f"arch: {chip}")
+        assert f"The architecture of {chip} is '{arch}'" in hint(f"arch: {chip}")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from scaffold.checkout import Checkout
 from scaffold.errors import Failed
 from scaffold.model.dtypes import FP16
 from scaffold.verify.backends.sim_programs import Recipe
-from scaffold.verify.subject import find_subjects
+from scaffold.verify.under_test import find_operators
 
 FOLDER = "examples/small"
 LISTS = f"{FOLDER}/CMakeLists.txt"
@@ -21,8 +21,8 @@ DECLARED = "catccos_example_add_executable(small SOURCES main.cpp COMPILE_DEFINI
 def recipe(tree):
     def read(text, harness=False):
         (tree / LISTS).write_text(text)
-        [subject] = find_subjects(Checkout.find(tree), ["small"])
-        return Recipe(subject.harness([FP16]) if harness else subject.example())
+        [tested] = find_operators(Checkout.find(tree), ["small"])
+        return Recipe(tested.harness([FP16]) if harness else tested.example())
 
     return read
 

@@ -12,7 +12,7 @@ from scaffold.verify.request import Request
 from scaffold.verify.run import plan_cases
 from scaffold.verify.runner import Runner
 from scaffold.verify.script import check_script
-from scaffold.verify.subject import find_subjects
+from scaffold.verify.under_test import find_operators
 
 HOST = "examples/small/small_host.h"
 SCRIPT = "examples/small/scripts/gen_data.py"
@@ -22,13 +22,13 @@ EXAMPLE_CASE = "r2-fp16-nn-m130n70k40-exact-example"
 
 
 def script_faults(root, name="small"):
-    (subject,) = find_subjects(Checkout.find(root), [name])
-    return check_script(subject, Planner(subject.operator, 20), 2, timeout=60)
+    (tested,) = find_operators(Checkout.find(root), [name])
+    return check_script(tested, Planner(tested.operator, 20), 2, timeout=60)
 
 
 def plan(root):
-    (subject,) = find_subjects(Checkout.find(root), ["small"])
-    return plan_cases(subject, choose_backend(Request(backend="sim"), subject.operator))
+    (tested,) = find_operators(Checkout.find(root), ["small"])
+    return plan_cases(tested, choose_backend(Request(backend="sim"), tested.operator))
 
 
 @pytest.mark.parametrize(
@@ -102,11 +102,11 @@ def test_a_generated_operator_may_not_refuse_what_its_spec_allows(edit, verify):
 def test_the_operators_check_is_held_against_the_spec_at_every_limit(edit, tree):
     edit(HOST, "k > 16777216", "k >= 16777216")
     edit(HOST, "tileM % 2 != 0", "false")
-    (subject,) = find_subjects(Checkout.find(tree), ["small"])
-    backend = choose_backend(Request(backend="sim"), subject.operator)
-    driver = backend.build(subject.harness(subject.operator.dtypes)).executable
-    with Runner(backend, subject) as runner:
-        (fault,), (warning,) = check_bounds(runner, driver, Planner(subject.operator, 20), subject.host_line("Check"))
+    (tested,) = find_operators(Checkout.find(tree), ["small"])
+    backend = choose_backend(Request(backend="sim"), tested.operator)
+    driver = backend.build(tested.harness(tested.operator.dtypes)).executable
+    with Runner(backend, tested) as runner:
+        (fault,), (warning,) = check_bounds(runner, driver, Planner(tested.operator, 20), tested.host_line("Check"))
     assert (fault.kind, "k16777216-" in fault.message) == ("refused", True)
     assert (warning.kind, "although commTileM must be even" in warning.message) == ("accepted", True)
 

@@ -16,7 +16,7 @@ from scaffold.verify.hazards import hazard_cases
 from scaffold.verify.request import Request
 from scaffold.verify.results import Verdict
 from scaffold.verify.run import plan_cases
-from scaffold.verify.subject import find_subjects
+from scaffold.verify.under_test import find_operators
 
 KERNEL = "include/catccos/dgemm/kernel/small.hpp"
 GROUPED = [name for name, pattern in PATTERNS.items() if pattern.grouped]
@@ -28,16 +28,16 @@ def planner(pattern, more=""):
 
 
 def default_plan(root, name, **options):
-    (subject,) = find_subjects(Checkout.find(root), [name])
-    backend = choose_backend(Request(backend="sim", **options), subject.operator)
-    return subject, backend, *plan_cases(subject, backend)
+    (tested,) = find_operators(Checkout.find(root), [name])
+    backend = choose_backend(Request(backend="sim", **options), tested.operator)
+    return tested, backend, *plan_cases(tested, backend)
 
 
 def outcomes(root, name, *choices):
     """For each choice, the result of the first harness case of the default plan that suits it."""
-    subject, backend, cases, _ = default_plan(root, name, timeout=60)
+    tested, backend, cases, _ = default_plan(root, name, timeout=60)
     chosen = [next(case for case in cases if case.tiling and suits(case)) for suits in choices]
-    result = Execution(subject, backend).run(chosen)
+    result = Execution(tested, backend).run(chosen)
     assert not result.faults
     by_id = {each.id: each for each in result.cases}
     return [by_id[case.id] for case in chosen]

@@ -16,7 +16,7 @@ from scaffold.verify.cases import Planner
 from scaffold.verify.request import Request
 from scaffold.verify.results import Verdict
 from scaffold.verify.runner import Runner
-from scaffold.verify.subject import find_subjects
+from scaffold.verify.under_test import find_operators
 
 KERNELS = {
     **{pattern: f"pattern: {pattern}" for pattern in PATTERNS},
@@ -34,7 +34,7 @@ SYNCHRONISATION = re.compile(
 )
 SWITCH = '#include <cstdlib>\n#define KEPT(id) (std::atoi(std::getenv("MUTANT")) != id)\n'
 
-# What stays in the kernels although the simulator cannot miss it, by words of the comment above it, and why.
+# What the simulator cannot detect as missing, by words of the comment above it, and why it stays in the kernels.
 UNSEEN = {
     "drain the pipes when the kernel returns": "Ascend C ends a kernel with this barrier when its TPipe is destroyed, "
     "and CATLASS destroys that at the start. The simulator finishes a launch's instructions by itself.",
@@ -65,14 +65,14 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
     assert len(mutants) >= 8
     assert all(any(words in statement for statement in mutants.values()) for words in UNSEEN)
 
-    (subject,) = find_subjects(Checkout.find(sandbox), ["op"])
-    operator, request = subject.operator, Request(backend="sim", timeout=120)
-    driver = choose_backend(request, operator).build(subject.harness(operator.dtypes)).executable
+    (tested,) = find_operators(Checkout.find(sandbox), ["op"])
+    operator, request = tested.operator, Request(backend="sim", timeout=120)
+    driver = choose_backend(request, operator).build(tested.harness(operator.dtypes)).executable
     planner = Planner(operator, operator.arch.cores)
     cases = [case for case in planner.default([3]) if case.tiling]
 
     def first_failure(cases, seed=0):
-        with Runner(choose_backend(replace(request, seed=seed), operator), subject) as runner:
+        with Runner(choose_backend(replace(request, seed=seed), operator), tested) as runner:
             return next(
                 (each for each in runner.run_harness(driver, cases) if each.verdict is not Verdict.PASSED), None
             )

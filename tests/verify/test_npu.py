@@ -61,7 +61,7 @@ def test_without_cann_it_exits_3_and_says_what_is_missing(cli, small_original):
     assert (done.returncode, done.stdout) == (3, "")
     assert "ASCEND_HOME_PATH is not set" in done.stderr
     assert "SHMEM_HOME_PATH is /nowhere" in done.stderr
-    assert all(cure in done.stderr for cure in ("source examples/utils/setup.sh", "-soc_type Ascend950"))
+    assert all(hint in done.stderr for hint in ("source examples/utils/setup.sh", "-soc_type Ascend950"))
 
 
 @pytest.mark.parametrize(

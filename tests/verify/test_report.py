@@ -6,7 +6,7 @@ import pytest
 
 from scaffold.errors import Exit, Location
 from scaffold.verify.report import as_json, as_junit, as_markdown, as_text
-from scaffold.verify.results import CaseResult, Fault, OperatorResult, Report, Venue, Verdict
+from scaffold.verify.results import CaseResult, Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
 
 PASSED, FAILED, REFUSED, NOT_RUN = Verdict
 AWKWARD = Fault("crash", "<b> & ``` \x1b[31m 中文", 1, (Location("k.hpp", 7),))
@@ -17,7 +17,9 @@ def report(*verdicts, faults=()):
         CaseResult(f"c{number}", verdict, faults=(AWKWARD,) * (verdict is FAILED), rerun=f"again c{number}")
         for number, verdict in enumerate(verdicts)
     ]
-    return Report(Venue("sim", True, "a model", "Not an NPU."), 5, (OperatorResult("op", tuple(cases), faults),))
+    return VerifyReport(
+        RunEnvironment("sim", True, "a model", "Not an NPU."), 5, (OperatorResult("op", tuple(cases), faults),)
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,7 +42,7 @@ def test_a_wiring_fault_fails_whatever_the_cases_did():
 
 def test_a_check_that_could_not_run_is_no_pass():
     operator = OperatorResult("op", (CaseResult("c", PASSED),), unchecked=("No compiler.",))
-    found = Report(report().venue, 5, (operator,))
+    found = VerifyReport(report().run_environment, 5, (operator,))
     assert found.exit_code is Exit.CANNOT_RUN
     assert all("No compiler." in form(found) for form in (as_text, as_json, as_markdown, as_junit))
 

@@ -95,8 +95,8 @@ class _Interpreter:
             except NotFollowed as form:
                 self.project.not_followed.append((statement.where, str(form)))
             except WrongUse as error:
-                cause, cure = (*error.args, "Mend this command.")[:2]
-                raise cmake_error(cause, cure, where) from None
+                cause, hint = (*error.args, "Mend this command.")[:2]
+                raise cmake_error(cause, hint, where) from None
             except (IndexError, ValueError, re.error):
                 raise cmake_error(f"`{statement.name}` has the wrong arguments.", "Mend them.", where) from None
             finally:

@@ -36,8 +36,8 @@ class Statement(NamedTuple):
     """What stands before its `end...`, if it opens a block."""
 
 
-def cmake_error(cause: str, cure: str, where: Location) -> Failed:
-    return Failed(Problem(f"CMake would stop here: {cause}", cure, where))
+def cmake_error(cause: str, hint: str, where: Location) -> Failed:
+    return Failed(Problem(f"CMake would stop here: {cause}", hint, where))
 
 
 def parse(path: str, data: bytes) -> tuple[Statement, ...]:

@@ -93,8 +93,8 @@ class Project:
         target = self.targets.get(words[0])
         if target is None or target.is_custom:
             kind = "a custom target, which bisheng builds" if target else "not a target here"
-            cure = "Give SOURCES, INCLUDES and COMPILE_DEFINITIONS to the function that declares the program."
-            raise WrongUse(f"{command} cannot be used on {words[0]}, which is {kind}.", cure)
+            hint = "Give SOURCES, INCLUDES and COMPILE_DEFINITIONS to the function that declares the program."
+            raise WrongUse(f"{command} cannot be used on {words[0]}, which is {kind}.", hint)
         values = [word for word in words[1:] if word not in _VISIBILITY]
         if command == "target_include_directories":
             target.include_dirs += [in_source_dir(scope, value) for value in values]

@@ -57,7 +57,7 @@ class TouchPoint(ABC, Generic[S]):
         self.checkout = checkout
         self.path = path
         self.id = f"{self.kind}:{variant}" if variant else self.kind
-        """Stored in operators' records, so it never changes."""
+        """Stored in operators' lock files, so it never changes."""
         self._read: tuple[S, list[Entry]] | None = None
         self._by_key: dict[str, list[Entry]] = {}
 

@@ -15,7 +15,7 @@ from scaffold.model.wiring import Wiring
 BINDINGS = "examples/torch_binding/src/torch_bindings.cpp"
 _LIST = "CATCCOS_TORCH_SUPPORTED"
 _HELPERS = ("get_catccos_state", "get_catccos_symm_ptr", "get_catccos_ffts")
-_CURE = "Update the checkout, or drop `torch: true` from the spec."
+_HINT = "Update the checkout, or drop `torch: true` from the spec."
 
 
 class TorchKernels(TouchPoint[CMakeSource]):
@@ -58,10 +58,10 @@ class TorchIncludes(TouchPoint[CppSource]):
         if not wiring.torch:
             return []
         if not self.checkout.has(self.path):
-            raise BadInput(Problem("This checkout has no PyTorch binding to join.", _CURE, Location(self.path)))
+            raise BadInput(Problem("This checkout has no PyTorch binding to join.", _HINT, Location(self.path)))
         source, name = self.source(), wiring.names.snake
         if missing := [helper for helper in _HELPERS if helper.encode() not in source.code]:
-            raise source.error(f"A binding needs {', '.join(missing)}, which this file does not define.", _CURE)
+            raise source.error(f"A binding needs {', '.join(missing)}, which this file does not define.", _HINT)
         if taken := re.search(rb'\bdef\(\s*"%b\(' % name.encode(), source.code):
             raise source.error(f"torch.ops.catccos.{name} exists already.", "Choose another name.", taken.start())
         header = f"{name}/{name}_torch.h"

@@ -160,8 +160,8 @@ def _realigned(before: str, after: str) -> str:
         moved = {column: target for column, target in moved.items() if column <= margin}
         line = " " * moved[margin] + new.lstrip(" ") if margin in moved else new
         if line != old:
-            for bracket, twin in zip(_OPENING.finditer(old), _OPENING.finditer(line), strict=False):
+            for bracket, counterpart in zip(_OPENING.finditer(old), _OPENING.finditer(line), strict=False):
                 if old.count(bracket[0], bracket.start()) > old.count(_CLOSING[bracket[0]], bracket.start()):
-                    moved[bracket.end()] = twin.end()
+                    moved[bracket.end()] = counterpart.end()
         lines.append(line)
     return "\n".join(lines)

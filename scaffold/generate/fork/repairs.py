@@ -1,4 +1,4 @@
-"""Faults that a fork does not inherit. Each has one cure, which leaves what the example's main.cpp runs as it is."""
+"""Faults that a fork does not inherit. Each has one repair, which leaves what the example's main.cpp runs as it is."""
 
 from __future__ import annotations
 

@@ -106,8 +106,8 @@ def _again(tree: WorkTree, spec: Spec, source: Path | None, present: OperatorLoc
     change = f"edit {spec_path} and run `coc-scaffold sync`" if present.has_spec else "edit its files"
     if present.reference:
         change = f"edit {present.beside(present.reference.name)}, or {change}"
-    cure = f"To change it, {change}. To start again, run `coc-scaffold remove {present.name}` first."
-    raise BadInput(Problem(cause, cure, Location(present.beside(LOCK))))
+    hint = f"To change it, {change}. To start again, run `coc-scaffold remove {present.name}` first."
+    raise BadInput(Problem(cause, hint, Location(present.beside(LOCK))))
 
 
 def root_flag(root: Path) -> str:

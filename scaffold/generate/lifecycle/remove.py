@@ -12,7 +12,7 @@ from scaffold.generate.tracking.neighbours import stale_uses, without_lost_block
 from scaffold.generate.tracking.work_tree import WorkTree
 from scaffold.plan import Plan
 
-_CURE = "Nothing was removed. Save the change elsewhere if you need it, then pass --force."
+_HINT = "Nothing was removed. Save the change elsewhere if you need it, then pass --force."
 
 
 def plan_remove(root: Path, name: str, *, force: bool = False) -> Plan:
@@ -41,7 +41,7 @@ def _losses(tree: WorkTree, lock: OperatorLock) -> list[Problem]:
     losses = []
     for path, first, last in edits_of(tree, lock):
         lines = "This line was" if first == last else f"Lines {first} to {last} were"
-        losses.append(Problem(f"{lines} edited by hand.", _CURE, Location(path, first)))
+        losses.append(Problem(f"{lines} edited by hand.", _HINT, Location(path, first)))
     for path, digest in _copies(lock).items():
         if (data := tree.own_file(path)) is not None and whole_digest(Text.of(data).body) != digest:
             is_spec = path == lock.beside(SPEC)
@@ -50,5 +50,5 @@ def _losses(tree: WorkTree, lock: OperatorLock) -> list[Problem]:
                 if is_spec
                 else "The reference was edited after `new` copied it."
             )
-            losses.append(Problem(cause, _CURE, Location(path)))
+            losses.append(Problem(cause, _HINT, Location(path)))
     return losses

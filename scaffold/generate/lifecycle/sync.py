@@ -31,7 +31,11 @@ def plan_sync(root: Path, names: Sequence[str] = ()) -> Plan:
     tree = WorkTree(root)
     found = tree.locks(names)
     locks = [lock for lock in found if lock.has_spec]
-    notes = [f"{each.name} has no spec to sync from ({each.origin})." for each in found if names and not each.has_spec]
+    notes = [
+        f"{each.name} was not generated from a spec, so there is nothing to sync ({each.origin})."
+        for each in found
+        if names and not each.has_spec
+    ]
     if unsettled := _unsettled(tree, locks):
         raise Failed(*unsettled)
 
@@ -53,7 +57,7 @@ def plan_sync(root: Path, names: Sequence[str] = ()) -> Plan:
 
     conflicts = [*update.conflicts, *([] if names else tree.lost_locks())]
     if not locks and not notes and not conflicts:
-        notes.append("There is no operator with a spec here. Add one with `coc-scaffold new`.")
+        notes.append("There is no generated operator here. Add one with `coc-scaffold new`.")
     elif locks and not conflicts and not tree.draft.plan().writes:
         notes.append(
             f"{locks[0].name} is up to date." if len(locks) == 1 else f"{len(locks)} operators are up to date."
@@ -75,7 +79,7 @@ def out_of_date(plan: Plan) -> Plan:
 def _attributed(problem: Problem, lock: OperatorLock) -> Problem:
     """A problem with a shared file has to say whose spec ran into it."""
     in_spec = problem.where and problem.where.file == lock.beside(SPEC)
-    return problem if in_spec else Problem(f"For {lock.name}: {problem.cause}", problem.cure, problem.where)
+    return problem if in_spec else Problem(f"For {lock.name}: {problem.cause}", problem.hint, problem.where)
 
 
 def _unsettled(tree: WorkTree, locks: list[OperatorLock]) -> list[Problem]:

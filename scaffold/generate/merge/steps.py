@@ -166,9 +166,9 @@ class _Body:
         elif _loops(self._old) != _loops(self._new):
             return _SWEEPS
 
-        twins = (each for each in self._parts if fingerprints(each.before) == fingerprints(part.before))
+        alike = (each for each in self._parts if fingerprints(each.before) == fingerprints(part.before))
         same_order = [each for each in old if each in new] == [each for each in new if each in old]
-        if not same_order and any(fingerprints(each.after) != fingerprints(part.after) for each in twins):
+        if not same_order and any(fingerprints(each.after) != fingerprints(part.after) for each in alike):
             return _AMBIGUOUS
 
         appended = part.appended

@@ -25,8 +25,8 @@ def has_lost_its_lock(folder: Path) -> bool:
 
 def lost_lock(path: str) -> Problem:
     cause = f"This file is missing, so the generated code beside it cannot be compared with {SPEC} or regenerated."
-    cure = "Restore it with git. If it was never committed, its author must add it: a rule such as *.lock may hide it."
-    return Problem(cause, cure, Location(path))
+    hint = "Restore it with git. If it was never committed, its author must add it: a rule such as *.lock may hide it."
+    return Problem(cause, hint, Location(path))
 
 
 def ignored_locks(root: Path, locks: Iterable[OperatorLock]) -> list[Problem]:

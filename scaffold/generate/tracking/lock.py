@@ -106,16 +106,18 @@ def whole_digest(text: str) -> str:
 def decode(data: bytes, path: str) -> OperatorLock:
     if line := first_marker(data):
         where = Location(path, line)
-        raise BadInput(Problem("This record has unresolved merge markers.", "Keep either side, then run sync.", where))
+        raise BadInput(
+            Problem("This lock file has unresolved merge markers.", "Keep either side, then run sync.", where)
+        )
     try:
         fields = json.loads(data)
         if isinstance(version := fields["format"], int) and version > FORMAT:
-            cause = f"This record has format {version}, from a newer coc-scaffold. This one reads format {FORMAT}."
+            cause = f"This lock file has format {version}, from a newer coc-scaffold. This one reads format {FORMAT}."
             raise BadInput(Problem(cause, "Upgrade coc-scaffold.", Location(path)))
         return _lock(fields)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         where = Location(path, getattr(error, "lineno", None))
-        raise BadInput(Problem("This record is damaged.", "Restore it from version control.", where)) from error
+        raise BadInput(Problem("This lock file is damaged.", "Restore it from version control.", where)) from error
 
 
 def _lock(fields: Any) -> OperatorLock:

@@ -17,7 +17,7 @@ from scaffold.generate.tracking.lock import FROM_SPEC, LOCK, PROJECT, SPEC, Oper
 if TYPE_CHECKING:
     from scaffold.generate.tracking.work_tree import WorkTree
 
-_CURE = "Nothing was changed. Restore the record from version control, or delete that entry from it."
+_HINT = "Nothing was changed. Restore the lock file from version control, or delete that entry from it."
 _PROJECT_FILES = (
     r"\.gitignore|CMakeLists\.txt|README\.md|requirements\.txt|setup\.py|test/test\.py"
     r"|op_extension/__init__\.py|csrc/(cpu|host|kernel)/\w+\.(h|cpp)"
@@ -29,11 +29,11 @@ def foreign_entries(tree: WorkTree, lock: OperatorLock) -> Iterator[Problem]:
     where = Location(lock.beside(LOCK))
     for path in lock.files:
         if not owns_file(tree, lock, path) and os.path.lexists(tree.root / path):
-            yield Problem(f"This record lists {path}, which is not a file of {lock.name}.", _CURE, where)
+            yield Problem(f"This lock file lists {path}, which is not a file of {lock.name}.", _HINT, where)
     for place in lock.blocks:
         if lock.origin == PROJECT or (not _owns_block(tree, lock, place) and tree.own_block(place) is not None):
-            cause = f"This record lists the {place.point} entry {place.key!r}, which is not one of {lock.name}."
-            yield Problem(cause, _CURE, where)
+            cause = f"This lock file lists the {place.point} entry {place.key!r}, which is not one of {lock.name}."
+            yield Problem(cause, _HINT, where)
 
 
 def owns_file(tree: WorkTree, lock: OperatorLock, path: str) -> bool:

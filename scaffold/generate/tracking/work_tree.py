@@ -80,12 +80,12 @@ class WorkTree:
         lock = self._decode(path)
         if lock.beside(LOCK) != path:
             home = "the top of its project" if lock.origin == PROJECT else f"examples/{lock.name}"
-            cause = f"This is the record of {lock.name}, which belongs in {home}: its folder was moved or copied."
-            cure = (
+            cause = f"This is the lock file of {lock.name}, which belongs in {home}: its folder was moved or copied."
+            hint = (
                 f"To rename it, move the folder back, change the name in {SPEC} and run sync. "
                 f"To copy it, keep only {SPEC} here and run `new --spec` on that."
             )
-            raise BadInput(Problem(cause, cure, Location(path)))
+            raise BadInput(Problem(cause, hint, Location(path)))
         if problems := list(foreign_entries(self, lock)):
             raise BadInput(*problems)
         return lock
@@ -124,8 +124,8 @@ class WorkTree:
             cause = f"{name} has no {LOCK}, so coc-scaffold did not make it, and leaves it alone."
             raise BadInput(Problem(cause, "If that file was lost, restore it.", Location(f"examples/{name}")))
         near = [close] if (close := meant(name, self._lock_paths)) else list(self._lock_paths)[:10]
-        cure = f"Choose from: {', '.join(near)}." if near else "Add one with `coc-scaffold new`."
-        raise BadInput(Problem(f"There is no generated operator called {asked!r}.", cure))
+        hint = f"Choose from: {', '.join(near)}." if near else "Add one with `coc-scaffold new`."
+        raise BadInput(Problem(f"There is no generated operator called {asked!r}.", hint))
 
     def own_file(self, path: str) -> bytes | None:
         """A generated file as it is now. None if it is gone, or if a link to some other file has taken its place."""

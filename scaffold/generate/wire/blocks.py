@@ -36,8 +36,8 @@ class Needs:
     def __init__(self, index: Index, example: Example, abbr: str) -> None:
         if not example.host:
             cause = f"{example.name} has no REGISTER_OPERATOR, so nothing can create its host class."
-            cure = f"Add {example.name}_host.h with a CatccosOperator, as step 3 of the harness's README describes."
-            raise BadInput(Problem(cause, cure, Location(example.folder)))
+            hint = f"Add {example.name}_host.h with a CatccosOperator, as step 3 of the harness's README describes."
+            raise BadInput(Problem(cause, hint, Location(example.folder)))
         self.index, self.points, self.example = index, index.points, example
         self.host = example.host.registered.source
         self.enums = index.enumerators.get(example.name) or [example.name.upper()]
@@ -54,10 +54,10 @@ class Needs:
         return spliced(self.host.data, splices)
 
     def _replaceable_types(self) -> list[Mention]:
-        """Those with a twin on the host. An integer will do for the others where only the size matters."""
+        """Those with a counterpart on the host. An integer will do for the others where only the size matters."""
         code, uses = self.host.code, self.example.device_types_in_host
-        twins = ("float16_t", "float32_t")
-        return [use for use in uses if use.name in twins or code.endswith(b"sizeof(", 0, use.offset)]
+        alike = ("float16_t", "float32_t")
+        return [use for use in uses if use.name in alike or code.endswith(b"sizeof(", 0, use.offset)]
 
     def basics(self) -> list[Block]:
         """What it needs to be built, and to have a name of its own."""

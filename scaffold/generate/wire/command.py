@@ -44,8 +44,8 @@ def _problems(needs: Needs) -> Iterator[Problem]:
     first = index.registered[names.pascal][0]
     if first is not example:
         cause = f'{first.name} registers the name "{names.pascal}" too, so the harness could create only one of them.'
-        cure = f"Rename it, or make a renamed copy with `coc-scaffold new NAME --abbr A --from {example.name}`."
-        yield Problem(cause, cure, Location(needs.host.path))
+        hint = f"Rename it, or make a renamed copy with `coc-scaffold new NAME --abbr A --from {example.name}`."
+        yield Problem(cause, hint, Location(needs.host.path))
     elif names.enum not in index.table(Enumerators) and all(each.name != names.enum for each in example.kernel_types):
         yield from identifier_collisions(index.checkout, {names.enum: "enumerator"})
     elif index.owners.get(names.enum, example) is not example:

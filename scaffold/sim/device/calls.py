@@ -8,7 +8,7 @@ from scaffold.errors import Location
 from scaffold.sim.device.code import Code, Side
 from scaffold.sim.device.instructions import breaches, host_call, local_variables
 from scaffold.sim.device.ir import SYMBOL, Function, plain_name
-from scaffold.sim.device.rules import STACK_BYTES, Finding, Rule, found_at, in_library
+from scaffold.sim.device.rules import STACK_BYTES, DeviceFinding, Rule, found_at, in_library
 
 _Chain = tuple[Location, ...]
 """The lines of the calls that lead to a function, innermost first."""
@@ -29,7 +29,7 @@ class Calls:
         self._stacks: dict[str, _Stack] = {}
         self._open: set[str] = set()
         self._unmarked: set[str] = set()
-        self.findings: list[Finding] = []
+        self.findings: list[DeviceFinding] = []
         self.device_functions: list[Function] = []
         """Those that the cores run, except the simulator's."""
         functions = list(self._module.functions.values())

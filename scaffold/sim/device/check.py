@@ -13,7 +13,7 @@ from scaffold.sim.device.bitcode import intermediate_code
 from scaffold.sim.device.calls import Calls
 from scaffold.sim.device.code import Code
 from scaffold.sim.device.ir import Module
-from scaffold.sim.device.rules import Finding, Rule, one_for_each_line
+from scaffold.sim.device.rules import DeviceFinding, Rule, one_for_each_line
 from scaffold.sim.device.spaces import check_address_spaces
 from scaffold.sim.sources import SourceChanged, as_first_read, require_unchanged
 from scaffold.sim.units import Unit
@@ -21,7 +21,7 @@ from scaffold.sim.units import Unit
 _RESULT = "findings.json"
 
 
-def check_device_code(builds: Sequence[Built]) -> list[Finding]:
+def check_device_code(builds: Sequence[Built]) -> list[DeviceFinding]:
     """Covers the code of both kinds of core, in every kernel that the builds launch. Raises CannotRun."""
     compiler = find_compiler()
     kernels = [(unit, path) for built in builds for unit, path in built.objects if unit.is_kernel]
@@ -30,19 +30,19 @@ def check_device_code(builds: Sequence[Built]) -> list[Finding]:
     except SourceChanged:
         return check_device_code(builds)
     except CompilerFailed as failure:
-        cure = "If this is not about your code, set COC_SCAFFOLD_CXX to another clang++, or to `ziglang`."
-        raise _cannot_run(str(failure), cure) from None
+        hint = "If this is not about your code, set COC_SCAFFOLD_CXX to another clang++, or to `ziglang`."
+        raise _cannot_run(str(failure), hint) from None
     findings = one_for_each_line([finding for _, found in results for finding in found])
     if not findings and not any(count for count, _ in results):
         raise _cannot_run("It found no kernel.", "Mark the function that <<<...>>> launches CATLASS_GLOBAL.")
     return findings
 
 
-def _cannot_run(cause: str, cure: str) -> CannotRun:
-    return CannotRun(Problem(f"The device check could not run. {cause}", cure))
+def _cannot_run(cause: str, hint: str) -> CannotRun:
+    return CannotRun(Problem(f"The device check could not run. {cause}", hint))
 
 
-def _cached(compiler: Compiler, unit: Unit, object_file: Path) -> tuple[int, list[Finding]]:
+def _cached(compiler: Compiler, unit: Unit, object_file: Path) -> tuple[int, list[DeviceFinding]]:
     """How many kernels the unit has, and what is wrong in it."""
 
     def make(folder: Path) -> None:
@@ -56,7 +56,9 @@ def _cached(compiler: Compiler, unit: Unit, object_file: Path) -> tuple[int, lis
 
     folder, _ = cache.fetch(cache.digest(object_file.parent.name, _own_source()), make)
     count, rows = json.loads((folder / _RESULT).read_bytes())
-    return count, [Finding(Rule(rule), cause, tuple(Location(*site) for site in sites)) for rule, cause, sites in rows]
+    return count, [
+        DeviceFinding(Rule(rule), cause, tuple(Location(*site) for site in sites)) for rule, cause, sites in rows
+    ]
 
 
 @functools.cache

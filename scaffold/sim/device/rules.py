@@ -1,4 +1,4 @@
-"""The rules, each with its cure, and a breach of one."""
+"""The rules, each with its hint, and a breach of one."""
 
 from collections.abc import Sequence
 from enum import Enum
@@ -53,7 +53,7 @@ _CURES = {
 }
 
 
-class Finding(NamedTuple):
+class DeviceFinding(NamedTuple):
     rule: Rule
     cause: str
     sites: tuple[Location, ...]
@@ -67,15 +67,15 @@ def in_library(site: Location) -> bool:
     return "3rdparty" in site.file.split("/")
 
 
-def found_at(rule: Rule, cause: str, chain: Sequence[Location]) -> Finding:
+def found_at(rule: Rule, cause: str, chain: Sequence[Location]) -> DeviceFinding:
     """`chain` leads from the breach out to the kernel. Inside a library, the line to mend is the one that led there."""
     own = next((site for site in chain if not in_library(site)), chain[0])
-    return Finding(rule, cause, tuple(dict.fromkeys((own, chain[0]))))
+    return DeviceFinding(rule, cause, tuple(dict.fromkeys((own, chain[0]))))
 
 
-def one_for_each_line(findings: Sequence[Finding]) -> list[Finding]:
+def one_for_each_line(findings: Sequence[DeviceFinding]) -> list[DeviceFinding]:
     order = list(Rule)
-    first: dict[Location, Finding] = {}
+    first: dict[Location, DeviceFinding] = {}
     for finding in sorted(findings, key=lambda each: (each.sites[0].file, each.sites[0].line, order.index(each.rule))):
         first.setdefault(finding.sites[0], finding)
     return list(first.values())

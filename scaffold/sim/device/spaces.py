@@ -13,7 +13,7 @@ from scaffold.errors import Location
 from scaffold.sim.compiler import Compiler, CompilerFailed
 from scaffold.sim.device.code import Code
 from scaffold.sim.device.ir import Function
-from scaffold.sim.device.rules import Finding, Rule, found_at
+from scaffold.sim.device.rules import DeviceFinding, Rule, found_at
 from scaffold.sim.objects import run_on
 
 _FLAGS = (
@@ -40,7 +40,9 @@ class _Error(NamedTuple):
     details: list[str]
 
 
-def check_address_spaces(compiler: Compiler, code: Code, functions: Sequence[Function], folder: Path) -> list[Finding]:
+def check_address_spaces(
+    compiler: Compiler, code: Code, functions: Sequence[Function], folder: Path
+) -> list[DeviceFinding]:
     """`functions` are those of the device. Raises CompilerFailed unless the compiler got to every kernel."""
     output = ""
     try:

@@ -38,7 +38,7 @@ def choose_backend(request: Request, operator: Operator, *, fall_back: bool = Tr
     backend = NpuBackend(request)
     simulator_only = {"--cores": request.cores, "--trace": request.trace, "--no-checks": not request.checks}
     given = [flag for flag, value in simulator_only.items() if value]
-    if given and not backend.venue.simulated:
-        cure = "Leave it out, or add --backend sim."
-        raise BadInput(*(Problem("Only the simulator has this setting.", cure, Location(flag)) for flag in given))
+    if given and not backend.run_environment.simulated:
+        hint = "Leave it out, or add --backend sim."
+        raise BadInput(*(Problem("Only the simulator has this setting.", hint, Location(flag)) for flag in given))
     return backend

@@ -14,7 +14,7 @@ from scaffold.model.names import Names
 from scaffold.sim.build import Built
 from scaffold.sim.settings import Settings
 from scaffold.verify.request import Request
-from scaffold.verify.results import Inspection, Venue
+from scaffold.verify.results import Inspection, RunEnvironment
 
 SIMULATION_CAVEAT = (
     "bisheng has not run, so this does not prove that it accepts the code, how fast that is, or how an NPU rounds."
@@ -33,7 +33,7 @@ class Target:
 
 
 class Backend(ABC):
-    venue: Venue
+    run_environment: RunEnvironment
     devices: tuple[int, ...]
     """Rank r runs on the r-th."""
     keeps_logs = False
@@ -54,11 +54,11 @@ class Backend(ABC):
 
     def cores(self, arch: Arch) -> int:
         """The most cube cores that a kernel may find here: cases are sized to keep that many busy."""
-        return (self.request.cores or arch.cores) if self.venue.simulated else arch.core_counts[-1]
+        return (self.request.cores or arch.cores) if self.run_environment.simulated else arch.core_counts[-1]
 
     def environment(self, folder: Path, *, trace: bool = False) -> dict[str, str]:
         """For the ranks of one run. Simulated ones leave their findings in `folder`."""
-        if not self.venue.simulated:
+        if not self.run_environment.simulated:
             return dict(os.environ)
         request = self.request
         settings = Settings(request.seed, request.cores, request.checks, trace)

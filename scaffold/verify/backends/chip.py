@@ -60,14 +60,14 @@ def read_chip() -> Chip:
     return Chip(" and ".join(dict.fromkeys(_DEVICE_ROW.findall(_output(["npu-smi", "info"])))))
 
 
-def objection_to(arch: Arch, subject: str) -> Problem | None:
+def objection_to(arch: Arch, tested: str) -> Problem | None:
     """Why code for `arch` must not be launched here. Simulated devices take the architecture of their program."""
     if toolchain_is_simulated():
         return None
     chip = read_chip()
     if chip.arch is None or chip.arch == arch:
         return chip.doubt
-    cause = f"{subject} is for {arch.name}, and this machine's chip is {chip.name}, which runs {chip.arch.name} code."
+    cause = f"{tested} is for {arch.name}, and this machine's chip is {chip.name}, which runs {chip.arch.name} code."
     return Problem(cause, f"Use a machine with an {arch.title}, or add --backend sim.")
 
 

@@ -20,7 +20,7 @@ from scaffold.sim.settings import toolchain_is_simulated
 from scaffold.verify.backends.base import SIMULATION_CAVEAT, Backend, Target
 from scaffold.verify.backends.chip import objection_to
 from scaffold.verify.request import Request
-from scaffold.verify.results import Venue
+from scaffold.verify.results import RunEnvironment
 from scaffold.verify.scratch import scratch_folder
 
 BISHENG = "tools/bisheng_compiler/bin/bisheng"
@@ -51,17 +51,17 @@ def find_profiler() -> str | None:
 def npu_requirements(devices: Sequence[int] = ()) -> dict[str, str | Problem]:
     """Where each was found, or why not. Devices that the user names are taken on trust."""
     found: dict[str, str | Problem] = {}
-    for title, variable, proof, cure in (
+    for title, variable, proof, hint in (
         ("CANN", "ASCEND_HOME_PATH", BISHENG, "Install CANN and source the toolkit's set_env.sh."),
         ("SHMEM", "SHMEM_HOME_PATH", "shmem/include/shmem.h", _SET_UP_SHMEM),
     ):
         home = os.environ.get(variable)
         reason = f"{variable} is {home}, which has no {proof}" if home else f"{variable} is not set"
-        missing = Problem(f"{title} was not found: {reason}.", cure)
+        missing = Problem(f"{title} was not found: {reason}.", hint)
         found[title] = home if home and Path(home, proof).is_file() else missing
     found["cmake"] = shutil.which("cmake") or Problem("cmake is not on PATH.", "Install CMake.")
-    cure = "Install the driver, or pass the devices into this container. --backend sim needs none."
-    no_device = Problem("No NPU was found: there is no visible /dev/davinci<N>.", cure)
+    hint = "Install the driver, or pass the devices into this container. --backend sim needs none."
+    no_device = Problem("No NPU was found: there is no visible /dev/davinci<N>.", hint)
     found["devices"] = ",".join(map(str, devices or find_devices())) or no_device
     return found
 
@@ -77,10 +77,12 @@ class NpuBackend(Backend):
         super().__init__(request)
         self.devices = request.devices or find_devices()[:MAX_RANKS]
         if toolchain_is_simulated():
-            self.venue = Venue("npu", True, "simulated NPUs, through the checkout's CMake build", SIMULATION_CAVEAT)
+            self.run_environment = RunEnvironment(
+                "npu", True, "simulated NPUs, through the checkout's CMake build", SIMULATION_CAVEAT
+            )
         else:
             caveat = "That does not prove the kernel free of races, which show only now and then: --backend sim looks."
-            self.venue = Venue("npu", False, f"NPUs {','.join(map(str, self.devices))}", caveat)
+            self.run_environment = RunEnvironment("npu", False, f"NPUs {','.join(map(str, self.devices))}", caveat)
 
     def build(self, target: Target) -> Built:
         checkout = target.checkout

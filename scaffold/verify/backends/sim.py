@@ -14,7 +14,7 @@ from scaffold.sim.device import check_device_code
 from scaffold.verify.backends.base import SIMULATION_CAVEAT, Backend, Target
 from scaffold.verify.backends.sim_programs import Recipe
 from scaffold.verify.request import Request
-from scaffold.verify.results import Fault, Inspection, Venue
+from scaffold.verify.results import Fault, Inspection, RunEnvironment
 
 
 class SimBackend(Backend):
@@ -22,7 +22,7 @@ class SimBackend(Backend):
         super().__init__(request)
         find_compiler()
         checks = "" if request.checks else " without its checks for races and uninitialised data"
-        self.venue = Venue("sim", True, f"the CPU simulator{checks}", SIMULATION_CAVEAT)
+        self.run_environment = RunEnvironment("sim", True, f"the CPU simulator{checks}", SIMULATION_CAVEAT)
         self.devices = tuple(range(len(request.devices) or MAX_RANKS))
         self._latest: dict[tuple[str, bool], tuple[Recipe, Built]] = {}
 
@@ -32,7 +32,7 @@ class SimBackend(Backend):
             built = build(recipe.program, self.request.progress)
         except CompileError as error:
             hints = [*recipe.notes, *self._only_in_the_example(target, recipe)]
-            problems = (Problem(p.cause, "\n  ".join([p.cure, *hints]), p.where) for p in error.problems)
+            problems = (Problem(p.cause, "\n  ".join([p.hint, *hints]), p.where) for p in error.problems)
             raise CompileError(*problems) from None
         self._latest[_key(target)] = (recipe, built)
         return built

@@ -56,8 +56,8 @@ class Recipe:
         for rule in rules:
             self._take(rule, self._sources(rule))
         if not self._options:
-            cure = "Declare it with catccos_example_add_executable, and list main.cpp after SOURCES."
-            raise self._failure(f"The target {name} gives bisheng no source.", cure, self._project.targets[name].where)
+            hint = "Declare it with catccos_example_add_executable, and list main.cpp after SOURCES."
+            raise self._failure(f"The target {name} gives bisheng no source.", hint, self._project.targets[name].where)
         self._note_idle_settings()
         return Program(self._checkout.root, tuple(self._options), arch=self._target.arch, options=self._options)
 
@@ -69,8 +69,8 @@ class Recipe:
         for name in (names.snake, *re.findall(r"--target[ =]+\"?(\w+)", text)):
             if name in self._project.targets and self._project.targets[name].where.file == self._lists:
                 return str(name)
-        cure = f"Add catccos_example_add_executable({names.snake} SOURCES main.cpp ...), or correct the name."
-        raise self._failure(f"This file declares no target {names.snake}.", cure, Location(self._lists))
+        hint = f"Add catccos_example_add_executable({names.snake} SOURCES main.cpp ...), or correct the name."
+        raise self._failure(f"This file declares no target {names.snake}.", hint, Location(self._lists))
 
     def _harness(self) -> Program:
         checkout, files = self._checkout, self._target.harness
@@ -112,8 +112,8 @@ class Recipe:
         defines = tuple(define for define in line.defines if "$<" not in define)
         for source in sources:
             if not (self._checkout.root / source).is_file():
-                cure = "Correct the name, or add the file."
-                raise self._failure(f"The source {source} does not exist.", cure, self._at(rule.where, source.name))
+                hint = "Correct the name, or add the file."
+                raise self._failure(f"The source {source} does not exist.", hint, self._at(rule.where, source.name))
         wanted = f"CATLASS_ARCH={arch.catlass_arch}"
         given = [define for define in defines if define.partition("=")[0] == "CATLASS_ARCH"]
         if given[-1:] != [wanted] or line.arch != arch:
@@ -140,9 +140,9 @@ class Recipe:
         numbers = (at for at, text in enumerate(lines, 1) if at >= (command.line or 1) and os.fsencode(word) in text)
         return Location(command.file, next(numbers, command.line))
 
-    def _failure(self, cause: str, cure: str, where: Location) -> Failed:
+    def _failure(self, cause: str, hint: str, where: Location) -> Failed:
         """What was not followed may be the reason."""
-        return Failed(Problem(cause, "\n  ".join([cure, *self.notes]), where))
+        return Failed(Problem(cause, "\n  ".join([hint, *self.notes]), where))
 
 
 def _runs_bisheng(rule: Rule) -> bool:

@@ -20,7 +20,7 @@ from scaffold.verify.backends.npu import find_devices
 from scaffold.verify.pto import cases, tools
 from scaffold.verify.pto.contract import GemmContract
 from scaffold.verify.request import Request
-from scaffold.verify.results import Report, Venue
+from scaffold.verify.results import RunEnvironment, VerifyReport
 
 
 def find_project(root: Path | None) -> Path | None:
@@ -29,15 +29,15 @@ def find_project(root: Path | None) -> Path | None:
     return folder if (folder / LOCK).is_file() else None
 
 
-def verify_project(project: Path, names: Sequence[str], request: Request) -> Report:
+def verify_project(project: Path, names: Sequence[str], request: Request) -> VerifyReport:
     start = time.monotonic()
     op = load_spec(project / SPEC_FILE, SPEC_FILE).operator
     if not isinstance(op, PtoGemm):
         raise BadInput(Problem("This is not a pto_gemm spec.", "Set its pattern.", Location(SPEC_FILE)))
     _check_request(op, names, request)
     if not (project / op.kernel_file).is_file():
-        cure = "Run `coc-scaffold sync` after a change to the spec."
-        raise BadInput(Problem(f"The project has no {op.kernel_file}.", cure, Location(SPEC_FILE)))
+        hint = "Run `coc-scaffold sync` after a change to the spec."
+        raise BadInput(Problem(f"The project has no {op.kernel_file}.", hint, Location(SPEC_FILE)))
     _check_memory(op)
 
     has_npu = os.environ.get("ASCEND_HOME_PATH") and find_devices() and tools.python_with("torch_npu")
@@ -47,13 +47,15 @@ def verify_project(project: Path, names: Sequence[str], request: Request) -> Rep
         on_npu, notes = False, [f"The simulator was used. {objection.cause}", *notes]
     if on_npu:
         result = cases.on_npu(op, project, request)
-        venue = Venue("npu", False, "an NPU", "A missing flag shows only now and then: --backend sim looks for those.")
+        run_environment = RunEnvironment(
+            "npu", False, "an NPU", "A missing flag shows only now and then: --backend sim looks for those."
+        )
     else:
         result = cases.on_simulator(op, project, request)
         caveat = "That says nothing about speed, and the kernel has not been through the NPU's compiler."
-        venue = Venue("sim", True, f"the CPU simulator in {tools.pto_checkout()}", caveat)
+        run_environment = RunEnvironment("sim", True, f"the CPU simulator in {tools.pto_checkout()}", caveat)
     result = replace(result, review=_review(op), notes=(*notes, *result.notes))
-    return Report(venue, request.seed, (result,), time.monotonic() - start, request.narrowed_by)
+    return VerifyReport(run_environment, request.seed, (result,), time.monotonic() - start, request.narrowed_by)
 
 
 def _check_memory(op: PtoGemm) -> None:
@@ -62,8 +64,8 @@ def _check_memory(op: PtoGemm) -> None:
     available = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if needed > available:
         cause = f"Checking this shape takes over {needed >> 30} GiB of memory, and this machine has {available >> 30}."
-        cure = "Use a larger machine, or verify a project with a smaller shape and the same baseM, baseK and baseN."
-        raise CannotRun(Problem(cause, cure, Location(SPEC_FILE)))
+        hint = "Use a larger machine, or verify a project with a smaller shape and the same baseM, baseK and baseN."
+        raise CannotRun(Problem(cause, hint, Location(SPEC_FILE)))
 
 
 def _staleness(project: Path) -> list[str]:
@@ -109,10 +111,10 @@ def doctor_lines() -> list[tuple[str, bool, str]]:
         try:
             lines.append((title, True, str(find())))
         except CannotRun as error:
-            lines.append((title, False, error.problems[0].cure))
-    for module, python, cure in (
+            lines.append((title, False, error.problems[0].hint))
+    for module, python, hint in (
         ("torch", tools.wheel_builder("torch"), tools.INSTALL_TORCH),
         ("torch_npu", tools.python_with("torch_npu"), "Needed only on an NPU."),
     ):
-        lines.append((module, python is not None, f"in {python}" if python else cure))
+        lines.append((module, python is not None, f"in {python}" if python else hint))
     return lines

@@ -79,8 +79,8 @@ def on_npu(op: PtoGemm, project: Path, request: Request) -> OperatorResult:
         raise CannotRun(Problem("The NPU build needs cmake, which is not on PATH.", f"Install it, {otherwise}"))
     python = tools.wheel_builder("torch", "torch_npu")
     if python is None:
-        cure = f"Run `pip install -r requirements.txt` in the project, {otherwise}"
-        raise CannotRun(Problem("The NPU build needs torch, torch_npu and a recent setuptools.", cure))
+        hint = f"Run `pip install -r requirements.txt` in the project, {otherwise}"
+        raise CannotRun(Problem("The NPU build needs torch, torch_npu and a recent setuptools.", hint))
     env = {"PTO_BACKEND": "npu"}
     if request.devices:
         env["ASCEND_RT_VISIBLE_DEVICES"] = str(request.devices[0])

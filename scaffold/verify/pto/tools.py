@@ -25,12 +25,12 @@ _ERRORS_SHOWN = 8
 
 
 def pto_checkout() -> Path:
-    cure = f"Clone pto-isa, and set PTO_LIB_PATH to the folder that holds {_HEADER}."
+    hint = f"Clone pto-isa, and set PTO_LIB_PATH to the folder that holds {_HEADER}."
     chosen = os.environ.get("PTO_LIB_PATH")
     if not chosen:
-        raise CannotRun(Problem("A PTO operator needs the PTO headers, and PTO_LIB_PATH is not set.", cure))
+        raise CannotRun(Problem("A PTO operator needs the PTO headers, and PTO_LIB_PATH is not set.", hint))
     if not Path(chosen, _HEADER).is_file():
-        raise CannotRun(Problem(f"PTO_LIB_PATH is {chosen}, which has no {_HEADER}.", cure))
+        raise CannotRun(Problem(f"PTO_LIB_PATH is {chosen}, which has no {_HEADER}.", hint))
     return Path(chosen).resolve()
 
 

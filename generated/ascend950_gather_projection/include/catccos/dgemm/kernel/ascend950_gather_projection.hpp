@@ -407,16 +407,16 @@ class Ascend950GatherProjection
     {
         GemmCoord shape{tile.rows, tile.columns, params.problemShape.k()};
         int64_t offsetB = params.layoutB.GetOffset(MatrixCoord{0U, tile.column});
-        auto tensorA = Corner(gmA, layoutA, shape.m(), shape.k());
-        auto tensorB = Corner(Global<ElementB>(params.ptrB, offsetB), params.layoutB, shape.k(), shape.n());
-        auto tensorC = Corner(gmC, layoutC, shape.m(), shape.n());
+        auto tensorA = TopLeftView(gmA, layoutA, shape.m(), shape.k());
+        auto tensorB = TopLeftView(Global<ElementB>(params.ptrB, offsetB), params.layoutB, shape.k(), shape.n());
+        auto tensorC = TopLeftView(gmC, layoutC, shape.m(), shape.n());
         blockMmad(tensorA, tensorB, tensorC, shape);
     }
 
     // The first rows and columns of a matrix, as a TLA tensor.
     template <class Element, class Layout>
-    CATLASS_DEVICE static auto Corner(AscendC::GlobalTensor<Element> const &gm, Layout const &layout, uint32_t rows,
-                                      uint32_t columns)
+    CATLASS_DEVICE static auto TopLeftView(AscendC::GlobalTensor<Element> const &gm, Layout const &layout,
+                                           uint32_t rows, uint32_t columns)
     {
         auto tensor = tla::MakeTensor(gm, tla::MakeLayoutFromTag(layout), Catlass::Arch::PositionGM{});
         return GetTile(tensor, tla::MakeCoord(0U, 0U), tla::MakeShape(rows, columns));

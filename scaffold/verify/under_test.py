@@ -28,7 +28,7 @@ from scaffold.verify.contract import Contract, SpecContract
 
 
 @dataclass(frozen=True)
-class Subject:
+class OperatorUnderTest:
     checkout: Checkout
     operator: Operator
     generated: bool
@@ -106,38 +106,38 @@ class Subject:
 def missing_catlass(checkout: Checkout) -> Problem | None:
     if checkout.has(f"{checkout.catlass}/include/catlass"):
         return None
-    cure = f"Run: git submodule update --init {checkout.catlass}"
-    return Problem("The CATLASS submodule is not checked out.", cure, Location(checkout.catlass))
+    hint = f"Run: git submodule update --init {checkout.catlass}"
+    return Problem("The CATLASS submodule is not checked out.", hint, Location(checkout.catlass))
 
 
-def find_subjects(checkout: Checkout, names: Sequence[str], spec: Path | None = None) -> list[Subject]:
+def find_operators(checkout: Checkout, names: Sequence[str], spec: Path | None = None) -> list[OperatorUnderTest]:
     """The named operators, or with no name every one that has a spec."""
     if problem := missing_catlass(checkout):
         raise CannotRun(problem)
     names = [Path(name).name for name in names]  # Shells complete it to examples/NAME/.
     if spec:
-        subject = _load(checkout, spec, str(spec))
-        if set(names) - {subject.name}:
-            cause = f"The spec is for {subject.name}, not for {', '.join(names)}."
+        tested = _load(checkout, spec, str(spec))
+        if set(names) - {tested.name}:
+            cause = f"The spec is for {tested.name}, not for {', '.join(names)}."
             raise BadInput(Problem(cause, "Name that one operator.", Location(str(spec))))
-        return [subject]
+        return [tested]
     described = [name for name in checkout.example_folders if checkout.has(f"examples/{name}/operator.yaml")]
     if not names and not described:
-        cure = "Add one with `coc-scaffold new NAME --abbr A`, or name a hand-written one and give it --spec FILE."
-        raise BadInput(Problem("No operator in this checkout has a spec.", cure))
+        hint = "Add one with `coc-scaffold new NAME --abbr A`, or name a hand-written one and give it --spec FILE."
+        raise BadInput(Problem("No operator in this checkout has a spec.", hint))
     if problems := [_not_described(checkout, name, described) for name in names if name not in described]:
         raise BadInput(*problems)
-    subjects = []
+    operators = []
     for name in dict.fromkeys(names or described):
         file = f"examples/{name}/operator.yaml"
-        subjects.append(_load(checkout, checkout.root / file, file))
-        if subjects[-1].name != name:
-            cause = f"The spec says `name: {subjects[-1].name}`, which is not its folder's name."
+        operators.append(_load(checkout, checkout.root / file, file))
+        if operators[-1].name != name:
+            cause = f"The spec says `name: {operators[-1].name}`, which is not its folder's name."
             raise BadInput(Problem(cause, "Run `coc-scaffold sync` to finish a rename.", Location(file)))
-    return subjects
+    return operators
 
 
-def _load(checkout: Checkout, path: Path, shown_as: str) -> Subject:
+def _load(checkout: Checkout, path: Path, shown_as: str) -> OperatorUnderTest:
     spec = load_spec(path, shown_as)
     operator = spec.operator
     if not isinstance(operator, Operator):
@@ -145,13 +145,13 @@ def _load(checkout: Checkout, path: Path, shown_as: str) -> Subject:
         raise BadInput(Problem(cause, "Run the command inside that project.", spec.where("pattern")))
     folder = operator.names.example_dir
     if not checkout.has(f"{folder}/main.cpp"):
-        cure = "Generate the operator with `coc-scaffold new --spec`, or correct the name."
-        raise BadInput(Problem(f"There is no {folder}/main.cpp.", cure, spec.where("name")))
+        hint = "Generate the operator with `coc-scaffold new --spec`, or correct the name."
+        raise BadInput(Problem(f"There is no {folder}/main.cpp.", hint, spec.where("name")))
     record = WorkTree(checkout.root).lock_at(f"{folder}/{LOCK}")
     generated = record is not None and record.has_spec
     in_tree = with_tree_slots(checkout, operator)
     names_its_slots = generated or any(name for _, name in in_tree.slots_in_use)  # So does a fork of a generated one.
-    return Subject(checkout, in_tree if names_its_slots else operator, generated, path)
+    return OperatorUnderTest(checkout, in_tree if names_its_slots else operator, generated, path)
 
 
 def _not_described(checkout: Checkout, name: str, described: list[str]) -> Problem:
@@ -159,5 +159,5 @@ def _not_described(checkout: Checkout, name: str, described: list[str]) -> Probl
         obstacle, hint = advice(Example(checkout, name))
         why = f" None can be worked out: {obstacle}." if obstacle else ""
         return Problem(f"{name} has no spec to say what it should compute.{why}", hint)
-    cure = f"These have a spec: {', '.join(described)}." if described else "Add it with `coc-scaffold new`."
-    return Problem(f"There is no operator called {name!r} under examples/.", cure)
+    hint = f"These have a spec: {', '.join(described)}." if described else "Add it with `coc-scaffold new`."
+    return Problem(f"There is no operator called {name!r} under examples/.", hint)
