@@ -159,6 +159,7 @@ void MaybePreempt();
 /// For every instruction and flag. It pauses a core that is going round in a circle.
 void Step();
 void NoteRead(uint64_t address);
+void NoteCachedLoad();
 /// The core has written to GM.
 void NoteResult();
 void NoteArithmetic(uint64_t multiplications);

@@ -57,6 +57,8 @@ void DataCache::CheckFresh(Line &line, const Shape &shape)
     uint8_t *cached = line.bytes + (shape.start - line.start);
     if (line.dirty & ByteMask(shape.start - line.start, shape.bytes)) return;
     bool changed = memcmp(cached, buffer.data + shape.start, shape.bytes) != 0;
+    // A core that keeps loading an outdated value may be a poll that lacks its flush.
+    if (changed) core.loop.NoteRead(buffer.address + shape.start);
     auto check = [&](const Access &write)
     {
         if (Contains(line.contains, write)) return false;
@@ -90,7 +92,7 @@ bool DataCache::LoadAgain(void *value, const Extent &element)
     if (found == lines_.end() || ByteMask(offset % LINE_BYTES, element.bytes) & ~found->second.loaded) return false;
     memcpy(value, found->second.bytes + offset % LINE_BYTES, element.bytes);
     Step();
-    NoteRead(element.address);
+    NoteCachedLoad();
     return true;
 }
 

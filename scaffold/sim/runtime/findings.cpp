@@ -102,6 +102,13 @@ void Report(Severity severity, const char *kind, const std::string &message, con
     if (++errorCount <= MAX_ERRORS) Emit("error", kind, message, sides);
 }
 
+void Log(const std::string &message, const Side &side)
+{
+    std::string text = Format("simulator: note: %s\n", message.c_str()), json;
+    Describe(side, text, json);
+    fputs(text.c_str(), stderr);
+}
+
 void Fail(const char *kind, const std::string &message, const std::vector<Side> &sides)
 {
     Emit("error", kind, message, sides);

@@ -35,6 +35,8 @@ void Report(Severity severity, const char *kind, const std::string &message, con
 [[noreturn]] void CannotRun(const std::string &message);
 /// Ends this rank if any rank has reported an error.
 void ExitIfFailed();
+/// Goes to the standard error stream only, and is no finding.
+void Log(const std::string &message, const Side &side);
 [[noreturn]] void Exit(ExitCode code);
 
 }  // namespace coc::sim

@@ -22,6 +22,7 @@ void LoopWatch::NoteRead(uint64_t address)
 void LoopWatch::NoteResult()
 {
     reads_ = 0;
+    loaded_ = false;
     if (!addresses_.empty()) addresses_ = {};
 }
 

@@ -12,8 +12,8 @@ class LoopWatch
 {
    public:
     bool IsEndless() const { return repeats_ >= MIN_REPEATS || reads_ > READS_PER_ADDRESS * (addresses_.size() + 1); }
-    /// Of GM, since the last result.
-    uint64_t Reads() const { return reads_; }
+    /// Since the last result.
+    bool HasReadGm() const { return reads_ > 0 || loaded_; }
 
     /// Kernels must be compiled without optimisation: then the stack holds all that decides where they go next,
     /// apart from memory. A core whose stack is again as it once was has gone round in a circle.
@@ -21,6 +21,8 @@ class LoopWatch
     /// A loop that counts its attempts never has the same stack twice. It shows by reading the same addresses over and
     /// over, with no result in between.
     void NoteRead(uint64_t address);
+    /// A load through the data cache cannot see a new value, so it is no poll. The flush before it is one.
+    void NoteCachedLoad() { loaded_ = true; }
     void NoteResult();
 
    private:
@@ -30,6 +32,7 @@ class LoopWatch
     std::unordered_set<uint64_t> stacks_, addresses_;
     uint64_t repeats_ = 0;
     uint64_t reads_ = 0;
+    bool loaded_ = false;
 };
 
 }  // namespace coc::sim

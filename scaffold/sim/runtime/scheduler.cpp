@@ -17,6 +17,8 @@ constexpr uint64_t STEPS_PER_SAMPLE = 32;
 constexpr uint64_t MAX_LOOPING_ROUNDS = 32;
 /// A core that spends this much CPU time between two steps is taken never to reach the second.
 constexpr int SPIN_TICK_MS = 250, SPIN_TICKS = 8;
+/// A launch says where it is after this much CPU time, and whenever that has doubled.
+constexpr int TICKS_TO_FIRST_POSITION = 8;
 /// Less arithmetic than this is done sooner than the turn could be passed.
 constexpr uint64_t MULTIPLICATIONS_PER_TURN = 16 * MIB;
 constexpr uint64_t PREEMPT_ONE_IN = 8;
@@ -26,7 +28,7 @@ using State = Core::State;
 bool hasTurn = false;
 /// Whether in this turn any core did anything; and whether one did that is not in an endless loop.
 bool moved = false, progressed = false;
-int ticksSinceStep = 0;
+int ticksSinceStep = 0, ticksInLaunch = 0, ticksToPosition = TICKS_TO_FIRST_POSITION;
 uint64_t multiplicationsThisTurn = 0;
 uint64_t randomDraws = 0;
 
@@ -59,9 +61,17 @@ void GiveWay()
     if (running->loop.IsEndless())
     {
         running->waitsAt = Here("a loop");
-        running->waitsFor = running->loop.Reads() ? "polls GM for a value that never comes" : "never ends";
+        running->waitsFor = running->loop.HasReadGm() ? "polls GM for a value that never comes" : "never ends";
     }
     Pause(State::NEXT_TURN);
+}
+
+/// An endless loop that counts its rounds looks like work. Whoever ends the run then finds its line in the log.
+void LogPosition()
+{
+    ticksToPosition = 2 * ticksInLaunch;
+    int seconds = ticksInLaunch * SPIN_TICK_MS / 1000;
+    Log(Format("launch %d is still running after %d s of CPU time", LaunchIndex(), seconds), {Here(""), "is here", ""});
 }
 
 void SetSpinTimer(int milliseconds)
@@ -222,6 +232,8 @@ void Schedule(std::vector<Core *> cores, std::function<void()> atEnd)
     }
     world.shared->ranks[world.rank].leavesPeerWaiting = false;
     moved = progressed = true;
+    ticksInLaunch = 0;
+    ticksToPosition = TICKS_TO_FIRST_POSITION;
     SetSpinTimer(SPIN_TICK_MS);
     for (bool released = false; !released;)
     {
@@ -263,6 +275,7 @@ void Step()
     Core &core = *running;
     if (core.steps == 0) RequireBlocksPlaced();
     ticksSinceStep = 0;
+    if (ticksInLaunch >= ticksToPosition) LogPosition();
     NoteProgress();
     if (++core.steps % STEPS_PER_SAMPLE) return;
     SampleStack(core);
@@ -272,6 +285,12 @@ void Step()
 void NoteRead(uint64_t address)
 {
     running->loop.NoteRead(address);
+    if (++running->readsSincePause == READS_PER_PAUSE) GiveWay();
+}
+
+void NoteCachedLoad()
+{
+    running->loop.NoteCachedLoad();
     if (++running->readsSincePause == READS_PER_PAUSE) GiveWay();
 }
 
@@ -297,6 +316,7 @@ void NoteProgress()
 
 void CheckForSpin(const Interruption &at)
 {
+    ++ticksInLaunch;
     if (!running || !running->fiber.OnStack(at.stack) || IsSimulatorCode(at.address)) return;
     if (++ticksSinceStep < SPIN_TICKS) return;
     running->interruption = at;

@@ -27,6 +27,8 @@ __global__ __aicore__ void Kernel(Arguments args)
         if (args.Is("barrier")) PushAndMeet(args);
         if (args.Is("hang")) Hang(args);
         if (args.Is("table")) SumTable(args);
+        if (args.Is("search")) SearchTable(args);
+        if (args.Is("unflushed-poll")) PollWithoutFlush(args);
         CacheScenarios(args);
         if (args.Is("faults") && GetBlockIdx() == 0) MemoryFaults(args), OtherFaults(args);
     }
