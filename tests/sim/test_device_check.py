@@ -81,6 +81,21 @@ def test_a_breach_inside_a_library_points_at_the_line_that_led_there(tmp_path):
     ]
 
 
+def test_only_upstreams_own_accessors_may_be_unmarked(tmp_path):
+    scheduler = "include/catccos/dgemm/block/block_scheduler_reducescatter_alltoallv.hpp"
+    added = "include/catccos/epilogue/math.hpp"
+    files = {
+        scheduler: "inline int GetBlockGrid() { return 1; }\ninline int Added() { return 2; }\n",
+        added: "inline int GetFinishedLoops() { return 3; }\n",
+        "main.cpp": f'#include "{scheduler}"\n#include "{added}"\n'
+        "CATLASS_GLOBAL void Kernel() { GetBlockGrid(); Added(); GetFinishedLoops(); }\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert reported(check(tmp_path, "main.cpp")) == {(scheduler, 2, "host-function"), (added, 1, "host-function")}
+
+
 def test_it_judges_what_was_compiled_even_if_the_file_was_saved_since(tmp_path):
     text = f"CATLASS_GLOBAL void Kernel(GM_ADDR p) {{ uint8_t *q = p; }}\n// {tmp_path}\n"
     (tmp_path / "main.cpp").write_text(text)

@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 from scaffold.errors import Location
 from scaffold.sim.device.code import Code, Side
-from scaffold.sim.device.instructions import breaches, host_call, local_variables
+from scaffold.sim.device.frames import Variable, local_variables
+from scaffold.sim.device.instructions import breaches, host_call
 from scaffold.sim.device.ir import SYMBOL, Function, plain_name
 from scaffold.sim.device.rules import STACK_BYTES, DeviceFinding, Rule, found_at, in_library
 
 _Chain = tuple[Location, ...]
 """The lines of the calls that lead to a function, innermost first."""
+
+_UPSTREAM_SCHEDULER = "include/catccos/dgemm/block/block_scheduler_reducescatter_alltoallv.hpp"
+_UPSTREAM_ACCESSORS = ("GetProblemShape", "GetBlockGrid", "GetFinishedLoops", "UpdateDstRank", "GetBlockIdxInRank")
 
 
 class _Stack(NamedTuple):
@@ -21,6 +25,14 @@ class _Stack(NamedTuple):
     largest: int = 0
     """The largest variable on that chain, and the lines that lead to it."""
     chain: _Chain = ()
+
+    def under(self, variables: list[Variable]) -> "_Stack":
+        """With the caller's variables that exist during the call."""
+        total = self.size + sum(variable.size for variable in variables)
+        largest = max(variables, key=lambda variable: variable.size, default=None)
+        if largest and largest.size > self.largest:
+            return _Stack(total, largest.size, (largest.where,) if largest.where else ())
+        return self._replace(size=total)
 
 
 class Calls:
@@ -71,23 +83,25 @@ class Calls:
         instructions = list(self._module.instructions(function))
         for rule, cause, where in breaches(self._code, instructions):
             self._add(rule, cause, (*lines(where), *outer))
-        deepest = _Stack()
-        for callee, where in self._callees(function):
+        variables = [
+            variable._replace(where=next(iter(lines(variable.where)), None))
+            for variable in local_variables(self._code, instructions)
+        ]
+        # The stack is at its deepest where a variable begins, or in a call.
+        peaks = [(start, _Stack()) for start in sorted({variable.life.start for variable in variables})]
+        for index, callee, where in self._callees(function):
             if self._may_call(callee, (*lines(where), *outer)):
                 stack = self._visit(callee, (*lines(where), *outer))
-                if stack.size > deepest.size:
-                    deepest = stack._replace(chain=(*stack.chain, *lines(where)))
-        variables = list(local_variables(self._module, instructions))
-        size, where = max(variables, key=lambda variable: variable[0], default=(0, None))
-        total = deepest.size + sum(size for size, _ in variables)
-        return _Stack(total, size, lines(where)) if size > deepest.largest else deepest._replace(size=total)
+                peaks.append((index, stack._replace(chain=(*stack.chain, *lines(where)))))
+        stacks = (stack.under([each for each in variables if index in each.life]) for index, stack in peaks)
+        return max(stacks, key=lambda stack: stack.size, default=_Stack())
 
-    def _callees(self, function: Function) -> Iterator[tuple[Function, Location | None]]:
-        """Taking a function's address counts as calling it."""
-        for text, where in self._module.instructions(function):
+    def _callees(self, function: Function) -> Iterator[tuple[int, Function, Location | None]]:
+        """Each with the index of its instruction. Taking a function's address counts as calling it."""
+        for index, (text, where) in enumerate(self._module.instructions(function)):
             for symbol in SYMBOL.findall(text):
                 if symbol in self._module.functions:
-                    yield self._module.functions[symbol], where
+                    yield index, self._module.functions[symbol], where
 
     def _may_call(self, callee: Function, chain: _Chain) -> bool:
         side, name = self._code.side(callee), callee.name
@@ -109,17 +123,18 @@ class Calls:
         if side is Side.HOST and callee.where:
             # bisheng passes over a host function when it has a device overload to take, and clang does not.
             is_constexpr = "constexpr" in self._code.heading(callee.where).split()
-            return is_constexpr and self._code.declares(callee.name, on_device=True)
+            called = chain[0] if chain else callee.where
+            return is_constexpr and self._code.has_device_overload(callee.name, callee.where, called)
         if side is Side.SYSTEM and callee.name == "sqrt" and callee.symbol.endswith("f"):
             # <math.h> offers the library's under the name of the scalar unit's own.
             return not any("std::sqrt" in self._code.line(place) for place in chain[:1])
         return side is Side.SYSTEM and callee.name.startswith("~")  # The object is reported where it is made.
 
     def _is_tolerated(self, unmarked: Function) -> bool:
-        """Against the reference, CATCCOS's shared blocks have a few unmarked accessors, which call nothing."""
+        """Against the reference, one of CATCCOS's schedulers has a few unmarked accessors, which call nothing."""
         file = unmarked.where.file if unmarked.where else ""
-        is_shared = file.startswith("include/catccos/") and "/kernel/" not in file
-        return is_shared and not any(self._callees(unmarked))
+        is_upstreams = file == _UPSTREAM_SCHEDULER and unmarked.name in _UPSTREAM_ACCESSORS
+        return is_upstreams and not any(self._callees(unmarked))
 
     def _report_unmarked(self, callee: Function, chain: _Chain) -> None:
         finding = found_at(Rule.HOST_FUNCTION, host_call(callee.name), chain)
@@ -132,7 +147,7 @@ class Calls:
         """It was meant for the device, so its own calls of device functions are no further mistakes."""
         if function.symbol not in self._unmarked:
             self._unmarked.add(function.symbol)
-            for callee, _ in self._callees(function):
+            for _, callee, _ in self._callees(function):
                 self._excuse(callee)
 
     def _check_stack(self, stack: _Stack) -> None:

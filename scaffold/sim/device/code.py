@@ -7,6 +7,7 @@ from functools import cached_property
 
 from scaffold.errors import Location
 from scaffold.sim.device.ir import Function, Module
+from scaffold.sim.device.scopes import Scope, end_of_block, is_namespace, scope_at
 from scaffold.sim.objects import SIMULATOR
 from scaffold.sim.runtime_library import INCLUDE_DIR
 from scaffold.sim.sources import without_comments
@@ -80,9 +81,43 @@ class Code:
 
     def declares(self, function: str, *, on_device: bool = False) -> bool:
         """Whether any file of the unit has a heading for a function of this name."""
-        pattern = rf"(?m)^[ \t]*(?!return\b|else\b)((?:[\w:<>]+[\s*&]+)+){re.escape(function)}\s*\("
-        headings = re.findall(pattern, self._all_text)
+        headings = re.findall(_heading_of(function), self._all_text)
         return any(map(self._is_marked, headings)) if on_device else bool(headings)
+
+    def has_device_overload(self, name: str, defined: Location, called: Location) -> bool:
+        """Whether the call that finds this function also finds a marked one of the same name."""
+        qualified = re.compile(rf"::\s*{re.escape(name)}\b")
+        if qualified.search(self.line(defined)):  # Its braces do not tell its scope.
+            return False
+        own = self._scope_of(name, defined)
+        scopes = {own}
+        if is_namespace(own) and not qualified.search(self.line(called)):
+            # From outside its namespace, as after `using namespace`, the function does not hide the global ones.
+            scopes |= {()} if self._scope_of(name, called)[: len(own)] != own else set()
+        return any(
+            self._is_marked(heading[1]) and scope_at(path, text, heading.start()) in scopes
+            for path, text in self._texts.items()
+            if name in text
+            for heading in re.finditer(_heading_of(name), text)
+        )
+
+    def lines_in_scope(self, variable: str, declared: Location) -> range:
+        """From its declaration to the line before the end of its block. Empty for a temporary, which has no name."""
+        text, offset = self._find(rf"{re.escape(variable)}\d*", declared)
+        first = declared.line or 1
+        return range(first, first if offset is None else first + text.count("\n", offset, end_of_block(text, offset)))
+
+    def _scope_of(self, name: str, where: Location) -> Scope:
+        text, offset = self._find(re.escape(name), where)
+        return scope_at(self._path(where.file), text, self._start_of(where) if offset is None else offset)
+
+    def _find(self, word: str, where: Location) -> tuple[str, int | None]:
+        """The file's text, and the offset in it at which the line has the word."""
+        match = re.search(rf"\b{word}\b", self.line(where))
+        return self._texts.get(self._path(where.file), ""), self._start_of(where) + match.start() if match else None
+
+    def _start_of(self, where: Location) -> int:
+        return sum(len(line) + 1 for line in self._lines_of(where.file)[: (where.line or 1) - 1])
 
     def declares_in_gm(self, variable: str) -> bool:
         """`__gm__ int *name` does not count: only what it points to is in global memory."""
@@ -107,20 +142,24 @@ class Code:
 
     @cached_property
     def _all_text(self) -> str:
-        return "\n".join(map(self._read, self.unit.files))
+        return "\n".join(self._texts.values())
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        return {path: without_comments(file.text).decode(errors="replace") for path, file in self.unit.files.items()}
 
     def _lines_of(self, file: str) -> list[str]:
         if file not in self._lines:
-            self._lines[file] = self._read(self._path(file)).split("\n")
+            self._lines[file] = self._texts.get(self._path(file), "").split("\n")
         return self._lines[file]
-
-    def _read(self, path: str) -> str:
-        if path not in self.unit.files:
-            return ""
-        return without_comments(self.unit.files[path].text).decode(errors="replace")
 
     def _path(self, file: str) -> str:
         return os.path.normpath(os.path.join(self.unit.root, file.replace(SIMULATOR, str(INCLUDE_DIR), 1)))
+
+
+def _heading_of(function: str) -> str:
+    """A pattern whose group is what stands before the name."""
+    return rf"(?m)^[ \t]*(?!return\b|else\b)((?:[\w:<>]+[\s*&]+)+){re.escape(function)}\s*\("
 
 
 def is_simulators(symbol: str) -> bool:

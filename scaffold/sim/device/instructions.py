@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from scaffold.errors import Location
 from scaffold.model.arch import ATLAS_A2
 from scaffold.sim.device.code import Code, is_simulators
-from scaffold.sim.device.ir import SYMBOL, VALUE, Instruction, Module, plain_name
+from scaffold.sim.device.ir import SYMBOL, VALUE, Instruction, plain_name
 from scaffold.sim.device.rules import Rule
 
 _Breach = tuple[Rule, str]
@@ -99,16 +99,3 @@ def _of_variable(code: Code, symbol: str, name: str) -> _Breach | None:
     if re.match(r"_ZN?St", symbol) or name in ("stdout", "stderr"):
         return Rule.STANDARD_LIBRARY, f"Device code uses `{name}` of the standard library."
     return Rule.GLOBAL, f"Device code uses `{name}`, which is a variable of the host."
-
-
-def local_variables(module: Module, instructions: Sequence[Instruction]) -> Iterator[tuple[int, Location | None]]:
-    """The size of each, and the line that first uses it."""
-    first_use: dict[str, Location] = {}
-    for text, where in instructions:
-        for value in VALUE.findall(text) if where else ():
-            assert where
-            first_use.setdefault(value, where)
-    for text, _ in instructions:
-        value, is_variable, type_text = text.strip().partition(" = alloca ")
-        if is_variable:
-            yield module.size_of(type_text), first_use.get(value)

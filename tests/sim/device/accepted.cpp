@@ -32,6 +32,18 @@ CATLASS_HOST_DEVICE constexpr T Larger(T a, U b)
     return a < b ? b : a;
 }
 
+// The same, where a using-directive brings the two together.
+namespace Tiling
+{
+constexpr int Smaller(int a, int b) { return a < b ? a : b; }
+}  // namespace Tiling
+using namespace Tiling;
+template <class T>
+CATLASS_HOST_DEVICE constexpr T Smaller(T a, T b)
+{
+    return a < b ? a : b;
+}
+
 struct Defaulted
 {
     Defaulted() = default;
@@ -60,6 +72,23 @@ CATLASS_DEVICE void Second(int n)
     large[n] = 1;
 }
 
+CATLASS_DEVICE void OneAfterAnother(int n)
+{
+    {
+        float large[5000];
+        large[n] = 1;
+    }
+    for (int i = 0; i < n; ++i)
+    {
+        float large[5000];
+        large[i] = 1;
+    }
+    // clang-format off
+    { float a[5000]; a[n] = 1; } { float a[5000]; a[n] = 2; }
+    // clang-format on
+    First(n);
+}
+
 template <class T>
 CATLASS_GLOBAL void Kernel(GM_ADDR data, int32_t n, float x)
 {
@@ -82,7 +111,8 @@ CATLASS_GLOBAL void Kernel(GM_ADDR data, int32_t n, float x)
     x = AscendC::ToFloat(AscendC::ToBfloat16(x)) + AscendC::ToFloat(static_cast<bfloat16_t>(0));
     aclshmemx_signal_op(reinterpret_cast<__gm__ int32_t *>(data), 1, ACLSHMEM_SIGNAL_SET, 0);
     First(Larger(n, 1));
-    Second(n);
+    Second(Smaller(n, 1));
+    OneAfterAnother(n);
 }
 
 template <class T>

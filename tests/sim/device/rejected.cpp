@@ -25,6 +25,40 @@ struct Built
     int value;
 };
 
+// A marked function of the same name in another scope is no overload.
+CATLASS_DEVICE int Offset() { return 0; }
+CATLASS_DEVICE int Hidden(float) { return 0; }
+
+struct Layout
+{
+    CATLASS_DEVICE int Offset() const { return 0; }
+};
+
+struct Span
+{
+    constexpr int Offset() const { return 1; }  // host-function
+};
+
+namespace Own
+{
+constexpr int Offset() { return 2; }       // host-function
+constexpr int Hidden(int n) { return n; }  // host-function
+CATLASS_DEVICE int Hides(int n) { return Hidden(n); }
+}  // namespace Own
+
+CATLASS_DEVICE int Offsets(Span span) { return span.Offset() + Own::Offset(); }
+
+// The outer array is still there after its name was last used.
+CATLASS_GLOBAL void Nested(int n)
+{
+    float outer[4000];
+    float *pointer = outer;
+    {
+        float inner[5000];  // stack
+        inner[n] = pointer[Offsets({}) + Own::Hides(n)];
+    }
+}
+
 struct Shape
 {
     CATLASS_DEVICE virtual int Area() { return 1; }
