@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from posixpath import basename, splitext
 
+from scaffold.check import repository
 from scaffold.check.findings import Finding
 from scaffold.check.report import found
 from scaffold.check.shapes import unusable_shapes
 from scaffold.check.syntax import python_faults, shell_faults
+from scaffold.checkout import Checkout
 from scaffold.checkout.example import is_kernel_header
 from scaffold.checkout.index import Index
 from scaffold.checkout.source import first_marker
@@ -19,6 +22,10 @@ _FOLDERS = ("examples", "include", "utils", "tools", "cmake")
 _SHARED_IN_EXAMPLES = ("utils", "tools", "torch_binding")
 _MAX_BYTES = 4 << 20
 """Anything larger is data."""
+_LEFTOVER = re.compile(
+    r"(\.(orig|rej|bak|old|save|sw[op]|tmp)(\.\d+)?|[~#]|[._](BACKUP|BASE|LOCAL|REMOTE)[._]\d+(\.\w+)?)$"
+)
+"""What merge tools, patch and editors leave beside a file."""
 
 
 def check_files(index: Index, only: Collection[str] | None) -> Iterator[Finding]:
@@ -51,9 +58,21 @@ def _owners(index: Index) -> dict[str, list[str]]:
             return users.get(path) or [splitext(basename(path))[0].removesuffix("_epilogue")]
         return [""]
 
-    paths = [path for folder in (*_FOLDERS, checkout.harness) for path in checkout.files(folder)]
+    paths = _sources(checkout)
     paths += filter(checkout.has, ("CMakeLists.txt", *(point.path for point in index.points)))
     return {path: owners(path) for path in paths}
+
+
+def _sources(checkout: Checkout) -> list[str]:
+    """Without leftovers, virtual environments and what git ignores."""
+    folders = (*_FOLDERS, checkout.harness)
+    paths = [path for folder in folders for path in checkout.files(folder)]
+    skipped = set(repository.ignored(checkout.root, folders))
+    skipped.update(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))
+    trees = tuple(path for path in skipped if path.endswith("/"))
+    return [
+        path for path in paths if not (path in skipped or path.startswith(trees) or _LEFTOVER.search(basename(path)))
+    ]
 
 
 def _faults(index: Index, paths: Collection[str]) -> Iterator[Finding]:
@@ -71,6 +90,9 @@ def _faults(index: Index, paths: Collection[str]) -> Iterator[Finding]:
             yield found("unreadable", path, where, "This file has unresolved merge markers. Finish the merge first.")
         elif path.endswith((".sh", ".py", "/test_shapes.csv")):
             texts[path] = data
+    with_crlf = [path for path, data in texts.items() if path.endswith(".sh") and b"\r\n" in data]
+    for path in repository.with_converted_endings(index.checkout.root, with_crlf).intersection(texts):
+        texts[path] = texts[path].replace(b"\r\n", b"\n")
     for suffix, faults in ((".py", python_faults), (".sh", shell_faults)):
         for path, line, message in faults({path: data for path, data in texts.items() if path.endswith(suffix)}):
             yield found("script-syntax", path, (path, line), message)

@@ -15,6 +15,8 @@ Fault = tuple[str, int, str]
 
 # After `set -n` bash only parses, as with `bash -n`. A subshell for each script costs far less than a new bash.
 _PARSE_EACH = r"""while IFS= read -r -d '' text; do (eval $'set -n\n'"$text") 2>&1 || echo failed; printf '\0'; done"""
+_HARMFUL_CRLF = re.compile(rb"(?m)^(?![ \t]*#(?!!))[^\n]*\r\n")
+"""bash takes the CR as part of the line's last word. That does no harm in a comment."""
 _COMPLAINT = re.compile(r"line (\d+): (?:warning: )?(.*)")
 
 
@@ -33,12 +35,14 @@ def python_faults(scripts: Mapping[str, bytes]) -> Iterator[Fault]:
 def shell_faults(scripts: Mapping[str, bytes]) -> Iterator[Fault]:
     """bash itself is asked, because tree-sitter's grammar accepts a stray `fi` or `done`."""
     yield from ((path, 1, "This script is UTF-16 or binary.") for path, data in scripts.items() if b"\0" in data)
-    # A checkout on Windows has CRLF endings that the repository does not.
-    texts = {
-        path: data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-        for path, data in scripts.items()
-        if b"\0" not in data
-    }
+    texts = {}
+    for path, data in scripts.items():
+        if b"\0" in data:
+            continue
+        if crlf := _HARMFUL_CRLF.search(data):
+            line = data.count(b"\n", 0, crlf.start()) + 1
+            yield path, line, "This script has CRLF line endings, which bash cannot run. Save it with LF endings."
+        texts[path] = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     if not texts or not (bash := shutil.which("bash")):
         return
     command = [bash, "--norc", "-O", "extglob"]

@@ -102,3 +102,42 @@ def test_verify_fails_on_a_script_that_does_not_parse(cli, root):
     done = cli("verify", "--backend", "sim", "--fail-fast", "--quick", "--format", "json", cwd=root)
     assert done.returncode == 1
     assert any("[script-syntax]" in fault["message"] for fault in json.loads(done.stdout)["operators"][0]["faults"])
+
+
+@pytest.mark.parametrize("name", ["info.h.orig", "info.h.rej", "info.h~", "info.h.bak", "info_BACKUP_4711.h"])
+def test_what_a_merge_leaves_behind_is_skipped(root, name):
+    (root / "utils" / name).write_text(CONFLICT)
+    assert errors(root) == [[], []]
+
+
+def test_what_git_ignores_is_skipped_until_it_is_added(root, git):
+    (root / "tools/old").mkdir(parents=True)
+    (root / "tools/old/two.py").write_text("print 1\n")
+    (root / OWN / "mine.txt").write_text(CONFLICT)
+    (root / ".gitignore").write_text("old/\nmine.txt\n")
+    assert len(errors(root)[0]) == 2
+    git(root, "init", "-q")
+    assert errors(root) == [[], []]
+    git(root, "add", "--force", "tools/old/two.py")
+    assert errors(root)[0] == [("script-syntax", "tools/old/two.py", 1)]
+
+
+def test_a_tree_in_an_ignored_folder_of_another_repository_is_checked(root, git):
+    git(root.parent, "init", "-q")
+    (root.parent / ".gitignore").write_text("*\n")
+    line = append(root, f"{OWN}/scripts/run.sh", "fi\n")
+    assert errors(root)[0] == [("script-syntax", f"{OWN}/scripts/run.sh", line)]
+
+
+@pytest.mark.parametrize(
+    ("autocrlf", "attribute", "reported"),
+    [(None, "", True), ("false", "", True), ("true", "", False), ("false", "eol=crlf", False), ("true", "-text", True)],
+)
+def test_crlf_in_a_script_is_a_fault_unless_git_converts_it(root, git, autocrlf, attribute, reported):
+    path = f"{OWN}/scripts/run.sh"
+    (root / path).write_bytes((root / path).read_bytes().replace(b"\n", b"\r\n"))
+    if autocrlf:
+        git(root, "init", "-q")
+        git(root, "config", "core.autocrlf", autocrlf)
+        (root / ".gitattributes").write_text(f"*.sh {attribute}\n")
+    assert errors(root)[1] == [("script-syntax", path, 1)] * reported

@@ -207,5 +207,6 @@ def test_an_unreadable_example_does_not_stop_the_check_of_another(root):
 def test_other_encodings_and_line_endings_give_no_finding(root, encode):
     for path in root.rglob("*"):
         if path.suffix in (".h", ".hpp", ".cpp", ".sh", ".md", ".txt"):
-            path.write_bytes(encode(path.read_text(encoding="utf-8")))
+            data = encode(path.read_text(encoding="utf-8"))
+            path.write_bytes(data.replace(b"\r\n", b"\n") if path.suffix == ".sh" else data)
     assert findings(root) == []
