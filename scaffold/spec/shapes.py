@@ -17,6 +17,7 @@ from scaffold.spec.text import read_text
 MAX_BYTES = 1 << 20
 MAX_EXTENT = 2**31 - 1
 _PROBLEMS_SHOWN = 20
+_MAX_HEADER_LINES = 8
 _DELIMITERS = ",;\t|"
 _EXTENTS = ("M", "N", "K")
 _TRANSPOSES = ("Transpose A", "Transpose B")
@@ -53,7 +54,7 @@ def read_shapes(path: Path) -> tuple[ShapeRow, ...]:
     rows: list[ShapeRow] = []
     problems: list[Problem] = []
     try:
-        for cells, where in _records(lines, header + 1, delimiter, str(path)):
+        for cells, where in _records(lines, header + 1, delimiter, headings, str(path)):
             try:
                 rows.append(_read_row(cells, headings, delimiter, where))
             except BadInput as error:
@@ -72,11 +73,15 @@ def _narrow(character: str) -> str:
     return character if unicodedata.category(character) == "No" else unicodedata.normalize("NFKC", character)
 
 
-def _records(lines: list[str], start: int, delimiter: str, file: str) -> Iterator[tuple[list[str], Location]]:
+def _records(
+    lines: list[str], start: int, delimiter: str, headings: list[str | None], file: str
+) -> Iterator[tuple[list[str], Location]]:
     """The cells of each row. A quoted label may span lines, but a quote that would swallow other rows is refused."""
     while start < len(lines):
         where = Location(file, start + 1)
-        if _COMMENT.match(lines[start].lstrip()):
+        if _COMMENT.match(lines[start].lstrip()) and not _is_labelled_row(
+            _cells([lines[start]], delimiter)[0], headings, delimiter
+        ):
             start += 1
             continue
         # Only a quote that is still open at the end of the file makes the reader take the line that is added here.
@@ -91,9 +96,26 @@ def _records(lines: list[str], start: int, delimiter: str, file: str) -> Iterato
         if end > len(lines) or sum(_has_a_shape(line, delimiter) for line in lines[start:end]) > 1:
             cause = 'A quote (") opens on this line and is not closed, so it would hide the rows after it.'
             raise BadInput(Problem(cause, "Close the quote, or delete it.", where))
-        if any(cells) and not _COMMENT.match(cells[0]):
+        if any(cells) and (not _COMMENT.match(cells[0]) or _is_labelled_row(cells, headings, delimiter)):
             yield cells, where
         start = end
+
+
+def _cells(lines: list[str], delimiter: str) -> tuple[list[str], int]:
+    """The cells of the first row and the number of lines that it takes. No cells if it is not CSV."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        return [cell.strip() for cell in next(reader)], reader.line_num
+    except csv.Error:
+        return [], 1
+
+
+def _is_labelled_row(cells: list[str], headings: list[str | None], delimiter: str) -> bool:
+    """A label may begin with #, as `#1 qkv` does. With numbers under M, K and N, such a line is no comment."""
+    extents = [cell for heading, cell in zip(headings, cells, strict=False) if heading in _EXTENTS]
+    numbers = sum(_whole(cell, delimiter) is not None for cell in extents)
+    # One of them may be mistyped, which is then reported.
+    return headings[0] is None and len(extents) == len(_EXTENTS) and numbers >= len(_EXTENTS) - 1
 
 
 def _has_a_shape(line: str, delimiter: str) -> bool:
@@ -117,21 +139,23 @@ def _whole(cell: str, delimiter: str) -> int | None:
 
 
 def _find_header(lines: list[str], file: str) -> tuple[int, str, list[str | None]]:
-    """The header's index, its delimiter and what each column holds. Whatever stands above it is a title."""
-    for index, line in enumerate(lines):
+    """The index of the header's last line, its delimiter and what each column holds. Above it may be a title."""
+    for index in range(len(lines)):
         for delimiter in _DELIMITERS:
-            keys = [re.sub(r"[\W_]", "", cell).lower() for cell in line.split(delimiter)]
+            cells, length = _cells(lines[index : index + _MAX_HEADER_LINES], delimiter)
+            keys = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
             headings = [_HEADINGS.get(key) for key in keys]
-            if not set(_EXTENTS) <= set(headings):
+            swallows_rows = any(_has_a_shape(line, delimiter) for line in lines[index + 1 : index + length])
+            if swallows_rows or not set(_EXTENTS) <= set(headings):
                 continue
             where = Location(file, index + 1)
-            for cell, key, heading in zip(line.split(delimiter), keys, headings, strict=True):
+            for cell, key, heading in zip(cells, keys, headings, strict=True):
                 if heading and headings.count(heading) > 1:
                     raise BadInput(Problem(f"Two columns are headed {heading}.", "Keep one of them.", where))
                 if not heading and _LIKE_A_TRANSPOSE.search(key):
                     hint = "Head it `Transpose A` or `Transpose B`."
-                    raise BadInput(Problem(f"The column {cell.strip()!r} is not understood.", hint, where))
-            return index, delimiter, headings
+                    raise BadInput(Problem(f"The column {cell!r} is not understood.", hint, where))
+            return index + length - 1, delimiter, headings
     raise BadInput(Problem("No line names the columns M, K and N.", _HEADER_HINT, Location(file)))
 
 

@@ -83,3 +83,23 @@ def test_a_doubtful_file_is_refused_with_its_line(tmp_path, content, line, cause
     (problem,) = caught.value.problems
     assert problem.where.line == line
     assert cause in problem.cause
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"model, layer",M,K,N,EP\nqkv,16,24,32,8\n',
+        '"model\nname, layer",M,K,N,EP\nqkv,16,24,32,8\n',
+        '"a,M,K,N,b";M;K;N\nqkv;16;24;32\n',
+        "l,M,K,N\n#1 qkv,16,24,32\n# later, perhaps\n",
+        'l,M,K,N\n"#1, qkv",16,24,32\n',
+        "M,K,N\n# 1,2,3\n#4,5,6\n16,24,32\n",
+    ],
+)
+def test_labels_neither_shift_nor_hide_a_row(tmp_path, content):
+    assert [(row.m, row.k, row.n) for row in read(tmp_path, content)] == [(16, 24, 32)]
+
+
+def test_a_mistyped_row_with_a_label_like_a_comment_is_refused(tmp_path):
+    with pytest.raises(BadInput, match="K is 'x'"):
+        read(tmp_path, "l,M,K,N\n#1 qkv,1,x,3\nffn,4,5,6\n")
