@@ -125,3 +125,16 @@ def test_a_description_may_hold_any_real_text(tree, text, write):
 def test_a_description_may_not_hold_control_codes(text):
     with pytest.raises(BadInput, match="'description' cannot be"):
         parse_spec(f"name: myop\nabbr: mo\ndescription: {json.dumps(text)}\n", "op.yaml")
+
+
+@pytest.mark.parametrize(
+    "path", ["examples/before/scripts/custom_step.py", "include/catccos/dgemm/kernel/before_epilogue.hpp"]
+)
+def test_a_file_from_before_a_rename_is_named_and_never_deleted(tree, path):
+    tree.new()
+    (tree.root / path).parent.mkdir(parents=True, exist_ok=True)
+    (tree.root / path).write_text("Mine.\n")
+    add_entry(tree.root / RECORD, "files", path)
+    for command in (tree.sync, lambda: tree.remove(force=True)):
+        assert any(note.startswith(f"Left in place: {path}.") for note in command().notes)
+        assert tree.read(path) == "Mine.\n"

@@ -28,7 +28,8 @@ def plan_remove(root: Path, name: str, *, force: bool = False) -> Plan:
         if tree.own_file(path) is not None:
             tree.draft.delete(path)
     folder = "" if lock.origin == PROJECT else f"examples/{lock.name}"
-    return tree.draft.plan([f"Removed {lock.name}.", *tree.leftovers(folder), *stale_uses(tree, [(lock, None)])])
+    notes = [f"Removed {lock.name}.", *tree.leftovers(folder), *tree.lock_notes.values()]
+    return tree.draft.plan([*notes, *stale_uses(tree, [(lock, None)])])
 
 
 def _copies(lock: OperatorLock) -> dict[str, str]:

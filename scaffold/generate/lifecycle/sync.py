@@ -62,7 +62,7 @@ def plan_sync(root: Path, names: Sequence[str] = ()) -> Plan:
         notes.append(
             f"{locks[0].name} is up to date." if len(locks) == 1 else f"{len(locks)} operators are up to date."
         )
-    return tree.draft.plan(notes, conflicts)
+    return tree.draft.plan([*notes, *tree.lock_notes.values()], conflicts)
 
 
 def uncommittable(root: Path, names: Sequence[str] = ()) -> list[Problem]:

@@ -36,6 +36,23 @@ def foreign_entries(tree: WorkTree, lock: OperatorLock) -> Iterator[Problem]:
             yield Problem(cause, _HINT, where)
 
 
+def left_behind(tree: WorkTree, lock: OperatorLock) -> list[str]:
+    """Edited files under a name from before a rename, which earlier versions kept in the lock until they were moved.
+
+    Nothing proves that they were ever this operator's, so they are taken as the user's, and never changed or deleted.
+    """
+
+    def may_be_left(path: str) -> bool:
+        if example := re.match(r"examples/[^/]+/", path):
+            folder = tree.root / example[0]
+            is_hand_written = os.path.exists(folder / "CMakeLists.txt") and not os.path.exists(folder / LOCK)
+            return example[0] != lock.beside("") and not is_hand_written
+        return is_kernel_header(path) and path.endswith("_epilogue.hpp")
+
+    paths = filter(may_be_left, lock.files if lock.origin == FROM_SPEC else ())
+    return [path for path in paths if not owns_file(tree, lock, path) and os.path.lexists(tree.root / path)]
+
+
 def owns_file(tree: WorkTree, lock: OperatorLock, path: str) -> bool:
     if path != normpath(path) or path in (lock.beside(LOCK), lock.beside(SPEC)):
         return False

@@ -14,7 +14,7 @@ from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.merge.text import Text
 from scaffold.generate.tracking.committed import has_lost_its_lock, lost_lock
 from scaffold.generate.tracking.lock import LOCK, PROJECT, SPEC, Fingerprints, OperatorLock, Place, decode, whole_digest
-from scaffold.generate.tracking.ownership import foreign_entries
+from scaffold.generate.tracking.ownership import foreign_entries, left_behind
 from scaffold.plan import Draft, settle
 from scaffold.spelling import meant
 
@@ -56,6 +56,8 @@ class WorkTree:
         self.draft = Draft(root)
         self.root = self.draft.root
         self._points = points
+        self.lock_notes: dict[str, str] = {}
+        """For each file that a lock lists and that is left alone, a note that says so."""
 
     @property
     def points(self) -> TouchPoints:
@@ -86,6 +88,12 @@ class WorkTree:
                 f"To copy it, keep only {SPEC} here and run `new --spec` on that."
             )
             raise BadInput(Problem(cause, hint, Location(path)))
+        for left in left_behind(self, lock):
+            del lock.files[left]
+            self.lock_notes[left] = (
+                f"Left in place: {left}. The lock file of {lock.name} lists it under another operator name, "
+                "as happens after a rename. Move or delete it if nothing uses it."
+            )
         if problems := list(foreign_entries(self, lock)):
             raise BadInput(*problems)
         return lock
