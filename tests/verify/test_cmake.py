@@ -124,3 +124,56 @@ def test_the_example_may_need_a_second_source_and_a_macro_that_the_harness_lacks
     [fault] = operator["faults"]
     assert "'WIDTH'" in fault["message"]
     assert "Only the example is built with -DWIDTH=4" in fault["message"]
+
+
+@pytest.mark.parametrize(
+    ("before", "condition", "is_known"),
+    [
+        ("", "CMAKE_VERSION VERSION_LESS 3.10", True),
+        ("", "NOT CMAKE_SIZEOF_VOID_P EQUAL 8", True),
+        ("", "NOT DEFINED ENV{ASCEND_HOME_PATH}", True),
+        ("", "WIN32 AND CMAKE_GENERATOR", True),
+        ("", "CMAKE_VERSION VERSION_LESS 3.24", False),
+        ("", "CMAKE_CXX_COMPILER_VERSION VERSION_LESS 7", False),
+        ("", "NOT EXISTS ${ASCEND_HOME_PATH}/include", False),
+        ("", "NOT DEFINED ENV{SET_BY_A_REAL_BUILD}", False),
+        ("find_program(SHELL sh)", "NOT SHELL", False),
+        ("find_package(Threads)", "NOT Threads_FOUND", False),
+        ("string(REGEX REPLACE a b O a)", 'NOT ${O} STREQUAL "b"', False),
+        ("if(CMAKE_GENERATOR)\nset(OK 1)\nendif()", "NOT OK", False),
+    ],
+)
+def test_a_guard_that_a_real_build_may_pass_is_no_failure(recipe, before, condition, is_known):
+    notes = recipe(f"{before}\nif({condition})\nmessage(FATAL_ERROR no)\nendif()\n{DECLARED}").notes
+    assert notes == [] if is_known else f"the condition `{condition}`" in notes[-1]
+
+
+@pytest.mark.parametrize("condition", ['CMAKE_CXX_COMPILER_ID STREQUAL "GNU"', "CMAKE_GENERATOR"])
+@pytest.mark.parametrize(
+    ("inside", "after"),
+    [
+        ("set(MORE mian.cpp)", DECLARED.replace("main.cpp", "main.cpp ${MORE}")),
+        ("set(MAIN main.cpp)", DECLARED.replace("main.cpp", "${MAIN}")),
+        ("set(ARCH CATLASS_ARCH=2201)", DECLARED.replace("CATLASS_ARCH=2201", "${ARCH}")),
+        (DECLARED, ""),
+    ],
+)
+def test_a_guessed_branch_is_a_note(recipe, condition, inside, after):
+    example = recipe(f"if({condition})\n{inside}\nendif()\n{after}")
+    assert example.notes[0].startswith(f"{LISTS}:1: ")
+    assert example.program.kernel_sources == (Path(FOLDER, "main.cpp"),)
+    assert [options.defines for options in example.program.options.values()] == [("CATLASS_ARCH=2201",)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.10)\nset(MORE mian.cpp)\nendif()", "mian.cpp does not exist"),
+        ("if(CMAKE_GENERATOR)\nset(OTHER 1)\nendif()\nset(MORE mian.cpp)", "mian.cpp does not exist"),
+        ("add_subdirectory(nosuch)", "no nosuch/CMakeLists.txt"),
+        ("add_custom_target(allgather_matmul)", "the target allgather_matmul"),
+    ],
+)
+def test_what_is_certain_to_stop_a_real_build_fails(recipe, text, message):
+    with pytest.raises(Failed, match=message):
+        recipe(f"{text}\n{DECLARED.replace('main.cpp', 'main.cpp ${MORE}')}")

@@ -2,5 +2,6 @@
 
 from scaffold.checkout.configure.interpreter import configure
 from scaffold.checkout.configure.targets import Project, Rule, Target
+from scaffold.checkout.configure.unknown import MARK, TOOLCHAIN, guess
 
-__all__ = ["Project", "Rule", "Target", "configure"]
+__all__ = ["MARK", "TOOLCHAIN", "Project", "Rule", "Target", "configure", "guess"]

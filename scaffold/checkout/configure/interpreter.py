@@ -8,20 +8,23 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from inspect import signature
 
-from scaffold.checkout.configure.conditions import Conditions
-from scaffold.checkout.configure.scope import NotFollowed, Scope, WrongUse, by_keyword
+from scaffold.checkout.configure.branches import assigned, likeliest, possible_branches
+from scaffold.checkout.configure.conditions import Conditions, Truth
+from scaffold.checkout.configure.scope import PACKAGES, NotFollowed, Scope, WrongUse, by_keyword
 from scaffold.checkout.configure.syntax import Statement, cmake_error, parse
-from scaffold.checkout.configure.targets import Project
+from scaffold.checkout.configure.targets import Project, Target
+from scaffold.checkout.configure.unknown import BUILT_IN, guess, is_unknown
 from scaffold.checkout.configure.values import COMMANDS, in_source_dir
 from scaffold.checkout.tree import Checkout
-from scaffold.errors import Location
+from scaffold.errors import BadInput, Failed, Location
 
 _LISTS = "CMakeLists.txt"
 _MAX_DEPTH = 100
 _MAX_TURNS = 10_000
+_DECLARES = re.compile(r"\w*add_executable|add_library|add_custom_target")
 _WITHOUT_EFFECT = """
-add_link_options add_test cmake_minimum_required cmake_policy enable_language enable_testing include_guard install
-link_directories link_libraries mark_as_advanced project set_target_properties set_tests_properties source_group
+add_link_options add_test cmake_policy enable_language enable_testing include_guard install
+link_directories link_libraries mark_as_advanced set_target_properties set_tests_properties source_group
 """
 """On how a source is compiled."""
 _NOT_FOLLOWED = """
@@ -37,17 +40,19 @@ class _Jump(Exception):
     """return, break or continue."""
 
 
-def configure(checkout: Checkout, folder: str, cache: Mapping[str, str]) -> Project:
+def configure(
+    checkout: Checkout, folder: str, cache: Mapping[str, str], environment: Mapping[str, str] = os.environ
+) -> Project:
     """As `cmake -D...` with `cache` would, but only for `folder` and those above it. Raises Failed where CMake would.
 
     The folder is read even if nothing adds it, since `check` tells of that.
     """
     interpreter = _Interpreter(checkout, os.path.normpath(checkout.root / folder))
-    scope = Scope(dict(cache), os.environ)
+    scope = Scope(dict(cache), environment)
     for prefix in ("CMAKE", "PROJECT"):
         scope.set(f"{prefix}_SOURCE_DIR", [str(checkout.root)])
         scope.set(f"{prefix}_BINARY_DIR", [str(checkout.root / "build")])
-    scope.variables.update(UNIX="1", LINUX="1", CMAKE_SYSTEM_NAME="Linux", CMAKE_SYSTEM_PROCESSOR=os.uname().machine)
+    scope.variables.update(BUILT_IN)
     interpreter.enter(str(checkout.root), scope)
     return interpreter.project
 
@@ -61,6 +66,8 @@ class _Interpreter:
         """Functions and macros, with the names of their parameters."""
         self._callers: list[Location] = []
         self._depth = 0
+        self._guesses = 0
+        """How many of the open branches were guessed."""
         self._may_lack_commands = False
 
     def enter(self, folder: str, scope: Scope) -> None:
@@ -93,14 +100,36 @@ class _Interpreter:
                     raise WrongUse("functions or files call each other without end.")
                 self._execute(statement, scope, where)
             except NotFollowed as form:
-                self.project.not_followed.append((statement.where, str(form)))
+                self._skip(statement, scope, str(form))
             except WrongUse as error:
                 cause, hint = (*error.args, "Mend this command.")[:2]
-                raise cmake_error(cause, hint, where) from None
+                self._stop(statement, scope, cmake_error(cause, hint, where))
             except (IndexError, ValueError, re.error):
-                raise cmake_error(f"`{statement.name}` has the wrong arguments.", "Mend them.", where) from None
+                cause = f"`{statement.name}` has the wrong arguments."
+                self._stop(statement, scope, cmake_error(cause, "Mend them.", where))
             finally:
                 self._depth -= 1
+
+    def _note(self, where: Location, what: str) -> None:
+        if (note := (where, guess(what))) not in self.project.not_followed:
+            self.project.not_followed.append(note)
+
+    def _skip(self, statement: Statement, scope: Scope, what: str) -> None:
+        """Any name among the arguments may be that of a result."""
+        self._note(statement.where, what)
+        words = _words_if_valid(statement, scope)
+        for name in filter(str.isidentifier, (*words, *assigned(statement.body))):
+            scope.doubt(name)
+        if statement.name == "find_package" and words:
+            scope.variables[PACKAGES] = f"{scope.variables.get(PACKAGES, '')} {words[0].upper()}_"
+
+    def _stop(self, statement: Statement, scope: Scope, error: Failed) -> None:
+        """Only what is certain is a failure."""
+        words = [] if statement.name == "message" else _words_if_valid(statement, scope)
+        if not self._guesses and not any(map(is_unknown, words)):
+            raise error from None
+        self._may_lack_commands |= statement.name == "include"
+        self._skip(statement, scope, f"{statement.name}(), at which CMake may stop")
 
     def _execute(self, statement: Statement, scope: Scope, where: Location) -> None:
         name, words = statement.name, [word.text for word in scope.words(statement.arguments)]
@@ -113,7 +142,7 @@ class _Interpreter:
                 raise WrongUse(f"`{name}` has the wrong number of arguments.") from None
             COMMANDS[name](scope, *words)
         elif name == "if":
-            self._run(self._branch(statement, scope), scope)
+            self._branch(statement, scope, where)
         elif name in ("foreach", "while"):
             self._loop(statement, words, scope)
         elif name in ("function", "macro"):
@@ -123,9 +152,13 @@ class _Interpreter:
         elif name == "include":
             self._include(words, scope)
         elif name == "add_subdirectory":
-            folder = in_source_dir(scope, words[0])
-            if f"{self._goal}/".startswith(f"{folder}/") and folder not in self._entered:
-                self.enter(folder, scope.child())
+            self._add_subdirectory(words[0], scope, where)
+        elif name == "cmake_minimum_required":
+            scope.set("CMAKE_MINIMUM_REQUIRED_VERSION", [words[1].partition("...")[0]])
+        elif name == "project":
+            scope.set("PROJECT_NAME", [words[0]])
+            for kind in ("SOURCE", "BINARY"):
+                scope.set(f"PROJECT_{kind}_DIR", scope.items(f"CMAKE_CURRENT_{kind}_DIR"))
         elif name == "message":
             if words[0] in ("FATAL_ERROR", "SEND_ERROR"):
                 raise WrongUse("".join(words[1:]), "Do what the message asks, or remove it.")
@@ -135,19 +168,62 @@ class _Interpreter:
                 raise NotFollowed(f"{name}()")
             raise WrongUse(f"there is no command `{name}`.", "Correct its name.")
 
-    def _holds(self, statement: Statement, scope: Scope) -> bool:
-        return Conditions(scope, self.project.targets, self._defined).hold(scope.words(statement.arguments))
+    def _judge(self, statement: Statement, scope: Scope) -> Truth:
+        return Conditions(scope, self.project.targets, self._defined).judge(scope.words(statement.arguments))
 
-    def _branch(self, block: Statement, scope: Scope) -> list[Statement]:
-        taken, chosen = self._holds(block, scope), []
-        for statement in block.body:
-            if statement.name in ("elseif", "else"):
-                if taken:
-                    break
-                taken = statement.name == "else" or self._holds(statement, scope)
-            elif taken:
-                chosen.append(statement)
-        return chosen
+    def _branch(self, block: Statement, scope: Scope, where: Location) -> None:
+        possible = possible_branches(block, lambda opener: self._judge(opener, scope))
+        if len(possible) == 1:
+            self._run(possible[0].body, scope)
+            return
+        opener, chosen = possible[0].opener, likeliest(possible, self._defined)
+        condition = " ".join(f'"{text}"' if kind == "quoted" else text for text, kind in opener.arguments)
+        self._note(
+            where if self._callers else opener.where, f"the condition `{condition}`, whose value it has to guess"
+        )
+        before, rules = scope.child(), set(self.project.rules)
+        before.cache = dict(scope.cache)
+        self._guesses += 1
+        try:
+            self._run(chosen.body, scope)
+        finally:
+            self._guesses -= 1
+            changed = {name for name in (*scope.cache, *scope.variables) if scope.get(name) != before.get(name)}
+            for name in filter(str.isidentifier, changed.union(*(assigned(branch.body) for branch in possible))):
+                scope.doubt(name, certain=before.items(name))
+            for output in self.project.rules.keys() - rules:
+                self.project.rules[output] = self.project.rules[output]._replace(is_guess=True)
+
+    def _add_subdirectory(self, name: str, scope: Scope, where: Location) -> None:
+        folder, is_own = in_source_dir(scope, name), self._is_own(in_source_dir(scope, "."))
+        if f"{self._goal}/".startswith(f"{folder}/"):
+            if folder not in self._entered:
+                self.enter(folder, scope.child())
+        elif not os.path.isfile(path := os.path.join(folder, _LISTS)):
+            if is_own:
+                raise WrongUse(f"there is no {name}/{_LISTS}.", "Add it, or correct the folder's name.")
+            self._note(where, f"add_subdirectory({name}), which has no {_LISTS}")
+        elif is_own:
+            self.enter(folder, scope.child())
+        else:
+            self._reserve_targets(self._shown(path))
+
+    def _is_own(self, path: str) -> bool:
+        return f"{path}/".startswith(f"{self._goal}/")
+
+    def _reserve_targets(self, path: str) -> None:
+        """Another folder is not run, but the names of its targets are in use. Its faults are its own."""
+        try:
+            statements = parse(path, self._checkout.read(path))
+        except (Failed, BadInput):
+            return
+        for statement in statements:
+            if _DECLARES.fullmatch(statement.name) and statement.arguments:
+                name = statement.arguments[0].text
+                target = Target(statement.where, statement.name not in ("add_executable", "add_library"))
+                first = self.project.targets.setdefault(name, target)
+                if first is not target and self._is_own(str(self._checkout.root / first.where.file)):
+                    raise cmake_error(f"{target.where} declares the target {name} too.", "Rename it.", first.where)
 
     def _loop(self, loop: Statement, words: list[str], scope: Scope) -> None:
         for _ in self._turns(loop, words, scope):
@@ -162,7 +238,9 @@ class _Interpreter:
     def _turns(self, loop: Statement, words: list[str], scope: Scope) -> Iterator[None]:
         if loop.name == "while":
             for _ in range(_MAX_TURNS):
-                if not self._holds(loop, scope):
+                if (truth := self._judge(loop, scope)).is_guess:
+                    raise NotFollowed("a while() whose condition is unknown")
+                if not truth.holds:
                     return
                 yield
             raise NotFollowed("a while() that does not end")
@@ -208,6 +286,13 @@ class _Interpreter:
             raise NotFollowed(f"include({words[0]})")
         elif "OPTIONAL" not in words:
             raise WrongUse(f"there is no file {words[0]} to include.", "Add it, or correct its name.")
+
+
+def _words_if_valid(statement: Statement, scope: Scope) -> list[str]:
+    try:
+        return [word.text for word in scope.words(statement.arguments)]
+    except WrongUse:
+        return []
 
 
 def _substituted(statements: Sequence[Statement], values: Mapping[str, str]) -> tuple[Statement, ...]:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from scaffold.checkout.configure.syntax import Argument
+from scaffold.checkout.configure.unknown import MARK, guess, may_be_built_in
 
 _PIECE = re.compile(r"\\(?P<escaped>.)|(?P<open>\$(?:ENV|CACHE)?\{)|(?P<close>\})|[^\\$}]+|.", re.DOTALL)
+PACKAGES = ".packages"
+"""A variable that no file can name. It holds the prefixes of the variables that find_package may have set."""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", ";": "\\;", "\n": ""}
 
 
@@ -34,7 +37,17 @@ class Scope:
         return Scope(self.cache, self.environment, self)
 
     def get(self, name: str) -> str | None:
-        return self.variables.get(name, self.cache.get(name))
+        value = self.variables.get(name, self.cache.get(name))
+        if value is None and (
+            may_be_built_in(name) or name.upper().startswith(tuple(self.variables.get(PACKAGES, "").split()))
+        ):
+            return MARK
+        return value
+
+    def doubt(self, name: str, certain: Container[str] = ()) -> None:
+        """Marks the variable as unknown, and each of its items that is not `certain`."""
+        items = [item if item in certain else guess(item) + MARK for item in self.items(name)]
+        self.set(name, items if MARK in "".join(items) else [*items, MARK])
 
     def items(self, name: str) -> list[str]:
         value = self.get(name)
@@ -53,6 +66,13 @@ class Scope:
                 words.append(Word(value, kind != "parenthesis"))
         return words
 
+    def _look_up(self, opener: str, name: str) -> str:
+        if MARK in name:
+            return self._look_up(opener, guess(name)) + MARK
+        if opener == "$ENV{":
+            return self.environment.get(name, MARK)
+        return (self.cache.get(name) if opener == "$CACHE{" else self.get(name)) or ""
+
     def _expand(self, text: str) -> str:
         parts, openers = [""], []
         for piece in _PIECE.finditer(text):
@@ -60,8 +80,8 @@ class Scope:
                 parts.append("")
                 openers.append(piece["open"])
             elif piece["close"] and openers:
-                name, table = parts.pop(), {"$ENV{": self.environment, "$CACHE{": self.cache}.get(openers.pop())
-                parts[-1] += (self.get(name) if table is None else table.get(name)) or ""
+                name = parts.pop()
+                parts[-1] += self._look_up(openers.pop(), name)
             else:
                 parts[-1] += _ESCAPES.get(piece["escaped"], piece["escaped"]) if piece["escaped"] else piece[0]
         if openers:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from scaffold.checkout.configure.scope import NotFollowed, Scope, WrongUse, by_keyword
+from scaffold.checkout.configure.unknown import guess
 from scaffold.checkout.configure.values import in_source_dir
 from scaffold.errors import Location
 
@@ -28,6 +29,8 @@ class Rule(NamedTuple):
     depends: tuple[str, ...]
     where: Location
     """The line that led to it, in the CMakeLists.txt of its folder."""
+    is_guess: bool = False
+    """Whether it stands in a branch that a real build may not take."""
 
 
 @dataclass
@@ -76,18 +79,18 @@ class Project:
 
     def _add(self, command: str, words: list[str], scope: Scope, where: Location) -> None:
         groups = by_keyword(words, _CUSTOM_KEYWORDS.split())
-        depends = groups.get("DEPENDS", [])
+        depends, name = list(map(guess, groups.get("DEPENDS", []))), guess(words[0])
         if command == "add_custom_command":
             if "OUTPUT" not in groups or "APPEND" in groups:
                 raise NotFollowed("an add_custom_command that adds to a target or to another command")
             folder = [scope.get("CMAKE_CURRENT_BINARY_DIR") or "", *groups.get("WORKING_DIRECTORY", ())]
             rule = Rule(tuple(groups.get("COMMAND", ())), os.path.join(*folder), tuple(depends), where)
-            self.rules.update(dict.fromkeys(groups["OUTPUT"], rule))
-        elif words[0] in self.targets:
-            raise WrongUse(f"{self.targets[words[0]].where} has declared the target {words[0]} already.")
+            self.rules.update(dict.fromkeys(map(guess, groups["OUTPUT"]), rule))
+        elif name in self.targets:
+            raise WrongUse(f"{self.targets[name].where} has declared the target {name} already.")
         else:
             inherited = (scope.items(".include_directories"), scope.items(".definitions"))
-            self.targets[words[0]] = Target(where, command == "add_custom_target", depends, *inherited)
+            self.targets[name] = Target(where, command == "add_custom_target", depends, *inherited)
 
     def _configure_target(self, command: str, words: list[str], scope: Scope) -> None:
         target = self.targets.get(words[0])

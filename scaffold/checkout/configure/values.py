@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 
 from scaffold.checkout.configure.scope import NotFollowed, Scope, by_keyword
+from scaffold.checkout.configure.unknown import MARK, is_unknown
 
 
 def in_source_dir(scope: Scope, path: str) -> str:
@@ -55,7 +56,7 @@ def _list(scope: Scope, action: str, name: str, *rest: str) -> None:
         case "SORT", ():
             scope.set(name, sorted(items))
         case "LENGTH", (result,):
-            scope.set(result, [str(len(items))])
+            scope.set(result, [str(len(items)) + MARK * (MARK in "".join(items))])
         case "JOIN", (glue, result):
             scope.set(result, [glue.join(items)])
         case "GET", (*indices, result):
@@ -89,6 +90,8 @@ def _file(scope: Scope, action: str, *rest: str) -> None:
         return
     if action not in ("GLOB", "GLOB_RECURSE") or {"RELATIVE", "LIST_DIRECTORIES"}.intersection(rest):
         raise NotFollowed(f"file({action} ...)")
+    if any(map(is_unknown, rest)):
+        raise NotFollowed(f"file({action} ...) in a folder that only a real build knows")
     found = []
     for pattern in (word for word in rest[1:] if word != "CONFIGURE_DEPENDS"):
         folder, name = os.path.split(in_source_dir(scope, pattern))
@@ -105,7 +108,7 @@ def _get_filename_component(scope: Scope, name: str, path: str, mode: str, *rest
     parts |= {"NAME": file, "NAME_WE": file.partition(".")[0], "EXT": "".join(file.partition(".")[1:])}
     if mode not in parts:
         raise NotFollowed(f"get_filename_component(... {mode})")
-    scope.set(name, [parts[mode]])
+    scope.set(name, [parts[mode] + MARK * (MARK in path and MARK not in parts[mode])])
 
 
 def _cmake_parse_arguments(scope: Scope, *words: str) -> None:

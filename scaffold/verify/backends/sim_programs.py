@@ -6,15 +6,15 @@ import os
 import re
 from pathlib import Path
 
-from scaffold.checkout.configure import Rule, configure
+from scaffold.checkout.configure import MARK, TOOLCHAIN, Rule, configure, guess
 from scaffold.errors import Failed, Location, Problem
 from scaffold.model.arch import ASCEND950
 from scaffold.sim.bisheng import read_command_line
 from scaffold.sim.units import Options, Program, shown
 from scaffold.verify.backends.base import Target
 
-_TOOLCHAIN = "/<toolchain>"
-"""Stands for the folders of CANN and SHMEM, whose headers the simulator replaces."""
+_HOMES = dict.fromkeys(("ASCEND_HOME_PATH", "SHMEM_HOME_PATH"), TOOLCHAIN)
+"""The folders of CANN and SHMEM, whose headers the simulator replaces."""
 _HARNESS_TARGET = "dynamic_tiling"
 
 
@@ -28,7 +28,7 @@ class Recipe:
         self._lists = f"{folder}/CMakeLists.txt"
         if not self._checkout.has(self._lists):
             raise Failed(Problem("This file is missing.", "Restore it.", Location(self._lists)))
-        self._project = configure(self._checkout, folder, self._cache())
+        self._project = configure(self._checkout, folder, self._cache(), {**os.environ, **_HOMES})
         self.notes = [_not_followed(*each) for each in self._project.not_followed]
         self.program = self._harness() if target.harness else self._example()
 
@@ -43,8 +43,7 @@ class Recipe:
         """What the build scripts pass to CMake."""
         arch = self._target.arch
         return {
-            "ASCEND_HOME_PATH": _TOOLCHAIN,
-            "SHMEM_HOME_PATH": _TOOLCHAIN,
+            **_HOMES,
             "CATLASS_BISHENG_ARCH": arch.bisheng_arch,
             "CATCCOS_BUILD_TESTS": "ON" if self._target.harness else "OFF",
             "CATCCOS_ENABLE_A5_BUILD": "ON" if self._target.harness and arch == ASCEND950 else "OFF",
@@ -55,6 +54,8 @@ class Recipe:
         rules = list(filter(_runs_bisheng, self._project.rules_for(name)))
         for rule in rules:
             self._take(rule, self._sources(rule))
+        if not self._options and (guessed := next(filter(_has_guesses, rules), None)):
+            self._take(guessed, [Path(self._target.names.example_dir, "main.cpp")])
         if not self._options:
             hint = "Declare it with catccos_example_add_executable, and list main.cpp after SOURCES."
             raise self._failure(f"The target {name} gives bisheng no source.", hint, self._project.targets[name].where)
@@ -95,16 +96,27 @@ class Recipe:
         )
 
     def _sources(self, rule: Rule) -> list[Path]:
-        return self._own([os.path.join(rule.folder, name) for name in read_command_line(rule.command[1:]).sources])
+        """Without those that are only guessed and do not exist."""
+        certain = [] if rule.is_guess else rule.command
+        sources = []
+        for name in read_command_line(_guessed_arguments(rule)).sources:
+            path = os.path.join(rule.folder, name)
+            if name in certain or os.path.isfile(path):
+                sources.append(path)
+            else:
+                self.notes.append(_not_followed(rule.where, f"the missing source {os.path.basename(name)}"))
+        return self._own(sources)
 
     def _own(self, paths: list[str]) -> list[Path]:
         root = self._checkout.root
-        return [Path(shown(os.path.normpath(path), root)) for path in paths if not path.startswith(_TOOLCHAIN)]
+        return [Path(shown(os.path.normpath(path), root)) for path in paths if not path.startswith(TOOLCHAIN)]
 
     def _take(self, rule: Rule, sources: list[Path]) -> None:
         if not sources:
             return
-        line, arch = read_command_line(rule.command[1:]), self._target.arch
+        line, arch = read_command_line(_guessed_arguments(rule)), self._target.arch
+        if any(MARK in word for word in rule.command):
+            self.notes.append(_not_followed(rule.where, "some of bisheng's arguments, whose values it has to guess"))
         if expression := next((word for word in rule.command if "$<" in word), None):
             self.notes.append(_not_followed(rule.where, f"the generator expression in `{expression}`"))
         self.notes += [_not_followed(rule.where, f"bisheng's option {option}") for option in line.unknown]
@@ -116,7 +128,12 @@ class Recipe:
                 raise self._failure(f"The source {source} does not exist.", hint, self._at(rule.where, source.name))
         wanted = f"CATLASS_ARCH={arch.catlass_arch}"
         given = [define for define in defines if define.partition("=")[0] == "CATLASS_ARCH"]
-        if given[-1:] != [wanted] or line.arch != arch:
+        is_guess = any(
+            MARK in word and word.startswith("-D") and (not given or "CATLASS_ARCH" in word) for word in rule.command
+        )
+        if is_guess or rule.is_guess:
+            defines = (*(define for define in defines if define not in given), wanted)
+        elif given[-1:] != [wanted] or line.arch != arch:
             found = "does not define CATLASS_ARCH" if not given else f"defines {given[-1]}"
             found = f"compiles for {line.arch.title}" if given[-1:] == [wanted] else found
             cause = f"The build {found}, and the operator is for {arch.title}."
@@ -145,8 +162,18 @@ class Recipe:
         return Failed(Problem(cause, "\n  ".join([hint, *self.notes]), where))
 
 
+def _has_guesses(rule: Rule) -> bool:
+    return rule.is_guess or any(MARK in word for word in rule.command)
+
+
+def _guessed_arguments(rule: Rule) -> tuple[str, ...]:
+    """An argument is left out if the guess for its value is empty."""
+    empty = re.compile(rf"(-[DI]|.*/)?{MARK}+")
+    return tuple(guess(word) for word in rule.command[1:] if not empty.fullmatch(word))
+
+
 def _runs_bisheng(rule: Rule) -> bool:
-    return bool(rule.command) and os.path.basename(rule.command[0]) in ("bisheng", "ccec")
+    return bool(rule.command) and os.path.basename(guess(rule.command[0])) in ("bisheng", "ccec")
 
 
 def _not_followed(where: Location, what: str) -> str:
