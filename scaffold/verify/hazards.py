@@ -22,6 +22,8 @@ PAST_16_BITS = 65_536 + 1_031
 """Odd, and far enough past the limit that exact weights, of which few are not zero, have terms beyond it."""
 BAND_TILES = 17
 """A prime, so that the last band of a swizzle is ragged whatever its width. Bands of 7 or 8 tiles make three."""
+MANY_TILES = 2_100
+"""More than an 8192 x 8192 product has. Where the product goes in rounds, they make over a hundred."""
 MANY_EXPERTS = 67
 _TUNED_TILINGS = 4
 _LONG_SIDE = 2000
@@ -91,6 +93,13 @@ class _Maker:
         for layout in _extremes(op.transposes, lambda a, b: 2 * a - b):
             yield Hazard("K past 65,535", self._case(few, 17, PAST_16_BITS, layout, tile, one, experts=2, interval=1))
 
+        narrowest = min(op.tiles, key=lambda each: each.n)
+        wide = self._case(self._rows(1), MANY_TILES * narrowest.n + 5, 2, None, narrowest, one, experts=1, interval=1)
+        yield Hazard("thousands of tiles", wide)
+        for m, n, k in ((1, PAST_16_BITS, 2), (1, 3, PAST_16_BITS)):
+            example = self._planner.near(self._rows(m), n, k, self._ranks)
+            yield Hazard("the example with a side past 65,535", Case(example, op.dtypes[0], True))
+
         # The intervals let one round hold all the rows, since some patterns swizzle each round by itself.
         m, n = self._rows(tile.m + 3), (BAND_TILES - 1) * tile.n + 5
         yield Hazard("swizzle bands along N", self._case(m, n, 5, routing=one, experts=1, interval=2))
@@ -127,10 +136,10 @@ class _Maker:
         yield Hazard("the largest pieces", with_pieces(sizes[max(0, too_large - 1)]))
 
     def tall(self) -> Hazard:
-        """It is the dearest, so it runs in one layout."""
+        """It is the dearest, so it runs in one layout. Where the rows of A go in rounds, it has over a hundred."""
         op = self._operator
         layout, tile = _extremes(op.transposes, lambda a, b: a)[-1], max(op.tiles, key=lambda each: each.m)
-        case = self._case(PAST_16_BITS, 3, 2, layout, tile, Routing.ONE_EXPERT, interval=16, npu_split=1)
+        case = self._case(PAST_16_BITS, 3, 2, layout, tile, Routing.ONE_EXPERT, interval=1, npu_split=1)
         return Hazard("M past 65,535", case)
 
     def routings(self) -> Iterator[Hazard]:

@@ -15,6 +15,7 @@ from scaffold.checkout.slots import with_tree_slots
 from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
 from scaffold.generate.fork.spec import advice
 from scaffold.generate.lifecycle.sync import out_of_date, plan_sync
+from scaffold.generate.tracking.committed import has_lost_its_lock
 from scaffold.generate.tracking.edits import hand_edits
 from scaffold.generate.tracking.lock import LOCK
 from scaffold.generate.tracking.work_tree import WorkTree
@@ -147,8 +148,9 @@ def _load(checkout: Checkout, path: Path, shown_as: str) -> OperatorUnderTest:
     if not checkout.has(f"{folder}/main.cpp"):
         hint = "Generate the operator with `coc-scaffold new --spec`, or correct the name."
         raise BadInput(Problem(f"There is no {folder}/main.cpp.", hint, spec.where("name")))
-    record = WorkTree(checkout.root).lock_at(f"{folder}/{LOCK}")
-    generated = record is not None and record.has_spec
+    lock = WorkTree(checkout.root).lock_at(f"{folder}/{LOCK}")
+    # Without its lock it must not count as hand-written, and be allowed what a generated operator is not.
+    generated = lock.has_spec if lock else has_lost_its_lock(checkout.root / folder)
     in_tree = with_tree_slots(checkout, operator)
     names_its_slots = generated or any(name for _, name in in_tree.slots_in_use)  # So does a fork of a generated one.
     return OperatorUnderTest(checkout, in_tree if names_its_slots else operator, generated, path)

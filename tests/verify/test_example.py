@@ -143,7 +143,11 @@ def test_a_flag_left_set_fails_a_generated_operator_and_is_a_warning_for_another
     code, _, operator = verify("--backend", "sim", "--case", EXAMPLE_CASE)
     assert (code, operator["cases"][0]["faults"][0]["kind"]) == (1, "flag-left-set")
 
-    (tree / "examples/small/operator.lock").unlink()
+    (tree / "examples/small/operator.lock").unlink()  # Losing its lock does not make an operator hand-written.
+    assert verify("--backend", "sim", "--case", EXAMPLE_CASE)[0] == 1
+
+    edit("examples/small/README.md", "`coc-scaffold sync`", "nobody")
+    edit("examples/small/scripts/run.sh", 'generate "${CASE[@]}"', "generate ${CASE[*]}")
     _, _, operator = verify("--backend", "sim", "--case", EXAMPLE_CASE)
     (warning,) = operator["warnings"]
     assert (operator["cases"][0]["verdict"], warning["kind"]) == ("passed", "flag-left-set")

@@ -176,3 +176,13 @@ def test_a_case_that_the_specs_conditions_shrink_or_blow_up_is_named_and_not_run
     assert {case.workload.n for case in cases} == {4096}
     assert "Not exercised: N past 65,535, since the spec's conditions allow no such size." in notes
     assert "Not exercised: M past 65,535, since the spec's conditions make it too large." in notes
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_some_case_has_thousands_of_tiles_and_some_a_hundred_rounds(pattern):
+    plan = planner(pattern)
+    cases = hazard_cases(plan, 2)[0]
+    tiled = [case for case in cases if case.tiling]
+    assert max(case.workload.n // case.tiling.tile.n for case in tiled) > 2048
+    assert max(limits.rounds(plan.operator, case.workload, case.tiling) for case in tiled) > 100
+    assert max(case.workload.n for case in cases if not case.tiling) > 65535
