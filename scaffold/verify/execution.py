@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from scaffold.errors import Failed
@@ -27,6 +28,7 @@ class Execution:
         self._compiled = 0
         self._built: list[Target] = []
         self._driver: Path | None = None
+        self._inspection: Future[Inspection] | None = None
 
     def run(self, cases: Sequence[Case], *, skip: bool = False, bounds: bool = False) -> OperatorResult:
         """`bounds` also tries the operator's own check at each of the spec's limits, once the cases have run."""
@@ -80,7 +82,9 @@ class Execution:
         return check_bounds(runner, self._driver, planner, self._tested.host_line("CheckCocTilingParams"))
 
     def _inspect(self, *, failed: bool) -> Inspection:
-        """It comes last, so that it does not hold up the first verdict."""
+        """It starts only when all is built, so that it does not hold up the first verdict."""
+        if self._inspection:
+            return self._inspection.result()
         if not self._built or (failed and self._request.fail_fast):
             return Inspection()
         return self._backend.inspect(self._built)
@@ -97,6 +101,10 @@ class Execution:
                 batches.setdefault((case.workload.ranks, case == traced), []).append(case)
         if batches:
             driver = self._driver = self._build(self._tested.harness({case.dtype for case in cases if case.tiling}))
+            if not self._request.fail_fast:  # The ranks take turns, which leaves a processor free for this.
+                beside = ThreadPoolExecutor(1)
+                self._inspection = beside.submit(self._backend.inspect, self._built)
+                beside.shutdown(wait=False)
             for (_, trace), batch in batches.items():
                 yield from runner.run_harness(driver, batch, trace=trace)
 
