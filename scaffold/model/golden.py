@@ -84,14 +84,17 @@ class _Reference:
         """A few rows at a time, since each value of the graph is three arrays."""
         count, width = x.value.shape if expert is None else (len(expert), x.value.shape[1])
         step, parts = max(1, _ELEMENTS_AT_ONCE // width), []
+        repeats_columns = program.reduces_columns
         for first in range(0, max(count, 1), step):
             rows = slice(first, min(first + step, count))
             given: dict[str, Any] = dict(self._scalars)
             for name, value in program.tensors.items():
-                per_column = rank[name] if expert is None or value.extent != Extent.COLUMN else rank[name][expert[rows]]
-                given[name] = {Extent.FULL: rank[name][rows], Extent.ROW: rank[name][rows, None]}.get(
-                    value.extent, per_column
-                )
+                if value.extent != Extent.COLUMN:
+                    given[name] = rank[name][rows] if value.extent == Extent.FULL else rank[name][rows, None]
+                elif expert is not None:
+                    given[name] = rank[name][expert[rows]]
+                else:
+                    given[name] = np.tile(rank[name], (rows.stop - first, 1)) if repeats_columns else rank[name]
             parts.append(evaluate(program, x.each(lambda values, rows=rows: values[rows]), given, self._custom_step))  # type: ignore[misc]
         outputs = {}
         for name, value in {"x": program.result, **program.outputs}.items():

@@ -25,7 +25,7 @@ _POWER = "There is no power operator. Write x * x, sqrt(x) or exp(y * log(x))."
 _HINTS = {
     "**": _POWER,
     "^": _POWER,
-    "=": "A statement has one `=`, after its name. To compare two values, write `==`.",
+    "=": "To compare two values, write `==`. A single `=` follows only the name that a statement assigns.",
     ";": "Give each statement an item of its own in the list.",
     "?": "Write where(a < b, c, d).",
     "if": "Write where(a < b, c, d).",

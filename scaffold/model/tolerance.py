@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from scaffold.model.dtypes import BF16, FP16, DType
 from scaffold.model.lazy import np
-from scaffold.model.maths.bounds import Bounded, stored
+from scaffold.model.maths.bounds import Bounded, stored, usual_size
 from scaffold.model.operator import Operator
 from scaffold.model.tensors import Tensor
 
@@ -38,15 +38,17 @@ def accepted(
     """What an output may hold. `strict` is for code and hardware that are known to round as the generated code says."""
     if operator.is_copy(tensor) or (exact and np.array_equal(expected.low, expected.high)):
         return stored(expected, operator.dtype_of(tensor, dtype).name)
-    t, size = tolerance(operator, dtype, ranks), np.abs(expected.value)
-    if operator.tolerance is not None or not (operator.vector_passes or operator.reference):
-        unknown = np.isnan(expected.low)
-        return Bounded(expected.value).widened(t * np.maximum(1, size)).unknown_where(unknown)
-    if strict or operator.is_whole(tensor):
+    if (
+        operator.tolerance is None
+        and (operator.vector_passes or operator.reference)
+        and (strict or operator.is_whole(tensor))
+    ):
         return expected
     # The floor is lower for a result that is small throughout, such as a softmax.
-    floor = (
-        min(1.0, 2 * float(np.sqrt(np.mean(np.square(np.nan_to_num(size), dtype=np.float64))))) if size.size else 1.0
+    floor = 1.0 if operator.has_plain_steps_only else min(1.0, 2 * usual_size(expected.value))
+    usual = Bounded(expected.value).widened(
+        tolerance(operator, dtype, ranks) * np.maximum(floor, np.abs(expected.value))
     )
-    usual = Bounded(expected.value).widened(t * np.maximum(floor, size))
+    if operator.tolerance is not None or not (operator.vector_passes or operator.reference):
+        return usual.unknown_where(np.isnan(expected.low))
     return Bounded(expected.value, np.minimum(expected.low, usual.low), np.maximum(expected.high, usual.high))

@@ -38,5 +38,6 @@ def script_context(op: Operator) -> dict[str, Any]:
 
 def _operand(program: Program, name: str, grouped: bool) -> str:
     """The part of a tensor that belongs to the rows of x, in a shape that broadcasts against x."""
-    subscript = {Extent.FULL: "[:rows]", Extent.ROW: "[:rows, None]", Extent.COLUMN: "[expert]" * grouped}
+    columns = "[expert]" if grouped else "[None].repeat(len(x.value), axis=0)" * program.reduces_columns
+    subscript = {Extent.FULL: "[:rows]", Extent.ROW: "[:rows, None]", Extent.COLUMN: columns}
     return f'tensors["{name}"]{subscript[program.tensors[name].extent]}'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import keyword
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -186,6 +187,11 @@ class _Reader:
                     "`verify --dump` uses the names that start with expected_.",
                     where,
                 )
+            elif tensors.count(name) > 1:
+                self._refuse(f"A step gives an output called {name}, and the spec has another.", "Rename yours.", where)
+            elif self._values["torch"] and keyword.iskeyword(name):
+                cause = f"{name} is a keyword, so it cannot be an argument of the PyTorch operator."
+                self._refuse(cause, f"Choose another name, such as {name}_.", where)
             elif name in self._scalars and (name in self._taken or name in tensors):
                 reason = self._taken.get(name, "a tensor has that name")
                 self._refuse(f"A scalar cannot be called {name}: {reason}.", "Choose another name.", where)

@@ -105,7 +105,7 @@ def _hint(operator: Operator, condition: Condition) -> str:
         rows = _most_tile_rows(operator)
         return f"A tile_m of {rows} fits." if rows >= 2 else "Use a tile with a smaller n, or fewer epilogue steps."
     if condition.key in MATHS_KEYS:
-        return f"Give `test` shapes and ranks that suit it, or change {condition.key}."
+        return f"Give test.shapes and test.ranks that suit it, or change {condition.key}."
     return f"{'Lower' if condition.label else 'Change'} {condition.key}."
 
 

@@ -149,5 +149,9 @@ class SpecContract(Contract):
         return accepted(self._operator, tensor, expected, trial.dtype, ranks, exact=exact, strict=self._strict)
 
     def _is_exact(self, trial: Trial) -> bool:
-        """Inputs that the user chooses need not be small whole numbers."""
-        return trial.exact and not self.chooses_inputs
+        """Inputs that the user chooses need not be small whole numbers, unless they are such as masks and indices."""
+        replaced = self._reference.replaced if self._reference else set()
+        return trial.exact and all(
+            each.name not in replaced or (each not in self.tensors[:2] and self._operator.is_whole(each))
+            for each in self.tensors
+        )

@@ -80,6 +80,8 @@ class Reference:
         self._operator, self._file = operator, UserFile(path, shown_as, _REFERENCE)
         self._reference = self._file.function("reference")
         self.chooses_inputs = callable(self._file.names.get("inputs"))
+        self.replaced: set[str] = set()
+        """The inputs that it has been seen to change."""
 
     def inputs(self, drawn: list[Arrays], scalars: Mapping[str, float], seed: int, workload: Workload) -> list[Arrays]:
         """The drawn inputs, with those that the file chooses itself."""
@@ -90,10 +92,11 @@ class Reference:
             arguments = (given, np.random.default_rng(seed))[: len(inspect.signature(function).parameters)]
             answer = function(*arguments) or given
         chosen = self._checked("inputs", answer, self._operator.inputs, workload, _INPUTS, ignored=scalars)
-        return [
-            {name: own[name].astype(values.dtype) if name in own else values for name, values in rank.items()}
-            for rank, own in zip(drawn, chosen, strict=True)
-        ]
+        for rank, own in zip(drawn, chosen, strict=True):
+            changed = {name: values.astype(rank[name].dtype) for name, values in own.items()}
+            self.replaced.update(name for name, values in changed.items() if not np.array_equal(values, rank[name]))
+            rank.update(changed)
+        return drawn
 
     def outputs(
         self, inputs: list[Arrays], scalars: Mapping[str, float], workload: Workload, needed: Sequence[str]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from scaffold.model.dtypes import FP16
+from scaffold.model.maths.bounds import around, rounded
 from scaffold.verify.compare import compare_with_range
 from scaffold.verify.contract import SpecContract, Trial
 from tools.matrix import ROOT, operator_of, spec_text
@@ -41,6 +42,31 @@ KERNELS = {
     "the width of a mean": ({"epilogue": ["rmsnorm"]}, rmsnorm, lambda x, t: rmsnorm(x, t, more=1)),
     "128 for 127": ({"epilogue": ["quant"]}, lambda x, t: np.rint(quant(x)), lambda x, t: np.rint(quant(x, 128))),
     "a floor": ({"epilogue": ["quant"]}, lambda x, t: np.rint(quant(x)), lambda x, t: np.floor(quant(x))),
+    "a distant limit": (
+        {"epilogue": ["x = clip(x, -448, 448)"]},
+        lambda x, t: np.clip(x, -448, 448),
+        lambda x, t: np.clip(x, -448, 240),
+    ),
+    "a limit on a tensor": (
+        {"epilogue": ["x = where(p[row] >= 100, x, 0)"]},
+        lambda x, t: np.where(t["p"][:, None] >= 100, x, 0),
+        lambda x, t: np.where(t["p"][:, None] >= 20, x, 0),
+    ),
+    "epsilon after a bias": (
+        {"epilogue": ["bias", "rmsnorm"]},
+        lambda x, t: rmsnorm(x + t["bias"], t),
+        lambda x, t: rmsnorm(x + t["bias"], t, eps=0),
+    ),
+    "a row of zeros": (
+        {"epilogue": ["x = tanh(x)", "quant"]},
+        lambda x, t: np.rint(quant(np.tanh(x))),
+        lambda x, t: np.rint(quant(np.tanh(x))) + ~x.any(axis=1, keepdims=True),
+    ),
+    "a reduction of columns alone": (
+        {"epilogue": ["s = row_sum(g[column])", "x = g[column] - s"], "outputs": ["s"]},
+        lambda x, t: np.tile(t["g"] - t["g"].sum(), (len(x), 1)),
+        lambda x, t: np.tile(t["g"] - t["g"][1:].sum(), (len(x), 1)),
+    ),
     "ties away from zero": (HALVED, lambda x, t: np.rint(x / 2), lambda x, t: away_from_zero(x / 2)),
 }
 
@@ -82,7 +108,32 @@ def test_the_ranks_may_be_summed_in_any_order(ranks, dtype):
 
 
 def test_rounding_to_bf16_is_that_of_ml_dtypes():
-    from scaffold.model.maths.bounds import rounded
-
     values = np.concatenate([np.random.default_rng(0).standard_normal(9999, F32), np.arange(250, 600, dtype=F32)])
     assert np.array_equal(rounded(values, "bf16"), values.astype(ml_dtypes.bfloat16).astype(F32))
+
+
+def test_an_output_from_the_users_reference_is_judged_by_its_own_size():
+    small = np.linspace(1e-4, 2e-4, 40)
+    assert compare_with_range("S", 0, np.zeros(40), around(small, "fp32", 0.04))
+    assert not compare_with_range("S", 0, small * 1.01, around(small, "fp32", 0.04))
+    counts = np.full(40, 584.0)
+    assert compare_with_range("S", 0, counts + 1, around(counts, "int32", 0.04, exact=True))
+
+
+def test_a_case_stays_exact_if_the_user_chooses_only_a_mask(tmp_path):
+    tensors = {
+        "mask": {"shape": ["m", "n"], "dtype": "int8"},
+        "kept": {"shape": ["m"], "dtype": "int32", "output": True},
+    }
+    (tmp_path / "reference.py").write_text(
+        "def inputs(ranks):\n    return [{'mask': rank['mask'] > 0} for rank in ranks]\n"
+        "def reference(ranks):\n    return [{'kept': rank['mask'].sum(axis=1)} for rank in ranks]\n"
+    )
+    op = operator_of(spec_text("op", {"tensors": tensors, "reference": "reference.py"}))
+    contract, trial = (
+        SpecContract(op, tmp_path, tmp_path / "op.yaml", strict=True),
+        Trial(op.workload(9, 999, 8, 2), FP16, True),
+    )
+    kept = contract.expected(trial, contract.inputs(trial, 0))[0]["kept"]
+    assert kept.value.min() > 300
+    assert np.array_equal(kept.low, kept.high)

@@ -23,9 +23,13 @@ def reference(ranks):
 """
 
 
-@pytest.mark.parametrize("seed", [*range(200, 208), None])
+@pytest.mark.parametrize("seed", [*range(200, 207), "columns", None])
 def test_the_script_gives_our_golden_result_and_notices_a_wrong_value(sandbox, tmp_path, seed):
-    choices = {**OWN, "reference": "reference.py"} if seed is None else random_choices(seed)
+    special = {
+        None: {**OWN, "reference": "reference.py"},
+        "columns": {"epilogue": ["s = row_sum(g[column])"], "outputs": ["s"]},
+    }
+    choices = special.get(seed) or random_choices(seed)
     (tmp_path / "reference.py").write_text(REFERENCE)
     (tmp_path / "op.yaml").write_text(spec_text("op", choices))
     with hold(sandbox):

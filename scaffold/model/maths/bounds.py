@@ -90,7 +90,9 @@ def _at_corners(
         corners += [function(np.clip(np.float32(turn), operands[0].low, operands[0].high)) for turn in turns]
         result = Bounded(result.value, reduce(np.minimum, corners), reduce(np.maximum, corners))
     if relative or absolute:
-        result = result.widened(relative * np.maximum(np.abs(result.low), np.abs(result.high)) + absolute)
+        is_zero = (operands[0].low == 0) & (operands[0].high == 0)  # Where a function gives 0 for 0, a core does too.
+        floor = np.float32(absolute) * ~is_zero if absolute else 0
+        result = result.widened(relative * np.maximum(np.abs(result.low), np.abs(result.high)) + floor)
     return result.unknown_where(~np.isfinite(result.high - result.low))
 
 
@@ -163,17 +165,22 @@ def products(
         total, size = total + part, Bounded(size.value + np.abs(part.value))
     # Each partial sum before the last is rounded too, and none is larger than the terms of one sign together.
     roundoff = {"fp16": 2.0**-11, "bf16": 2.0**-8}[dtype]
-    largest = 0.55 * (size.value + np.abs(total.value)) + 2.0**-14 * (dtype == "fp16")
+    largest = 0.55 * (size.value + np.abs(total.value)) + np.float32(2.0**-14 * (dtype == "fp16")) * (size.value > 0)
     total = stored(total.widened(max(len(ranks) - 2, 0) * roundoff * largest), dtype)
     numbered = [{**rank, "lhs": np.arange(len(total.value))[:, None], "rhs": np.eye(1, dtype=int)} for rank in ranks]
     shares = (result["d"][:, 0] // len(ranks) for result in reference(numbered))
     return [(Bounded(total.value[rows], total.low[rows], total.high[rows]), None) for rows in shares]
 
 
+def usual_size(values: np.ndarray) -> float:
+    """Their root mean square. A few values may all be small by chance, so for those it is at least 1."""
+    finite = values[np.isfinite(values)]
+    return max(float(finite.size < 8), float(np.linalg.norm(finite.astype(np.float64))) / max(1, finite.size) ** 0.5)
+
+
 def around(values: np.ndarray, dtype: str, tolerance: float, exact: bool = False) -> Bounded:
     """The range of a result whose maths is not known. The error of a sum follows its terms, so their size counts."""
     value = np.asarray(values, np.float32)
-    if not value.size or (exact and np.asarray(values).dtype.kind in "biu"):
+    if exact and dtype.startswith("int") and np.array_equal(value, np.rint(value), equal_nan=True):
         return stored(Bounded(value), dtype)
-    usual = max(1.0, float(np.sqrt(np.mean(np.square(np.where(np.isfinite(value), value, 0), dtype=np.float64)))))
-    return stored(Bounded(value).widened(tolerance * np.maximum(usual, np.abs(value))), dtype)
+    return stored(Bounded(value).widened(tolerance * np.maximum(usual_size(value), np.abs(value))), dtype)

@@ -73,6 +73,9 @@ class _Builder:
         self._width_of_x = self._widths[self.source]
 
     def add_step(self, step: Step) -> None:
+        if "eps" in self.names and any("eps" in text for text in step.statements):
+            cause = f"The step {step.name} does not see the eps that a statement assigns."
+            raise ExpressionError(0, cause, "Give it as `scalars: {eps: 1.0e-5}`, or write the step out.")
         outer, self._step = self.names, step
         self.names = {"x": outer["x"]}
         try:
@@ -139,6 +142,8 @@ class _Builder:
             return self._made(tree, Op.SCALAR, name, (), Extent.SCALAR)
         if self._step and name == "eps":
             return self._constant(tree, EPS)
+        if name.lower() in ("inf", "infinity", "nan"):
+            raise tree.error(f"There is no {name}.", "For a mask, use a large number, such as -1e30.")
         if name in FUNCTIONS:
             raise tree.error(f"{name} is a function.", f"Call it: {FUNCTIONS[name].signature}.")
         known = ", ".join([*self.names, *self._scalars])

@@ -192,4 +192,4 @@ def second_half(x: Bounded) -> Bounded:
 @function("custom(x)", "The user's own function", instruction="Custom", public=False)
 def own_function(x: Bounded, custom: Callable[[np.ndarray], np.ndarray], roundoff: float) -> Bounded:
     """Nothing says how closely the kernel's function follows NumPy's, so it may be off by several roundings."""
-    return elementwise(relative=4 * roundoff, absolute=4 * roundoff)(custom)(x)
+    return elementwise(relative=4 * roundoff)(custom)(x).widened(4 * roundoff)

@@ -87,6 +87,13 @@ class Program(NamedTuple):
         """Those that something stored depends on."""
         return in_order([self.result, *self.outputs.values()])
 
+    @property
+    def reduces_columns(self) -> bool:
+        """Whether it reduces a value that is the same in every row. NumPy then needs that value once for each row."""
+        return any(
+            each.extent == Extent.ROW and each.args and each.args[0].extent == Extent.COLUMN for each in self.values
+        )
+
     def calls(self, *functions: str) -> bool:
         return any(value.op is Op.CALL and value.name in functions for value in self.values)
 
