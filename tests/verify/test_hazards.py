@@ -58,7 +58,7 @@ def ordinary(case):
 def test_every_pattern_reaches_real_sizes(pattern, more):
     plan = planner(pattern, more)
     cases, notes = hazard_cases(plan, 2, (1, 7, 8))
-    shapes = [case.workload for case in cases]
+    shapes = [case.workload for case in cases if case.tiling]
     assert notes == []
     assert {(w.trans_a, w.trans_b) for w in shapes if w.k > 65535} == {(False, True), (True, False)}
     assert {w.trans_b for w in shapes if w.n > 65535} == {False, True}
