@@ -23,10 +23,13 @@ class DType(NamedTuple):
 
     @property
     def numpy(self) -> np.dtype[Any]:
-        import ml_dtypes
         import numpy as np
 
-        return np.dtype(getattr(ml_dtypes, self.numpy_name, self.numpy_name))
+        if self.numpy_name != "bfloat16":
+            return np.dtype(self.numpy_name)
+        import ml_dtypes  # It can take over a second to load.
+
+        return np.dtype(ml_dtypes.bfloat16)
 
 
 FP16 = DType("fp16", 2, "half", "float16", 1)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from scaffold.errors import Failed
 from scaffold.sim.build import NotModelled
@@ -15,13 +17,22 @@ from scaffold.verify.results import CaseResult, Fault, Inspection, OperatorResul
 from scaffold.verify.runner import Runner
 from scaffold.verify.under_test import OperatorUnderTest
 
+_T = TypeVar("_T")
 _SHARE_WORTH_A_NOTE = 0.0005
 _PROGRESS_LINES = 64
 """A longer list of cases shows only some of those that pass."""
 
 
+def _in_the_background(job: Callable[[], _T], niceness: int = 0) -> Future[_T]:
+    """On Linux, `niceness` applies to the one thread and to the programs that it starts."""
+    worker = ThreadPoolExecutor(1, initializer=os.nice, initargs=(niceness,))
+    future = worker.submit(job)
+    worker.shutdown(wait=False)
+    return future
+
+
 class Execution:
-    """Builds what the cases need, each program only when its turn comes, and runs them."""
+    """Builds what the cases need, the example first, and runs them."""
 
     def __init__(self, tested: OperatorUnderTest, backend: Backend) -> None:
         self._tested, self._backend, self._request = tested, backend, backend.request
@@ -87,24 +98,32 @@ class Execution:
             return self._inspection.result()
         if not self._built or (failed and self._request.fail_fast):
             return Inspection()
-        return self._backend.inspect(self._built)
+        return self._backend.inspect(list(self._built))
 
     def _results(self, runner: Runner, cases: Sequence[Case]) -> Iterator[CaseResult]:
         """The example comes first: it has one kernel to compile, so it gives the earliest verdict."""
         traced = self._traced(cases) if self._request.trace else None
-        if examples := [case for case in cases if not case.tiling]:
-            program = self._build(self._tested.example())
-            yield from (runner.run_example(program, case, trace=case == traced) for case in examples)
         batches: dict[tuple[int, bool], list[Case]] = {}
         for case in cases:
             if case.tiling:
                 batches.setdefault((case.workload.ranks, case == traced), []).append(case)
+
+        def build_harness() -> Path:
+            return self._build(self._tested.harness({case.dtype for case in cases if case.tiling}))
+
+        # Simulated ranks take turns, which leaves processors free for what is needed later.
+        looks_ahead = self._backend.run_environment.simulated and not self._request.fail_fast
+        harness: Future[Path] | None = None
+        if examples := [case for case in cases if not case.tiling]:
+            program = self._build(self._tested.example())
+            for case in examples:
+                yield runner.run_example(program, case, trace=case == traced)
+                if looks_ahead and batches and harness is None:
+                    harness = _in_the_background(build_harness)
         if batches:
-            driver = self._driver = self._build(self._tested.harness({case.dtype for case in cases if case.tiling}))
-            if not self._request.fail_fast:  # The ranks take turns, which leaves a processor free for this.
-                beside = ThreadPoolExecutor(1)
-                self._inspection = beside.submit(self._backend.inspect, self._built)
-                beside.shutdown(wait=False)
+            driver = self._driver = harness.result() if harness else build_harness()
+            if looks_ahead:
+                self._inspection = _in_the_background(lambda: self._backend.inspect(self._built), niceness=10)
             for (_, trace), batch in batches.items():
                 yield from runner.run_harness(driver, batch, trace=trace)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-import ml_dtypes
 import numpy as np
 
 from scaffold.model import pto
@@ -69,6 +68,8 @@ class GemmContract(Contract):
             want = np.maximum(want, 0)
         if trial.dtype == INT8:
             return [{"out": Bounded(want)}]
+        import ml_dtypes  # Every `verify` imports this module, and most need no bf16 at first.
+
         limits = ml_dtypes.finfo(self._gemm.out_dtype.numpy)  # type: ignore[no-untyped-call]
         rounding = float(limits.eps) * np.maximum(np.abs(want), float(limits.tiny))
         allowed = rounding + _SUM_ERROR * (np.abs(a) @ np.abs(b) + sum(map(np.abs, bias)))
