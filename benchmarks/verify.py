@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.timing import Command, run
+from benchmarks.timing import Command, environment, run
 from benchmarks.trees import new_operator, parser, scratch_checkout, tool
 
 KERNEL = "include/catccos/dgemm/kernel/timed.hpp"
@@ -31,7 +31,7 @@ def measure(title: str, root: Path, log: Path) -> None:
     start, first, peak = time.perf_counter(), 0.0, 0
     with log.open("wb") as output:
         process = subprocess.Popen(
-            tool("verify", "timed", "--backend", "sim", "--root", root), stdout=output, stderr=output
+            tool("verify", "timed", "--backend", "sim", "--root", root), env=environment(), stdout=output, stderr=output
         )
         while process.poll() is None:
             peak = max(peak, resident_bytes(process.pid))

@@ -29,7 +29,8 @@ class DType(NamedTuple):
             return np.dtype(self.numpy_name)
         import ml_dtypes  # It can take over a second to load.
 
-        return np.dtype(ml_dtypes.bfloat16)
+        bfloat16: type[np.generic] = ml_dtypes.bfloat16
+        return np.dtype(bfloat16)
 
 
 FP16 = DType("fp16", 2, "half", "float16", 1)
