@@ -77,10 +77,12 @@ class Counters(NamedTuple):
     """Barriers between ranks, each counted once."""
     link_bytes: dict[tuple[int, int], int]
     """By (source rank, destination rank)."""
+    cube_read_bytes: int = 0
+    """What the cube cores load from GM."""
 
     def as_json(self) -> dict[str, object]:
         links = [{"from": a, "to": b, "bytes": size} for (a, b), size in sorted(self.link_bytes.items())]
-        return {"mmads": self.mmads, "barriers": self.barriers, "links": links}
+        return {"mmads": self.mmads, "barriers": self.barriers, "cube_read_bytes": self.cube_read_bytes, "links": links}
 
 
 class SimulatorReport(NamedTuple):
@@ -177,4 +179,5 @@ def _counters(ranks: list[dict[str, Any]]) -> Counters:
     links: Counter[tuple[int, int]] = Counter()
     for rank in ranks:
         links.update({(source, target): size for source, target, size in rank["links"]})
-    return Counters(sum(rank["mmads"] for rank in ranks), max(rank["barriers"] for rank in ranks), dict(links))
+    mmads, cube_read_bytes = (sum(rank[name] for rank in ranks) for name in ("mmads", "cube_read_bytes"))
+    return Counters(mmads, max(rank["barriers"] for rank in ranks), dict(links), cube_read_bytes)

@@ -29,7 +29,8 @@ def test_counters_follow_the_core_count(cores):
     result = run("exchange", ranks=3, launches=2, cores=cores)
     blocks = cores or 20
     links = {(1, 0): blocks * 512, (2, 1): blocks * 512, (0, 2): blocks * 512}
-    assert result.report.launches == (Counters(mmads=3 * blocks * 2, barriers=2, link_bytes=links),) * 2
+    counters = Counters(mmads=3 * blocks * 2, barriers=2, link_bytes=links, cube_read_bytes=3 * blocks * 512)
+    assert result.report.launches == (counters,) * 2
 
 
 def test_a_kernel_may_ask_for_vector_cores_alone():

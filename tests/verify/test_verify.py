@@ -40,6 +40,7 @@ def test_counters_and_the_trace_describe_one_launch(verify, tmp_path):
     assert case["counters"] == {
         "mmads": 4,
         "barriers": 3,
+        "cube_read_bytes": 2 * (130 * 40 + 2 * 40 * 70) * 2,
         "links": [{"from": 0, "to": 1, "bytes": 130 * 70 * 2}, {"from": 1, "to": 0, "bytes": 130 * 70 * 2}],
     }
     trace = json.loads((tmp_path / "trace.json").read_text())

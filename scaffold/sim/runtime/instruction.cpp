@@ -156,6 +156,7 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
     bool inGm = extent.memory == Memory::GM;
     op.ticks = std::max(op.ticks, bytes / (inGm ? BYTES_PER_TICK_IN_GM : BYTES_PER_TICK_ON_CHIP));
     if (inGm && !writes) op.cached ? NoteCachedLoad() : NoteRead(extent.address);
+    if (inGm && op.pipe == PIPE_MTE2 && core.IsCube()) counters.cubeReadBytes += bytes;
     if (buffer.IsSymmetric())
     {
         TakeTurn();

@@ -65,8 +65,9 @@ void FinishStatistics()
             if (from != to && bytes) links += Format("%s[%d,%d,%lu]", links.empty() ? "" : ",", from, to, bytes);
         }
     }
-    std::string record = Format(R"({"record":"launch","launch":%d,"rank":%d,"mmads":%lu,"barriers":%lu,"links":[%s]})",
-                                LaunchIndex(), world.rank, counters.mmads, counters.barriers, links.c_str());
+    std::string record = Format(R"({"record":"launch","launch":%d,"rank":%d,"mmads":%lu,"barriers":%lu,)",
+                                LaunchIndex(), world.rank, counters.mmads, counters.barriers);
+    record += Format(R"("cube_read_bytes":%lu,"links":[%s]})", counters.cubeReadBytes, links.c_str());
     AppendToReport("report", record + '\n');
     counters = {};
     FlushTrace();

@@ -10,6 +10,8 @@ struct Counters
 {
     uint64_t mmads;
     uint64_t barriers;
+    /// What the cube cores load from GM.
+    uint64_t cubeReadBytes;
     /// By source and destination rank.
     uint64_t linkBytes[MAX_RANKS][MAX_RANKS];
 };
