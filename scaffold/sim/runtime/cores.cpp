@@ -62,6 +62,12 @@ bool OnCubeCore() { return Running().IsCube(); }
 
 const Place &CurrentPlace() { return Running().place; }
 
+int64_t ReadCounter()
+{
+    static int64_t readings = 0;
+    return ++readings;
+}
+
 AtomicMode CurrentAtomicMode() { return Running().atomicMode; }
 
 void SetAtomicMode(AtomicMode mode)

@@ -129,12 +129,10 @@ COC_SIM_GAP(GatherMask)
 COC_SIM_GAP(FusedMulAdd)
 COC_SIM_GAP(Gelu)
 
-// Scalar atomics, the clock and debugging.
+// Scalar atomics and debugging.
 
 COC_SIM_GAP(AtomicAdd)
 COC_SIM_GAP(DumpTensor)
-
-inline int64_t GetSystemCycle() { coc::sim::Gap("GetSystemCycle"); }
 
 namespace Mutex
 {

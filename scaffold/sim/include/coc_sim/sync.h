@@ -16,6 +16,8 @@ struct Place
 };
 
 const Place &CurrentPlace();
+/// Rises with each reading. It says in which order things happened, and nothing about their time.
+int64_t ReadCounter();
 void SetPipeFlag(pipe_t from, pipe_t to, int id);
 void WaitPipeFlag(pipe_t from, pipe_t to, int id);
 void DrainPipe(pipe_t pipe);
@@ -125,6 +127,7 @@ inline int64_t GetBlockIdx() { return coc::sim::CurrentPlace().blockIdx; }
 inline int64_t GetBlockNum() { return get_block_num(); }
 inline int64_t GetSubBlockIdx() { return get_subblockid(); }
 inline int64_t GetSubBlockNum() { return get_subblockdim(); }
+inline int64_t GetSystemCycle() { return coc::sim::ReadCounter(); }
 inline int64_t GetTaskRation() { return get_subblockdim(); }
 inline int64_t GetTaskRatio() { return get_subblockdim(); }
 
