@@ -141,6 +141,12 @@ class Checkout:
         return tuple(filter(self.has, dict.fromkeys(folders)))
 
     @cached_property
+    def has_timer(self) -> bool:
+        """Whether it has the timer that -DENABLE_TIMER=ON builds into kernels."""
+        header = "tools/AscendTimer.hpp"
+        return self.has(header) and b"TIMER_BLOCK" in self.read(header)
+
+    @cached_property
     def launcher_takes_block_num(self) -> bool:
         """Whether a launch function's second parameter is the core count. If not, it uses BLOCK_NUM."""
         source = self.source(CppSource, self.launch_map)

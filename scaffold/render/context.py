@@ -124,6 +124,7 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "takes_block_num": checkout.launcher_takes_block_num,
         "cores": _PLATFORM_CORES if checkout.launcher_takes_block_num else "BLOCK_NUM",
         "soc_arguments": f" -soc_type {op.arch.soc_type}" if op.arch.soc_type else "",
+        "has_timer": checkout.has_timer,
         "max_ranks": MAX_RANKS,
         "conditions": limits.conditions(op),
         "rows_of_d": rows_of_d,

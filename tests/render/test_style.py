@@ -71,3 +71,18 @@ def test_the_readme_can_be_chinese(checkout):
     op = operator_of(spec_text("myop", {"language": "zh", "epilogue": ["bias"]}))
     readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
     assert "| bias | `[N]` | fp16 或 bf16 | 加到每一行 | `customPtrs[0]` |" in readme
+
+
+def test_kernels_call_the_timer_only_where_the_checkout_has_one(checkout, sandbox, tmp_path):
+    (sandbox / "tools").mkdir()
+    (sandbox / "tools/AscendTimer.hpp").write_text("#define TIMER_BLOCK(code)\n")
+    op = operator_of(spec_text("myop", {"pattern": "allgather_matmul"}))
+    plain, timed = (
+        next(file.text for file in render(op, tree).files if file.path.endswith("kernel/myop.hpp"))
+        for tree in (checkout, Checkout(sandbox))
+    )
+    assert "timer" not in plain.lower()
+    for track in ("AIC", "AIV"):
+        assert timed.count(f"timer.Tik(AscendTimer::{track})") == timed.count(f"timer.Tok(AscendTimer::{track})") > 0
+    (tmp_path / "myop.hpp").write_text(timed)
+    test_cpp_is_as_clang_format_leaves_it([tmp_path / "myop.hpp"])
