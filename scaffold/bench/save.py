@@ -48,6 +48,8 @@ def _with_entries(text: str, file: str, present: Sequence[Tuned], winners: Seque
     lines = text.rstrip("\n").split("\n")
     top = parse(text, file, []).value
     assert isinstance(top, dict)
+    starts_at = {(each.workload, each.dtype): each.min_m for each in present}
+    winners = [each._replace(min_m=starts_at.get((each.workload, each.dtype))) for each in winners]
     new = {(each.workload, each.dtype): each for each in winners if each not in present}
     if not new:
         return text
@@ -86,6 +88,7 @@ def _end(lines: list[str], start: int, following: int) -> int:
 
 def _entry(tuned: Tuned) -> str:
     w = tuned.workload
-    which = {"m": w.m, "n": w.n, "k": w.k, "ranks": w.ranks, "dtype": tuned.dtype.name}
+    rows = {"min_m": tuned.min_m} if tuned.min_m else {}
+    which = {**rows, "m": w.m, "n": w.n, "k": w.k, "ranks": w.ranks, "dtype": tuned.dtype.name}
     tiling = {"m0": tuned.tiling.tile.m, **tuned.tiling.comm._asdict()}
     return flow({**which, "transpose": TRANSPOSE_NAMES[w.trans_a, w.trans_b], **tiling})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, reduce
@@ -21,15 +22,29 @@ _OPERATIONS: dict[str, Callable[[int, int], int]] = {
     ">=": operator.ge,
     "==": operator.eq,
     "!=": operator.ne,
+    "min": min,
+    "max": max,
+    "gcd": math.gcd,
 }
+_CALLS = ("min", "max", "gcd")
 _OPPOSITES = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "==", "and": "or", "or": "and"}
-_CPP = {"and": "&&", "or": "||"}
-_PYTHON = {"/": "//"}
+_CPP = {
+    "and": "&&",
+    "or": "||",
+    "where": "{0} ? {1} : {2}",
+    "min": "std::min<uint64_t>",
+    "max": "std::max<uint64_t>",
+    "gcd": "std::gcd",
+}
+_PYTHON = {"/": "//", "where": "{1} if {0} else {2}", "gcd": "math.gcd"}
 _TIGHTEST = 9
 
 
 class Index(NamedTuple):
-    """A number, a variable, or an operator with two operands. `/` rounds down; no value may be negative."""
+    """A number, a variable, or an operation on its operands. `/` rounds down; no value may be negative.
+
+    This package's own formulas may also call min(a, b), max(a, b), gcd(a, b), ceil_div(a, b) and where(test, a, b).
+    """
 
     head: int | str
     operands: tuple[Index, ...] = ()
@@ -39,8 +54,10 @@ class Index(NamedTuple):
             return self.head
         if not self.operands:
             return variables[self.head]
+        if self.head == "where":
+            return self.operands[1 if self.operands[0].evaluate(variables) else 2].evaluate(variables)
         values = (operand.evaluate(variables) for operand in self.operands)
-        if self.head in _CPP:
+        if self.head in ("and", "or"):
             return all(values) if self.head == "and" else any(values)
         return _OPERATIONS[self.head](*values)
 
@@ -73,6 +90,11 @@ class Index(NamedTuple):
         head = spellings.get(str(self.head), str(self.head))
         if not self.operands:
             return head
+        if self.head in _CALLS:
+            return f"{head}({', '.join(each.printed(spellings) for each in self.operands)})"
+        if self.head == "where":
+            parts = (("{}" if each._strength else "({})").format(each.printed(spellings)) for each in self.operands)
+            return spellings.get("where", _PYTHON["where"]).format(*parts)
         left, right = self.operands
         # Compilers warn of `a && b || c`, so mixed logic gets parentheses that it does not need.
         mixed = [self.head == "or" and each.head == "and" for each in self.operands]
@@ -82,7 +104,9 @@ class Index(NamedTuple):
 
     @property
     def _strength(self) -> int:
-        return PRECEDENCE[str(self.head)] if self.operands else _TIGHTEST
+        if not self.operands or self.head in _CALLS:
+            return _TIGHTEST
+        return 0 if self.head == "where" else PRECEDENCE[str(self.head)]
 
     @property
     def cpp(self) -> str:
@@ -112,6 +136,11 @@ def from_syntax(tree: Syntax) -> Index:
         return from_syntax(tree.parts[0]).negated
     if tree.kind == "binary":
         return Index(operator_of(tree), tuple(map(from_syntax, tree.parts)))
+    if tree.kind == "call":
+        operands = tuple(map(from_syntax, tree.parts))
+        if tree.text == "ceil_div":
+            return index("(a + b - 1) / b", a=operands[0], b=operands[1])
+        return Index(tree.text, operands)
     return Index(int(tree.text) if tree.kind == "number" else tree.text)
 
 

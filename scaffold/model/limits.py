@@ -87,6 +87,11 @@ def epilogue_ub_bytes(operator: Operator, tile: Tile) -> int:
     return _ub_bytes(operator, tile, piece_elements(operator)) if operator.vector_passes else 0
 
 
+def most_comm_rows(operator: Operator, tile: Tile) -> int:
+    """The largest commTileM that fits in UB."""
+    return (operator.arch.ub - epilogue_ub_bytes(operator, tile)) // (tile.n * operator.staged_size) // 2 * 2
+
+
 @lru_cache(maxsize=64)
 def conditions(operator: Operator) -> tuple[Condition, ...]:
     """In an order in which none divides by zero if those before it hold."""

@@ -28,11 +28,22 @@ TRANSPOSE_NAMES = {flags: name for name, flags in TRANSPOSES.items()}
 
 
 class Tuned(NamedTuple):
-    """The tiling that the example uses for one workload, in place of the default."""
+    """The tiling that the example uses for a workload and for somewhat smaller Ms, in place of the default."""
 
     workload: Workload
     dtype: DType
     tiling: Tiling
+    min_m: int | None = None
+    """As the spec gives it."""
+
+    @property
+    def rows(self) -> range:
+        """The Ms that it covers. By default they are those above half of its own."""
+        return range(self.min_m or self.workload.m // 2 + 1, self.workload.m + 1)
+
+    def covers(self, workload: Workload) -> bool:
+        own = self.workload
+        return workload.m in self.rows and workload._replace(m=own.m, experts=own.experts) == own
 
 
 class Operator(NamedTuple):
@@ -52,6 +63,9 @@ class Operator(NamedTuple):
     tiles: tuple[Tile, ...]
     transposes: tuple[tuple[bool, bool], ...]
     comm: Comm
+    """The spec's. If it gives none, these suit every tile, and `verify` builds its cases on them."""
+    tiling_follows_shape: bool
+    """Whether the default tiling comes from the pipeline's rule, and not from `comm` and the first tile."""
     gather_output: bool
     experts_per_rank: int
     test_ranks: tuple[int, ...]

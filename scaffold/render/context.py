@@ -11,21 +11,19 @@ from scaffold.model.arch import MAX_RANKS
 from scaffold.model.dtypes import INT32, DType
 from scaffold.model.fills import count_flows
 from scaffold.model.operator import Operator
-from scaffold.model.sizes import Tiling
 from scaffold.model.tensors import Tensor
 from scaffold.model.tolerance import tolerance
 from scaffold.render import cpp_layout
 from scaffold.render.cpp_names import float_literal, scalar_names
 from scaffold.render.engine import Licence, source_of, with_helpers
+from scaffold.render.tiling_context import SIZE_FIELDS, tiling_context
 
-_TILING_FIELDS = ("m0", "n0", "k0", "commInterval", "commTileM", "commBlockM", "commDataSplit", "commNpuSplit")
-_SIZE_FIELDS = {"m": "m", "n": "n", "k": "k", "ranks": "rankSize", "experts": "expertNum"}
 _PLATFORM_CORES = "platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic()"
 
 
 def _variables(tensors: tuple[Tensor, ...]) -> list[str]:
     used = {name for tensor in tensors for side in tensor.shape for name in side.variables}
-    return [name for name in _SIZE_FIELDS if name in used]
+    return [name for name in SIZE_FIELDS if name in used]
 
 
 def _file_expression(tensor: Tensor) -> str:
@@ -109,12 +107,7 @@ def _maths(op: Operator) -> dict[str, Any]:
     return maths_context(op)
 
 
-def _tiling_fields(tiling: Tiling) -> list[tuple[str, int]]:
-    return list(zip(_TILING_FIELDS, (*tiling.tile[:3], *tiling.comm), strict=True))
-
-
 def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
-    used_tiles = {op.tiles[0], *(tuned.tiling.tile for tuned in op.tuned)}
     rows_of_d = op.outputs[0].shape[0].printed({"m": "args.problemShape.m()", "ranks": "args.rankSize"})
     computes_first = op.pattern.pipeline.computes_first
     return {
@@ -128,9 +121,9 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "max_ranks": MAX_RANKS,
         "conditions": limits.conditions(op),
         "rows_of_d": rows_of_d,
-        "example_tiles": [tile for tile in op.tiles if tile in used_tiles],
+        **tiling_context(op),
         "csv_shapes": op.example_shapes,
-        "size_variables": [(name, _SIZE_FIELDS[name]) for name in _variables(op.tensors)],
+        "size_variables": [(name, SIZE_FIELDS[name]) for name in _variables(op.tensors)],
         "output_variables": list(dict.fromkeys([*_variables(op.outputs), "ranks"])),
         "rounded_outputs": [each for each in op.outputs if not (op.is_copy(each) or op.is_whole(each))],
         "bounded": not op.has_plain_steps_only,
@@ -148,7 +141,6 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         **_maths(op),
         "python_functions": _python_functions(op),
         "column_of": lambda block: f"ExpertColumn(params, {block})" if op.pattern.grouped else f"{block}.column",
-        "tiling_fields": _tiling_fields,
         "epilogue_ub_bytes": limits.epilogue_ub_bytes,
         "tolerance": tolerance,
         "source_of": source_of,

@@ -9,6 +9,7 @@ from scaffold.model import limits
 from scaffold.model.maths.graph import Op
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Tile, Workload
+from scaffold.model.tilings import default_tiling, tiling_with_tile
 from scaffold.model.tolerance import tolerance
 from scaffold.spec.operator import choices
 
@@ -53,7 +54,7 @@ def _pass(lowered: VectorPass) -> dict[str, Any]:
 
 
 def _tile(op: Operator, tile: Tile, workload: Workload) -> dict[str, Any]:
-    tiling = op.tiling(tile)
+    tiling = tiling_with_tile(op, workload, tile)
     return {
         "config": f"{op.names.config}_M0_{tile.m}",
         **tile._asdict(),
@@ -68,6 +69,8 @@ def explain(op: Operator) -> dict[str, Any]:
     names = op.names
     return {
         **choices(op),
+        "comm": default_tiling(op, workload).comm._asdict(),
+        "tiling_follows_shape": op.tiling_follows_shape,
         "names": {
             "class": names.pascal,
             "enum": names.enum,
@@ -130,7 +133,8 @@ def explain_text(op: Operator) -> str:
         *(f"  Limit: {need}." for need in facts["requires"]),
         f"\nTensors on each rank, with {sizes}",
         *table(tensors),
-        "\nCommunication: " + ", ".join(f"{key} {value}" for key, value in facts["comm"].items()),
+        f"\nCommunication{' for these sizes' * op.tiling_follows_shape}: "
+        + ", ".join(f"{key} {value}" for key, value in facts["comm"].items()),
     ]
     for tile in facts["tiles"]:
         lines.append("\n{config}: {m} x {n} x {k}, l0_k {l0_k}; rounds: {rounds}".format_map(tile))

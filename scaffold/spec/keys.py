@@ -45,6 +45,7 @@ TEST = Record(
 )
 TUNED = Record(
     *_SHAPE,
+    Key("min_m", Integer(1, MAX_DIMENSION), "The entry covers the Ms from this one up to m. Default: m / 2 + 1."),
     Key("ranks", _RANKS, "The number of ranks.", required=True),
     Key("dtype", dtype_choice(*INPUT_DTYPES), "The input type. Default: the first of dtypes."),
     Key("transpose", Choice(TRANSPOSES), "How A and B are stored. Default: the first of transposes."),
@@ -72,7 +73,7 @@ OPERATOR = Record(
     Key(
         "tiles",
         ListOf(TILE, 1, 8),
-        "Tile configurations, each compiled separately. The example runs the first.",
+        "Tile configurations, each compiled separately. With comm, the example runs only the first.",
         ({"m": 128, "n": 256, "k": 256, "l0_k": 64}, {"m": 256, "n": 128, "k": 256, "l0_k": 64}),
     ),
     Key(
@@ -83,9 +84,9 @@ OPERATOR = Record(
     ),
     Key("gather_output", Flag(), "With allgather_matmul, also output the gathered A.", False),
     Key("experts_per_rank", Integer(1, 256), "With a grouped pattern, the experts on each rank in the example.", 2),
-    Key("comm", COMM, "The example's communication tiling. The harness passes its own."),
+    Key("comm", COMM, "A fixed communication tiling for the example. Without it, the tiling follows the problem."),
     Key("test", TEST, "What `verify` and the example's run.sh cover."),
-    Key("tuned", ListOf(TUNED, 0, 1024), "Tilings for particular workloads; `bench --save` writes them.", ()),
+    Key("tuned", ListOf(TUNED, 0, 1024), "Tilings for ranges of M; `bench --save` writes them.", ()),
     Key("names", NAMES, "Overrides for names that cannot be derived from `name`."),
     LANGUAGE,
     Key("torch", Flag(), "Add a PyTorch binding.", False),

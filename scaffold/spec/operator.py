@@ -10,7 +10,7 @@ from typing import Any
 from scaffold.errors import Location, Problem
 from scaffold.model import limits
 from scaffold.model.arch import ARCHS, ATLAS_A2
-from scaffold.model.dtypes import DTYPES, FP16, INT8
+from scaffold.model.dtypes import DTYPES, FP16, INT8, DType
 from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.names import Names
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
@@ -34,6 +34,14 @@ def _tile(values: Values | dict[str, int]) -> Tile:
     return Tile(values["m"], values["n"], values["k"], values["l0_k"] or min(_DEFAULT_ROWS, values["k"]))
 
 
+def _tiles(values: Values, dtypes: tuple[DType, ...]) -> tuple[Tile, ...]:
+    """The default tiles are as deep in bytes for int8 as for the other types."""
+    tiles = tuple(map(_tile, values["tiles"]))
+    if "tiles" in values.given or dtypes != (INT8,):
+        return tiles
+    return tuple(tile._replace(k=2 * tile.k, l0_k=2 * tile.l0_k) for tile in tiles)
+
+
 def _with_comm(operator: Operator, given: Values) -> Operator:
     """The default rows shrink until they suit every tile."""
     block_m = given["block_m"] or gcd(_DEFAULT_ROWS, *(tile.m for tile in operator.tiles))
@@ -44,8 +52,7 @@ def _with_comm(operator: Operator, given: Values) -> Operator:
 
 
 def _most_tile_rows(operator: Operator) -> int:
-    spare = ((operator.arch.ub - limits.epilogue_ub_bytes(operator, tile), tile.n) for tile in operator.tiles)
-    return min(room // (n * operator.staged_size) for room, n in spare) // 2 * 2
+    return min(limits.most_comm_rows(operator, tile) for tile in operator.tiles)
 
 
 def _combination_problems(operator: Operator, values: Values) -> Iterator[Problem]:
@@ -104,6 +111,8 @@ def _hint(operator: Operator, condition: Condition) -> str:
     if condition.label and condition.key == "comm.tile_m":
         rows = _most_tile_rows(operator)
         return f"A tile_m of {rows} fits." if rows >= 2 else "Use a tile with a smaller n, or fewer epilogue steps."
+    if condition.label and operator.tiling_follows_shape:
+        return "Use a smaller K, fewer ranks, or tiles with a smaller m."
     if condition.key in MATHS_KEYS:
         return f"Give test.shapes and test.ranks that suit it, or change {condition.key}."
     return f"{'Lower' if condition.label else 'Change'} {condition.key}."
@@ -149,12 +158,19 @@ def _size_problems(operator: Operator, values: Values) -> Iterator[Problem]:
                 break
 
 
+def _checked_tiling(operator: Operator, tile: Tile) -> Tiling:
+    """Where a rule chooses the interval, it goes as low as a shape needs."""
+    return Tiling(tile, operator.comm._replace(interval=1) if operator.tiling_follows_shape else operator.comm)
+
+
 def _tiling_problems(operator: Operator, values: Values, tiles_fit: bool) -> Iterator[Problem]:
     """The default tiling has to work for the example's shapes, on the smallest part and on a large one."""
     seen = set()
     for ranks, shape, tile in product(operator.test_ranks, operator.example_shapes, operator.tiles):
         workload = operator.workload(*shape, ranks)
-        for condition in _broken(operator, workload, operator.tiling(tile), (operator.arch.cores, _MANY_CORES)):
+        for condition in _broken(
+            operator, workload, _checked_tiling(operator, tile), (operator.arch.cores, _MANY_CORES)
+        ):
             if condition.formula not in seen and (tiles_fit or not _depends_on(condition, _TILE_SIDES)):
                 seen.add(condition.formula)
                 chosen = condition.key.partition(".")[0] in values.places
@@ -191,7 +207,10 @@ def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Probl
         parts = (_MANY_CORES, *operator.arch.core_counts)  # It is used on whichever part accepts it.
         for condition in min((limits.broken(operator, workload, tiling, cores) for cores in parts), key=len):
             problems.append(Problem(f"In this tuned entry, {condition.message}.", hint, entry.where()))
-        found[workload, dtype.name] = Tuned(workload, dtype, tiling)
+        if (entry["min_m"] or 0) > workload.m:
+            cause = f"min_m ({entry['min_m']}) is larger than m ({workload.m})."
+            problems.append(Problem(cause, "An entry covers the Ms from min_m up to m.", entry.where("min_m")))
+        found[workload, dtype.name] = Tuned(workload, dtype, tiling, entry["min_m"])
     return tuple(found.values())
 
 
@@ -216,9 +235,10 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         requires=said.requires,
         own_tensors=said.own_tensors,
         reference=values["reference"] or "",
-        tiles=tuple(map(_tile, values["tiles"])),
+        tiles=_tiles(values, dtypes),
         transposes=transposes,
         comm=Comm(0, 0, 0, 0, 0),
+        tiling_follows_shape="comm" not in values.places,
         gather_output=values["gather_output"],
         experts_per_rank=values["experts_per_rank"],
         test_ranks=test["ranks"],
@@ -250,16 +270,17 @@ def build(values: Values, problems: list[Problem]) -> Operator:
 
 def _usable_ranks(operator: Operator) -> tuple[int, ...]:
     """The default rank counts that suit the spec's own shapes and core split; failing those, any that do."""
+    tiling = _checked_tiling(operator, operator.tiles[0])
 
     def suits(ranks: int) -> bool:
         shapes = operator._replace(test_ranks=(ranks,)).example_shapes
-        return not any(limits.broken(operator, operator.workload(*shape, ranks), operator.tiling()) for shape in shapes)
+        return not any(limits.broken(operator, operator.workload(*shape, ranks), tiling) for shape in shapes)
 
     usable = tuple(filter(suits, operator.test_ranks)) or tuple(filter(suits, range(5, 9))) or tuple(filter(suits, [1]))
     # Conditions that tie a side to the ranks may leave no shape that suits several counts.
     together = operator._replace(test_ranks=usable or operator.test_ranks)
     runs = (together.workload(*shape, ranks) for shape in together.example_shapes for ranks in usable)
-    return usable[:1] if any(limits.broken(together, run, together.tiling()) for run in runs) else together.test_ranks
+    return usable[:1] if any(limits.broken(together, run, tiling) for run in runs) else together.test_ranks
 
 
 def choices(operator: Operator) -> dict[str, Any]:
@@ -276,6 +297,6 @@ def choices(operator: Operator) -> dict[str, Any]:
         "tiles": [tile._asdict() for tile in operator.tiles],
         "transposes": [TRANSPOSE_NAMES[layouts] for layouts in operator.transposes],
         **({"experts_per_rank": operator.experts_per_rank} if operator.pattern.grouped else {}),
-        "comm": operator.comm._asdict(),
+        **({} if operator.tiling_follows_shape else {"comm": operator.comm._asdict()}),
         "test": {"ranks": list(operator.test_ranks)},
     }

@@ -15,6 +15,7 @@ from scaffold.model.fit import nearest_shape
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator
 from scaffold.model.patterns.experts import Routing
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
+from scaffold.model.tilings import tiling_for
 from scaffold.spec.shapes import ShapeRow
 
 HARNESS_COMM = Comm(interval=10, tile_m=64, block_m=64, data_split=16, npu_split=1)
@@ -97,9 +98,13 @@ class Planner(NamedTuple):
 
     def objections(self, case: Case) -> list[str]:
         """Why the pattern cannot run this case. Empty if it can."""
-        tiling = case.tiling or self.operator.tiling()
+        tiling = case.tiling or self.chosen(case.workload, case.dtype)
         own = [each.message for each in limits.broken(self.operator, case.workload, tiling, self.cores)]
         return own or (self.objections(case.earlier) if case.earlier else [])
+
+    def chosen(self, workload: Workload, dtype: DType) -> Tiling:
+        """The tiling that the example and the binding use."""
+        return tiling_for(self.operator, workload, dtype, self.cores)
 
     def objections_to_ranks(self, ranks: int) -> list[str]:
         return self.objections(Case(self.near(1, 1, 1, ranks), self.operator.dtypes[0], True))
@@ -148,10 +153,9 @@ class Planner(NamedTuple):
                 if objections := self.objections(Case(workload, op.dtypes[0], True)):
                     refusals.append(f"Not run on {ranks} ranks: {'; '.join(objections)}.")
                     continue
-                cases += [Case(workload, dtype, True, op.tiling()) for dtype in op.dtypes]
-                cases.append(
-                    Case(workload, op.dtypes[0], False, None if transposes == op.transposes[0] else op.tiling())
-                )
+                chosen = [Case(workload, dtype, True, self.chosen(workload, dtype)) for dtype in op.dtypes]
+                tiling = None if transposes == op.transposes[0] else chosen[0].tiling
+                cases += [*chosen, chosen[0]._replace(exact=False, tiling=tiling)]
             if len(refusals) == len(rank_counts):
                 problems.append(Problem(" ".join(refusals), "Change the row, or the rank counts.", row.where))
             notes += [f"{row.where}: {refusal}" for refusal in refusals]

@@ -49,7 +49,8 @@ def example_cases(
                 too_large.append(row.where.line)
                 continue
             products, elements = products + more_products, elements + more_elements
-            cases.append(case if tested.example_takes_data_dir else case._replace(tiling=op.tiling()))
+            tiling = None if tested.example_takes_data_dir else planner.chosen(case.workload, case.dtype)
+            cases.append(case._replace(tiling=tiling))
     if too_large:
         lines = f"line{'s' * (len(too_large) > 1)} {_listed(too_large)}"
         notes.append(f"Not run, being too large for a default run: {lines} of {path}. Give that file to --shapes.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import count, product
 from math import gcd, prod
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import RANKS_DIVIDE_M
 from scaffold.model.patterns.experts import Routing
 from scaffold.model.sizes import Tile, Tiling, Workload
+from scaffold.model.tilings import default_tiling
 from scaffold.verify.cases import Case, Planner
 
 Layout = tuple[bool, bool]
@@ -26,6 +27,8 @@ MANY_TILES = 2_100
 """More than an 8192 x 8192 product has. Where the product goes in rounds, they make over a hundred."""
 MANY_EXPERTS = 67
 _TUNED_TILINGS = 4
+_MODEL_SHAPES = ((2, 8192, 1024), (64, 8192, 4096), (2048, 8192, 4096))
+"""A layer at decode, middle and prefill sizes. M is for each rank."""
 _LONG_SIDE = 2000
 _MOST_ELEMENTS = 30 * 10**6
 _UNPADDED_K = 512
@@ -58,7 +61,7 @@ def _hazards(planner: Planner, ranks: int, more_ranks: Sequence[int]) -> list[Ha
     # An epilogue computes whole rows of a tile however thin the shape is, and on every rank.
     alone = planner.operator.vector_passes and 1 in more_ranks
     tall = _Maker(planner, 1) if alone and not planner.objections_to_ranks(1) else maker
-    hazards = [*maker.sizes(), *maker.tilings(), *maker.routings(), *maker.tuned(), tall.tall()]
+    hazards = [*maker.sizes(), *maker.tilings(), *maker.routings(), *maker.defaults(), *maker.tuned(), tall.tall()]
     return hazards + [hazard for other in more_ranks for hazard in _Maker(planner, other).rank_count()]
 
 
@@ -156,6 +159,25 @@ class _Maker:
             yield Hazard(what, self._case(m, self._tile.n + 3, 19, routing=routing, interval=1))
         many = self._case(2 * self._ranks * MANY_EXPERTS, 21, 19, routing=Routing.EVERY_EXPERT, experts=MANY_EXPERTS)
         yield Hazard("many experts on a rank", many)
+
+    def defaults(self) -> Iterator[Hazard]:
+        """The tilings that the rule gives a model's layers, on a small shape, and the example with every tile."""
+        op, planner, ranks = self._operator, self._planner, self._ranks
+        if not op.tiling_follows_shape:
+            return
+        # The spec's conditions may rule these shapes out, but not their tilings.
+        free = op._replace(requires=())
+        for m, n, k in _MODEL_SHAPES:
+            tiling = default_tiling(free, op.workload(m * ranks, n, k, ranks), planner.cores)
+            yield Hazard(
+                "a default tiling", self._case(self._rows(37), 299, 23, tile=tiling.tile, **tiling.comm._asdict())
+            )
+        for tile in op.tiles if len(op.tiles) > 1 else ():
+            sides = product((5, tile.m, 2 * tile.m), (43, tile.n, 3 * tile.n, planner.cores * tile.n))
+            for shape in ((self._rows(m), n, 19) for m, n in sides):
+                if default_tiling(free, op.workload(*shape, ranks), planner.cores).tile == tile:
+                    yield Hazard("the example with every tile", Case(planner.near(*shape, ranks), op.dtypes[0], True))
+                    break
 
     def tuned(self) -> Iterator[Hazard]:
         """Their own shapes are a model's, and too dear for every run."""

@@ -151,6 +151,8 @@ def _load(checkout: Checkout, path: Path, shown_as: str) -> OperatorUnderTest:
     lock = WorkTree(checkout.root).lock_at(f"{folder}/{LOCK}")
     # Without its lock it must not count as hand-written, and be allowed what a generated operator is not.
     generated = lock.has_spec if lock else has_lost_its_lock(checkout.root / folder)
+    if not generated:  # Its example chooses for itself.
+        operator = operator._replace(tiling_follows_shape=False)
     in_tree = with_tree_slots(checkout, operator)
     names_its_slots = generated or any(name for _, name in in_tree.slots_in_use)  # So does a fork of a generated one.
     return OperatorUnderTest(checkout, in_tree if names_its_slots else operator, generated, path)

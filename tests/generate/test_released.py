@@ -12,6 +12,8 @@ from scaffold.generate.tracking.edits import hand_edits
 STORED = Path(__file__).with_name("released")
 HEADER = "include/catccos/dgemm/kernel/myop_epilogue.hpp"
 DATA = "examples/myop/scripts/gen_data.py"
+COMM = "{interval: 3, tile_m: 64, block_m: 64, data_split: 16, npu_split: 1}"
+"""That release wrote it into every spec."""
 EDITS = {
     HEADER: ("AddColumns(value, bias, rows);", "\n        AscendC::Muls(value, value, 0.5f, count);"),
     DATA: ('inputs[rank]["bias"])', '\n        result["d"] = result["d"] * 0.5'),
@@ -40,12 +42,16 @@ def test_unedited_it_syncs_to_what_new_gives(released, make_tree):
     assert not released.sync().conflicts
     fresh = make_tree()
     fresh.new(epilogue=["bias", "gelu"])
+    fresh.set(comm=COMM)
+    fresh.sync()
     assert released.code() == fresh.code()
 
 
 def test_its_edits_move_with_their_step(released, make_tree):
     fresh = make_tree()
     fresh.new(epilogue=["gelu", "bias"])
+    fresh.set(comm=COMM)
+    fresh.sync()
     edit(fresh)
     edit(released)
     released.set(epilogue="[gelu, bias]")

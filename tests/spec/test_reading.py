@@ -98,7 +98,7 @@ def test_the_saved_spec_keeps_the_users_lines_and_explains_each_choice():
     assert "# 注释" in lines
     assert "abbr: ab  # mine" in lines
     keys = [index for index, line in enumerate(lines) if line[0].isalpha()]
-    assert len(keys) == 11
+    assert len(keys) == 10
     assert all(lines[index - 1].startswith("#") for index in keys)
 
 

@@ -77,7 +77,7 @@ def test_names_derive_as_upstream_spells_them_and_can_be_overridden():
         ("comm: {data_split: 21}", "must not exceed the cores"),
         ("comm: {data_split: 4, npu_split: 2}\ntest: {ranks: [3]}", "must divide the number of ranks"),
         ("comm: {interval: 252}", "(1056964608 bytes needed, 1052770304 available)"),
-        ("pattern: allgather_matmul\ntest: {ranks: 8, shapes: [{m: 8, n: 8, k: 90000}]}", "symmetric buffer"),
+        ("pattern: allgather_matmul\ntest: {ranks: 8, shapes: [{m: 8, n: 8, k: 900000}]}", "symmetric buffer"),
         ("pattern: matmul_alltoall\ntest: {ranks: 3, shapes: [{m: 8, n: 8, k: 8}]}", "must divide M"),
         ("pattern: allgather_matmul\ncomm: {interval: 400}\ntest: {ranks: 4}", "M, N, K 1680, 1280, 768 and 4 ranks"),
         ("tiles: [{m: 100, n: 128}]\ncomm: {tile_m: 63}", "op.yaml:4: commTileM must be even"),
@@ -127,7 +127,7 @@ def test_the_suggested_tile_always_fits(sides, size, arch):
 
 def test_explain_gives_shapes_and_buffers(cli, tmp_path):
     spec = tmp_path / "op.yaml"
-    spec.write_text("name: x_op\nabbr: x\npattern: matmul_reduce_scatter\ntiles: [{m: 64, n: 128}]\n")
+    spec.write_text("name: x_op\nabbr: x\npattern: matmul_reduce_scatter\ntiles: [{m: 64, n: 128}]\ncomm: {}\n")
     facts = json.loads(cli("explain", spec, "--format", "json").stdout)
     assert [tensor["dims"] for tensor in facts["tensors"]] == [[1680, 768], [768, 1280], [420, 1280]]
     used = {use["name"]: use["needed"] for use in facts["tiles"][0]["buffers"]}

@@ -186,3 +186,13 @@ def test_some_case_has_thousands_of_tiles_and_some_a_hundred_rounds(pattern):
     assert max(case.workload.n // case.tiling.tile.n for case in tiled) > 2048
     assert max(limits.rounds(plan.operator, case.workload, case.tiling) for case in tiled) > 100
     assert max(case.workload.n for case in cases if not case.tiling) > 65535
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_the_tilings_that_the_example_chooses_are_run(pattern):
+    plan = planner(pattern)
+    op, (cases, _) = plan.operator, hazard_cases(plan, 2)
+    by_example = {plan.chosen(case.workload, case.dtype) for case in cases if not case.tiling}
+    prefill = plan.chosen(op.workload(4096, 8192, 4096, 2), op.dtypes[0])
+    assert prefill in {case.tiling for case in cases}
+    assert {op.tiles[0], prefill.tile} <= {tiling.tile for tiling in by_example}

@@ -95,11 +95,11 @@ struct Ascend950GatherProjectionConfig
 
 template <class EA, class LA, class EB, class LB, class ED, class LD>
 using Ascend950GatherProjectionConfig_M0_128 =
-    Ascend950GatherProjectionConfig<EA, LA, EB, LB, ED, LD, 128, 256, 256, 64>;
+    Ascend950GatherProjectionConfig<EA, LA, EB, LB, ED, LD, 128, 256, 512, 128>;
 
 template <class EA, class LA, class EB, class LB, class ED, class LD>
 using Ascend950GatherProjectionConfig_M0_256 =
-    Ascend950GatherProjectionConfig<EA, LA, EB, LB, ED, LD, 256, 128, 256, 64>;
+    Ascend950GatherProjectionConfig<EA, LA, EB, LB, ED, LD, 256, 128, 512, 128>;
 
 // Picks the layouts of A and B, for the harness's launch functions.
 template <template <class, class, class, class, class, class> class ConfigAlias, class Input, class Output>

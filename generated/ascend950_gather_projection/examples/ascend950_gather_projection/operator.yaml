@@ -20,11 +20,9 @@ transposes: [nt]
 epilogue: [dequant, silu]
 # The version of this file's format.
 version: 1
-# Tile configurations, each compiled separately. The example runs the first.
+# Tile configurations, each compiled separately. With comm, the example runs only the first.
 tiles:
-  - {m: 128, n: 256, k: 256, l0_k: 64}
-  - {m: 256, n: 128, k: 256, l0_k: 64}
-# The example's communication tiling. The harness passes its own.
-comm: {interval: 3, tile_m: 64, block_m: 64, data_split: 16, npu_split: 1}
+  - {m: 128, n: 256, k: 512, l0_k: 128}
+  - {m: 256, n: 128, k: 512, l0_k: 128}
 # What `verify` and the example's run.sh cover.
 test: {ranks: [2, 3, 4]}

@@ -19,6 +19,7 @@ using LayoutA = Catlass::layout::RowMajor;
 using LayoutB = Catlass::layout::RowMajor;
 using LayoutD = Catlass::layout::RowMajor;
 using Config128 = AttentionOutAddRmsnormConfig_M0_128<Input, LayoutA, Input, LayoutB, Output, LayoutD>;
+using Config256 = AttentionOutAddRmsnormConfig_M0_256<Input, LayoutA, Input, LayoutB, Output, LayoutD>;
 
 uint32_t Number(const std::string &text)
 {
@@ -107,7 +108,14 @@ int main(int argc, char **argv)
     const size_t workspaceSize = host.GetWorkspaceSize(tiling);
     Call(aclrtMalloc(reinterpret_cast<void **>(&workspace), workspaceSize, ACL_MEM_MALLOC_HUGE_FIRST), "aclrtMalloc");
 
-    Config128::Launch(stream, blockNum, shmemx_get_ffts_config(), tensors, workspace, symmetric, tiling, scalars);
+    if (tiling.m0 == 128)
+    {
+        Config128::Launch(stream, blockNum, shmemx_get_ffts_config(), tensors, workspace, symmetric, tiling, scalars);
+    }
+    if (tiling.m0 == 256)
+    {
+        Config256::Launch(stream, blockNum, shmemx_get_ffts_config(), tensors, workspace, symmetric, tiling, scalars);
+    }
     Call(aclrtSynchronizeStream(stream), "aclrtSynchronizeStream");
     host.WriteResultFile(tensors, tiling, rankId, dataDir);
 

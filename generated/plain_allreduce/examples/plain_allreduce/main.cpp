@@ -19,6 +19,7 @@ using LayoutA = Catlass::layout::RowMajor;
 using LayoutB = Catlass::layout::RowMajor;
 using LayoutD = Catlass::layout::RowMajor;
 using Config128 = PlainAllReduceConfig_M0_128<Input, LayoutA, Input, LayoutB, Output, LayoutD>;
+using Config256 = PlainAllReduceConfig_M0_256<Input, LayoutA, Input, LayoutB, Output, LayoutD>;
 
 uint32_t Number(const std::string &text)
 {
@@ -82,7 +83,14 @@ int main(int argc, char **argv)
     host.AllocateDeviceSpace(tensors, tiling, rankId, dataDir);
     uint8_t *workspace = nullptr;
 
-    Config128::Launch(stream, blockNum, shmemx_get_ffts_config(), tensors, workspace, symmetric, tiling);
+    if (tiling.m0 == 128)
+    {
+        Config128::Launch(stream, blockNum, shmemx_get_ffts_config(), tensors, workspace, symmetric, tiling);
+    }
+    if (tiling.m0 == 256)
+    {
+        Config256::Launch(stream, blockNum, shmemx_get_ffts_config(), tensors, workspace, symmetric, tiling);
+    }
     Call(aclrtSynchronizeStream(stream), "aclrtSynchronizeStream");
     host.WriteResultFile(tensors, tiling, rankId, dataDir);
 

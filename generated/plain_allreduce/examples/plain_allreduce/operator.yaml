@@ -14,13 +14,11 @@ arch: atlas_a2
 dtypes: [fp16, bf16]
 # Steps on the result, in order, computed in fp32. int8 inputs need dequant first.
 epilogue: []
-# Tile configurations, each compiled separately. The example runs the first.
+# Tile configurations, each compiled separately. With comm, the example runs only the first.
 tiles:
   - {m: 128, n: 256, k: 256, l0_k: 64}
   - {m: 256, n: 128, k: 256, l0_k: 64}
 # Layouts of A and B to compile: n is row-major, t column-major. The example runs the first.
 transposes: [nn, nt, tn, tt]
-# The example's communication tiling. The harness passes its own.
-comm: {interval: 3, tile_m: 64, block_m: 64, data_split: 16, npu_split: 1}
 # What `verify` and the example's run.sh cover.
 test: {ranks: [2, 3, 4]}

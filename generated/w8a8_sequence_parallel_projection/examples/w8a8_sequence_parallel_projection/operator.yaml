@@ -16,14 +16,12 @@ output_dtype: bf16
 transposes: [nt, nn]
 # Steps on the result, in order, computed in fp32. int8 inputs need dequant first.
 epilogue: [dequant, bias]
-# Tile configurations, each compiled separately. The example runs the first.
+# Tile configurations, each compiled separately. With comm, the example runs only the first.
 tiles:
   - {m: 128, n: 256, k: 512, l0_k: 128}
 # The version of this file's format.
 version: 1
 # The NPU architecture.
 arch: atlas_a2
-# The example's communication tiling. The harness passes its own.
-comm: {interval: 3, tile_m: 64, block_m: 64, data_split: 16, npu_split: 1}
 # What `verify` and the example's run.sh cover.
 test: {ranks: [2, 3, 4]}

@@ -6,10 +6,12 @@
 #ifndef W8A8_SEQUENCE_PARALLEL_PROJECTION_HOST_H
 #define W8A8_SEQUENCE_PARALLEL_PROJECTION_HOST_H
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -28,14 +30,10 @@ class W8a8SequenceParallelProjectionOperator : public CatccosOperator
         tiling.transA = 0;
         tiling.transB = 1;
         tiling.rankSize = rankSize;
-        tiling.m0 = 128;
-        tiling.n0 = 256;
-        tiling.k0 = 512;
-        tiling.commInterval = 3;
-        tiling.commTileM = 64;
-        tiling.commBlockM = 64;
-        tiling.commDataSplit = 16;
-        tiling.commNpuSplit = 1;
+        const Candidate candidates[] = {
+            WithTile(tiling, 128, 256, 512, 284),
+        };
+        tiling = std::min_element(std::begin(candidates), std::end(candidates))->tiling;
         return tiling;
     }
 
@@ -134,12 +132,12 @@ class W8a8SequenceParallelProjectionOperator : public CatccosOperator
     {
         const Bytes bytes(cocTiling);
         const Files files{dataFile, std::to_string(rankId)};
-        uint8_t *ptrA = Upload(Read(files.OfA(), bytes.OfA()));
-        uint8_t *ptrB = Upload(Read(files.OfB(), bytes.OfB()));
-        uint8_t *ptrD = Upload(std::vector<char>(bytes.OfD(), 0));
-        uint8_t *ptrTokenScale = Upload(Read(files.OfTokenScale(), bytes.OfTokenScale()));
-        uint8_t *ptrChannelScale = Upload(Read(files.OfChannelScale(), bytes.OfChannelScale()));
-        uint8_t *ptrBias = Upload(Read(files.OfBias(), bytes.OfBias()));
+        uint8_t *ptrA = Load(files.OfA(), bytes.OfA());
+        uint8_t *ptrB = Load(files.OfB(), bytes.OfB());
+        uint8_t *ptrD = Filled(bytes.OfD(), 0);
+        uint8_t *ptrTokenScale = Load(files.OfTokenScale(), bytes.OfTokenScale());
+        uint8_t *ptrChannelScale = Load(files.OfChannelScale(), bytes.OfChannelScale());
+        uint8_t *ptrBias = Load(files.OfBias(), bytes.OfBias());
         params.SetKernelParams(ptrA, ptrB, ptrD, ptrTokenScale, ptrChannelScale, ptrBias);
     }
 
@@ -170,6 +168,59 @@ class W8a8SequenceParallelProjectionOperator : public CatccosOperator
     }
 
    private:
+    struct Candidate
+    {
+        bool operator<(const Candidate &other) const { return cost < other.cost; }
+
+        CocTilingParams tiling;
+        uint64_t cost;
+    };
+
+    // The default tiling with one of the tiles. ubRows is the largest commTileM that fits in UB.
+    static Candidate WithTile(CocTilingParams tiling, uint64_t m0, uint64_t n0, uint64_t k0, uint64_t ubRows)
+    {
+        tiling.m0 = m0;
+        tiling.n0 = n0;
+        tiling.k0 = k0;
+        // No tiling asks for less than this one, so if it is refused, the problem is too.
+        tiling.commInterval = 1;
+        tiling.commTileM = 2;
+        tiling.commBlockM = 1;
+        tiling.commDataSplit = 1;
+        tiling.commNpuSplit = 1;
+        if (Refusal(tiling.rankSize, tiling) != nullptr)
+        {
+            return {tiling, UINT64_MAX};
+        }
+
+        const uint64_t m = tiling.m;
+        const uint64_t n = tiling.n;
+        const uint64_t ranks = tiling.rankSize;
+        const uint64_t cores = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
+        const uint64_t tiles = ranks * ((m / ranks + m0 - 1) / m0) * ((n + n0 - 1) / n0);
+        const uint64_t waves = (tiles + cores - 1) / cores;
+        // Every round costs barriers, and nothing hides the last one.
+        const uint64_t interval = std::min<uint64_t>((waves + 8 - 1) / 8, 4);
+        const uint64_t blockM = std::gcd(m0, 64);
+        const uint64_t tileM = std::min<uint64_t>(blockM, ubRows);
+        const uint64_t dataSplit = std::min<uint64_t>(cores, 16);
+        const uint64_t npuSplit = 1;
+        // What the busiest cube core loads.
+        const uint64_t cost = waves * (std::min<uint64_t>(m / ranks, m0) + std::min<uint64_t>(n, n0));
+
+        tiling.commInterval = interval;
+        tiling.commTileM = tileM;
+        tiling.commBlockM = blockM;
+        tiling.commDataSplit = dataSplit;
+        tiling.commNpuSplit = npuSplit;
+        // The stages have to fit in the symmetric buffer.
+        while (tiling.commInterval > 1 && Refusal(tiling.rankSize, tiling) != nullptr)
+        {
+            tiling.commInterval /= 2;
+        }
+        return {tiling, cost};
+    }
+
     // The size of each tensor on one rank.
     struct Bytes
     {
@@ -209,10 +260,18 @@ class W8a8SequenceParallelProjectionOperator : public CatccosOperator
         std::string rank;
     };
 
+    // This byte, repeated, is an ordinary number in every element type.
+    static constexpr char CONSTANT_BYTE = 0x3c;
+
+    // Constants need no copy on the host, however large the tensor is.
+    static uint8_t *Load(const std::string &path, size_t size)
+    {
+        return path.empty() ? Filled(size, CONSTANT_BYTE) : Upload(Read(path, size));
+    }
+
     static std::vector<char> Read(const std::string &path, size_t size)
     {
-        // This byte, repeated, is an ordinary number in every element type.
-        std::vector<char> data(size, 0x3c);
+        std::vector<char> data(size, CONSTANT_BYTE);
         if (!path.empty())
         {
             std::ifstream file(path, std::ios::binary);
@@ -222,14 +281,27 @@ class W8a8SequenceParallelProjectionOperator : public CatccosOperator
         return data;
     }
 
-    static uint8_t *Upload(const std::vector<char> &data)
+    static uint8_t *Allocate(size_t size)
     {
         void *device = nullptr;
-        aclError error = aclrtMalloc(&device, data.size(), ACL_MEM_MALLOC_HUGE_FIRST);
-        Require(error == ACL_ERROR_NONE, "cannot allocate " + std::to_string(data.size()) + " bytes on the device");
-        error = aclrtMemcpy(device, data.size(), data.data(), data.size(), ACL_MEMCPY_HOST_TO_DEVICE);
-        Require(error == ACL_ERROR_NONE, "cannot copy a tensor to the device");
+        aclError error = aclrtMalloc(&device, size, ACL_MEM_MALLOC_HUGE_FIRST);
+        Require(error == ACL_ERROR_NONE, "cannot allocate " + std::to_string(size) + " bytes on the device");
         return static_cast<uint8_t *>(device);
+    }
+
+    static uint8_t *Filled(size_t size, char byte)
+    {
+        uint8_t *device = Allocate(size);
+        Require(aclrtMemset(device, size, byte, size) == ACL_ERROR_NONE, "cannot fill a tensor on the device");
+        return device;
+    }
+
+    static uint8_t *Upload(const std::vector<char> &data)
+    {
+        uint8_t *device = Allocate(data.size());
+        aclError error = aclrtMemcpy(device, data.size(), data.data(), data.size(), ACL_MEMCPY_HOST_TO_DEVICE);
+        Require(error == ACL_ERROR_NONE, "cannot copy a tensor to the device");
+        return device;
     }
 
     static void Save(const std::string &path, const uint8_t *device, size_t size)
