@@ -50,7 +50,8 @@ SPECS = {
 }
 _TILE = "tiles: [{m: 128, n: 256}]"
 _ODD_TILES = {"alltoall_matmul": "tiles: [{m: 96, n: 160, k: 128}]"}
-_COMMON = "name: mutated\nabbr: mutated\ntest: {ranks: [2, 3]}\n"
+_COMMON = "name: mutated\nabbr: mutated\ncomm: {}\ntest: {ranks: [2, 3]}\n"
+"""The tiling is fixed, since a mutant of the rule that chooses one would only be slower."""
 FILES = {
     "kernel": "include/catccos/dgemm/kernel/mutated.hpp",
     "epilogue": "include/catccos/dgemm/kernel/mutated_epilogue.hpp",

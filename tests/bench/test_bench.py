@@ -121,4 +121,4 @@ def test_profiling_survives_a_failing_shape_resumes_and_saves(cli, tree, tmp_pat
     assert cli("sync", "small", cwd=tree).returncode == 0
     done = cli("verify", "--backend", "sim", "--case", "r2-fp16-nn-m40n8k8-exact-example", cwd=tree)
     assert done.returncode == 0
-    assert re.search(r"is\(2, 40, 8, 8\)[^}]*commInterval = 2;", (tree / "examples/small/small_host.h").read_text())
+    assert re.search(r"is\(2, 21, 40, 8, 8\)[^}]*commInterval = 2;", (tree / "examples/small/small_host.h").read_text())

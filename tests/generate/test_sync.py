@@ -51,7 +51,7 @@ def upgrade(monkeypatch):
         ({"torch": "true", "gate": "true"}, {"torch": "true", "gate": "true"}),
         ({"dtypes": "[bf16]"}, {"dtypes": ["bf16"]}),
         ({"epilogue": "[bias, gelu]"}, {"epilogue": ["bias", "gelu"]}),
-        ({"dtypes": "[int8]", "epilogue": "[dequant]"}, {"dtypes": ["int8"], "epilogue": ["dequant"]}),
+        ({"dtypes": "[int8]", "epilogue": "[dequant]", "tiles": ""}, {"dtypes": ["int8"], "epilogue": ["dequant"]}),
     ],
 )
 def test_without_hand_edits_sync_gives_what_new_would(tree, make_tree, keys, flags):
