@@ -40,6 +40,7 @@ KERNEL_FLAGS = (
     *("-Xclang", "-fno-math-builtin", "-Xclang", "-ffloat16-excess-precision=none"),
     "-fno-discard-value-names",
 )
+_OPTIMISED = ("-O2", "-fno-strict-aliasing", "-fwrapv", "-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops")
 
 
 class CompileError(Failed):
@@ -70,6 +71,8 @@ class Program(NamedTuple):
     """Build a shared library, in which `main` may be missing."""
     options: Mapping[Path, Options] = MappingProxyType({})
     """For a source that takes other folders and definitions than those above."""
+    optimised: bool = False
+    """Only for dry runs. The checks need a frame for every call, and all variables on the stack."""
 
 
 class Unit(NamedTuple):
@@ -112,7 +115,7 @@ def units_of(program: Program) -> list[Unit]:
 
     kernels = [
         unit._replace(
-            flags=KERNEL_FLAGS,
+            flags=(*KERNEL_FLAGS, *_OPTIMISED) if program.optimised else KERNEL_FLAGS,
             preprocessor=(*unit.preprocessor, *_core_flags(program.arch, vector)),
             files={**unit.sources.closure(INCLUDE_DIR / PRELUDE), **unit.files},
             is_kernel=True,

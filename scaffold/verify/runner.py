@@ -15,12 +15,13 @@ from pathlib import Path
 from scaffold.errors import Failed, Location, Problem
 from scaffold.model import limits
 from scaffold.model.arch import SYMMETRIC_BYTES
-from scaffold.model.sizes import Comm, Tile, Tiling, Workload
+from scaffold.model.sizes import Tiling, Workload
 from scaffold.sim import report as sim
 from scaffold.sim.settings import EXIT_PEER
 from scaffold.verify.backends import Backend
 from scaffold.verify.cases import Case, Planner
 from scaffold.verify.data import CaseData
+from scaffold.verify.driver import problem_words, read_tilings, tiling_words
 from scaffold.verify.ranks import Command, Ranks, RanksFailed, free_address
 from scaffold.verify.results import CaseResult, Fault, Verdict
 from scaffold.verify.scratch import scratch_folder, scratch_space
@@ -107,22 +108,19 @@ class Runner:
         """The tilings that the harness's search would try: those that the operator's own check accepts."""
         with self._drivers(driver, workload.ranks) as ranks:
             try:
-                status, _, rest = ranks.ask(f"search {_problem(workload)}", self._request.timeout)[0].partition(" ")
+                status, _, rest = ranks.ask(f"search {problem_words(workload)}", self._request.timeout)[0].partition(
+                    " "
+                )
                 ranks.finish(self._request.timeout)
             except RanksFailed as failure:
                 status, rest = "failed", str(failure)
             if status != "ok":
                 raise Failed(Problem(f"The tiling search did not start. {rest}", "Run `coc-scaffold verify` first."))
-        tiles = {tile.m: tile for tile in self._tested.operator.tiles}
-        fields = (map(int, tiling.split(",")) for tiling in rest.split())
-        return [
-            Tiling(tiles.get(m0, Tile(m0, n0, k0, k0)), Comm(interval, tile_m, block_m, data_split, npu_split))
-            for m0, n0, k0, interval, tile_m, block_m, npu_split, data_split in fields
-        ]
+        return read_tilings(rest, self._tested.operator.tiles)
 
     def accepts(self, driver: Path, cases: Sequence[Case]) -> list[bool] | None:
         """What the operator's own check says to each. None if it gave no answer."""
-        asked = [f"{c.workload.ranks} {_problem(c.workload)} {_tiling(c.tiling)}" for c in cases if c.tiling]
+        asked = [f"{c.workload.ranks} {problem_words(c.workload)} {tiling_words(c.tiling)}" for c in cases if c.tiling]
         with self._drivers(driver, 1) as ranks:
             try:
                 (reply,) = ranks.ask(" ".join(["check", str(len(asked)), *asked]), self._request.timeout)
@@ -219,7 +217,7 @@ class Runner:
         words: list[object] = ["run", int(not tracked), poison, guard, len(jobs)]
         for job, its_data, launches, folder in jobs:
             outputs = [f"{slot} {its_data.size(tensor)}" for slot, tensor in its_data.slots()]
-            words += [job.dtype.code, _problem(job.workload), _tiling(case.tiling), launches, folder]
+            words += [job.dtype.code, problem_words(job.workload), tiling_words(case.tiling), launches, folder]
             words += [len(outputs), *outputs]
         return " ".join(map(str, words))
 
@@ -266,7 +264,7 @@ class Runner:
         observed = sim.read_report(ranks.folder)
         findings = [each for each in observed.findings if each.severity == "error" or self._tested.generated]
         self.warnings.update({_warning(each): None for each in observed.findings if each not in findings})
-        faults = [_fault(finding) for finding in findings]
+        faults = [fault_of(finding) for finding in findings]
         if not isinstance(outcome, RanksFailed):
             faults += outcome
         elif not observed.errors:  # Otherwise the simulator has said why the ranks ended.
@@ -296,22 +294,12 @@ class Runner:
         return self._data.dump(self._request.dump / case.id)
 
 
-def _problem(w: Workload) -> str:
-    return f"{w.m} {w.n} {w.k} {w.trans_a:d} {w.trans_b:d} {w.experts}"
-
-
-def _tiling(tiling: Tiling) -> str:
-    tile, comm = tiling
-    fields = (tile.m, tile.n, tile.k, comm.interval, comm.tile_m, comm.block_m, comm.npu_split, comm.data_split)
-    return " ".join(map(str, fields))
-
-
 def _warning(finding: sim.SimulatorFinding) -> Fault:
     """Without the rank and the core, so that it is told once however many cases show it."""
-    return Fault(finding.kind, finding.message, sites=_fault(finding).sites)
+    return Fault(finding.kind, finding.message, sites=fault_of(finding).sites)
 
 
-def _fault(finding: sim.SimulatorFinding) -> Fault:
+def fault_of(finding: sim.SimulatorFinding) -> Fault:
     sites = dict.fromkeys(Location(*side.where) for side in finding.sides if side.where)
     message = "\n".join([finding.message, *map(str, finding.sides)])
     return Fault(finding.kind, message, finding.sides[0].rank if finding.sides else None, tuple(sites))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scaffold.check.review import operator_section
-from scaffold.checkout import Checkout, TouchPoints, isolate
+from scaffold.checkout import Checkout, TouchPoints
 from scaffold.checkout.example import Example
 from scaffold.checkout.points.harness import Registrations
 from scaffold.checkout.slots import with_tree_slots
@@ -21,11 +21,11 @@ from scaffold.generate.tracking.lock import LOCK
 from scaffold.generate.tracking.work_tree import WorkTree
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import Operator
-from scaffold.resources import templates_dir
 from scaffold.spec.load import load_spec
 from scaffold.spec.shapes import ShapeRow
 from scaffold.verify.backends import Target
 from scaffold.verify.contract import Contract, SpecContract
+from scaffold.verify.driver import harness_of
 
 
 @dataclass(frozen=True)
@@ -87,21 +87,7 @@ class OperatorUnderTest:
         return Target(self.checkout, self.operator.names, self.operator.arch)
 
     def harness(self, dtypes: Collection[DType], *, driver: bool = True) -> Target:
-        """The harness with only this operator in these dtypes, and by default with our driver for its main.cpp."""
-        files = isolate(TouchPoints(self.checkout), [self.operator.names])
-        wanted = "|".join(dtype.enum for dtype in dtypes).encode()
-        files[self.checkout.launch_map] = re.sub(
-            rb"(?m)^[ \t]*REGISTER_KERNEL_FUNC\s*\(\s*\w+\s*,[^,)]+,\s*(?!(?:%b)\b)\w+\s*\)" % wanted,
-            lambda other: b"\n" * other[0].count(b"\n"),
-            files[self.checkout.launch_map],
-        )
-        for path in self.checkout.impl_files:
-            if not re.search(rb"\bLaunch\w+(?:%b)\s*\(" % wanted, files.get(path, b"")):
-                files[path] = b""
-        if driver:
-            setting = b"" if self.checkout.launcher_takes_block_num else b"#define COC_VERIFY_FIXED_CORE_COUNT\n"
-            files[self.checkout.harness_main] = setting + (templates_dir() / "verify" / "driver.cpp").read_bytes()
-        return Target(self.checkout, self.operator.names, self.operator.arch, files)
+        return harness_of(self.checkout, self.operator.names, self.operator.arch, dtypes, driver=driver)
 
 
 def missing_catlass(checkout: Checkout) -> Problem | None:

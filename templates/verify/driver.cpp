@@ -3,6 +3,7 @@
 //
 //   run ZEROED POISON_BYTES GUARD_BYTES JOB_COUNT
 //       (DTYPE <problem> <tiling> LAUNCHES DATA_DIR OUTPUT_COUNT (SLOT BYTES)...)...
+//   once DTYPE <problem> <tiling> TABLE_COUNT (SLOT LENGTH VALUE...)...
 //   check COUNT (RANKS <problem> <tiling>)...
 //   search <problem>
 //
@@ -120,10 +121,10 @@ Case ReadCase(std::istream &in, const Rank &rank)
     return test;
 }
 
-uint8_t *Address(const KernelParams &params, const Output &output)
+uint8_t *Address(const KernelParams &params, uint32_t slot)
 {
-    Require(output.slot <= params.customCount, "Finding an output among the operator's KernelParams");
-    return output.slot == 0 ? params.ptrC : params.customPtrs[output.slot - 1];
+    Require(slot <= params.customCount, "Finding a tensor among the operator's KernelParams");
+    return slot == 0 ? params.ptrC : params.customPtrs[slot - 1];
 }
 
 void Poison(void *device, size_t bytes)
@@ -170,7 +171,7 @@ void RunJob(Job &job, const Rank &rank, uint8_t *workspace, uint8_t *symmetric)
     {
         for (const Output &output : job.outputs)
         {
-            Poison(Address(job.params, output), output.bytes);
+            Poison(Address(job.params, output.slot), output.bytes);
         }
         CocTilingParams &tiling = job.tiling;
         Launch(job.launcher, rank.stream, job.params, workspace, symmetric, tiling, tiling.transA, tiling.transB);
@@ -179,9 +180,35 @@ void RunJob(Job &job, const Rank &rank, uint8_t *workspace, uint8_t *symmetric)
         {
             std::ostringstream path;
             path << job.dataDir << "/launch" << launch << "_rank" << rank.index << "_slot" << output.slot << ".bin";
-            Dump(Address(job.params, output), output.bytes, path.str());
+            Dump(Address(job.params, output.slot), output.bytes, path.str());
         }
     }
+}
+
+// Finds the job's launch function. Returns the reply if the job cannot run, and otherwise nothing.
+std::string Admit(CatccosOperator &op, const Rank &rank, Job &job)
+{
+    if (!op.CheckCocTilingParams(rank.count, job.tiling))
+    {
+        return "refused";
+    }
+    auto dataType = static_cast<CocDataType>(job.dataType);
+    job.launcher = KernelDispatcher::GetKernelFunc(op.GetActualKernelType(job.tiling), dataType);
+    if (job.launcher == nullptr)
+    {
+        return "unwired No REGISTER_KERNEL_FUNC matches GetActualKernelType and this dtype: the harness would crash.";
+    }
+    return "";
+}
+
+uint8_t *AllocateWorkspace(size_t bytes)
+{
+    void *workspace = nullptr;
+    if (bytes > 0)
+    {
+        REQUIRE_ZERO(aclrtMalloc(&workspace, bytes, ACL_MEM_MALLOC_HUGE_FIRST));
+    }
+    return static_cast<uint8_t *>(workspace);
 }
 
 // After "ok" comes the number of tensors in the operator's KernelParams, and "overran" if the guard was written.
@@ -189,16 +216,9 @@ std::string Run(CatccosOperator &op, const Rank &rank, Case test)
 {
     for (Job &job : test.jobs)
     {
-        if (!op.CheckCocTilingParams(rank.count, job.tiling))
+        if (std::string objection = Admit(op, rank, job); !objection.empty())
         {
-            return "refused";
-        }
-        auto dataType = static_cast<CocDataType>(job.dataType);
-        job.launcher = KernelDispatcher::GetKernelFunc(op.GetActualKernelType(job.tiling), dataType);
-        if (job.launcher == nullptr)
-        {
-            return "unwired No REGISTER_KERNEL_FUNC matches GetActualKernelType and this dtype: the harness would "
-                   "crash.";
+            return objection;
         }
     }
 
@@ -208,11 +228,7 @@ std::string Run(CatccosOperator &op, const Rank &rank, Case test)
         op.AllocateDeviceSpace(job.params, job.tiling, rank.index, job.dataDir);
         workspaceBytes = std::max<size_t>(workspaceBytes, op.GetWorkspaceSize(job.tiling));
     }
-    uint8_t *workspace = nullptr;
-    if (workspaceBytes > 0)
-    {
-        REQUIRE_ZERO(aclrtMalloc(reinterpret_cast<void **>(&workspace), workspaceBytes, ACL_MEM_MALLOC_HUGE_FIRST));
-    }
+    uint8_t *workspace = AllocateWorkspace(workspaceBytes);
     void *heap = test.zeroed ? aclshmem_calloc(1, SHMEM_BUFF_BYTES) : shmem_malloc(SHMEM_BUFF_BYTES);
     auto *symmetric = static_cast<uint8_t *>(heap);
     Require(symmetric != nullptr, "Allocating the symmetric buffer");
@@ -239,6 +255,46 @@ std::string Run(CatccosOperator &op, const Rank &rank, Case test)
         REQUIRE_ZERO(aclrtFree(workspace));
     }
     return "ok " + std::to_string(tensors) + (overran ? " overran" : "");
+}
+
+// Replaces some tensors with tables of int32. The request has each table's values for all ranks, rank by rank.
+void UploadTables(std::istream &in, const Rank &rank, const KernelParams &params)
+{
+    size_t count = 0;
+    for (in >> count; count > 0; --count)
+    {
+        uint32_t slot = 0;
+        size_t length = 0;
+        in >> slot >> length;
+        std::vector<int32_t> values(length * rank.count);
+        for (int32_t &value : values)
+        {
+            in >> value;
+        }
+        const size_t bytes = length * sizeof(int32_t);
+        REQUIRE_ZERO(
+            aclrtMemcpy(Address(params, slot), bytes, &values[rank.index * length], bytes, ACL_MEMCPY_HOST_TO_DEVICE));
+    }
+    Require(!in.fail(), "Reading the request");
+}
+
+// One launch on the constants of the harness's performance test. It is the last thing that the process does.
+std::string Once(CatccosOperator &op, const Rank &rank, std::istream &in)
+{
+    Job job;
+    in >> job.dataType;
+    job.tiling = ReadTiling(in, rank);
+    job.launches = 1;
+    if (std::string objection = Admit(op, rank, job); !objection.empty())
+    {
+        return objection;
+    }
+    op.AllocateDeviceSpace(job.params, job.tiling, rank.index, "");
+    UploadTables(in, rank, job.params);
+    auto *symmetric = static_cast<uint8_t *>(aclshmem_calloc(1, SHMEM_BUFF_BYTES));
+    Require(symmetric != nullptr, "Allocating the symmetric buffer");
+    RunJob(job, rank, AllocateWorkspace(op.GetWorkspaceSize(job.tiling)), symmetric);
+    return "ok";
 }
 
 // The tilings that the harness's performance test would try, in the order that ReadTiling takes their fields.
@@ -296,6 +352,10 @@ std::string Serve(const std::string &request, const Rank &rank)
     if (verb == "check")
     {
         return Check(*op, in);
+    }
+    if (verb == "once")
+    {
+        return Once(*op, rank, in);
     }
     return verb == "search" ? Search(name->second, rank, ReadProblem(in, rank)) : Run(*op, rank, ReadCase(in, rank));
 }

@@ -84,6 +84,13 @@ def route(rng: np.random.Generator, w: Workload, routing: Routing, *, exact: boo
     return flows
 
 
+def even_flows(w: Workload) -> np.ndarray:
+    """As `route` gives them, with each sender's M rows spread as evenly as can be over ranks and then experts."""
+    sender, receiver, expert = np.indices((w.ranks, w.ranks, w.experts // w.ranks))
+    turn = (expert * w.ranks + receiver - sender * w.m) % w.experts
+    return np.asarray(w.m // w.experts + (turn < w.m % w.experts))
+
+
 def tables_of(tokens: np.ndarray) -> list[Arrays]:
     """Each rank's two views of tokens[home rank, owner rank, expert among the owner's]."""
     return [{"local_tokens": tokens[rank].ravel(), "global_tokens": tokens[:, rank]} for rank in range(len(tokens))]

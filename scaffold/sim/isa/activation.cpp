@@ -53,6 +53,7 @@ void Activate(Activation kind, const Operand &dst, const Operand &src, uint32_t 
     Instruction op(name, PIPE_V);
     const Stream source(op, walk, {src}, Stream::READ), target(op, walk, {dst}, Stream::WRITE);
 
+    if (op.Skipped()) return;
     const uint64_t bytes = uint64_t{count} * SizeOf(dst.type);
     if (Overlap(dst, bytes, src, bytes))
     {

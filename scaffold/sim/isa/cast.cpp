@@ -205,8 +205,9 @@ void Convert(const Iteration &iteration, const Strided &dst, const Strided &src,
     const bool quick = nearest && from != to && IsReal(to) && (IsReal(from) || (from == S::INT32 && to == S::FLOAT));
 
     const Walk walk("Cast", iteration, max(dst.tensor.bits, src.tensor.bits));
-    Instruction op("Cast", PIPE_V);
+    Instruction op("Cast", PIPE_V, IsReal(from) ? from : to);
     const Stream source(op, walk, src, Stream::READ), target(op, walk, dst, Stream::WRITE);
+    if (op.Skipped()) return;
     uint8_t before[REPEAT_BYTES] = {}, after[REPEAT_BYTES];
     for (uint32_t repeat = 0; repeat < walk.Repeats(); ++repeat)
     {

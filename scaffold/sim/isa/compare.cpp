@@ -78,6 +78,7 @@ void UseSelectScratch(uint32_t elementBytes)
 {
     {
         Instruction op("Select (using the last 8 KiB of UB)", PIPE_V);
+        if (op.Skipped()) return;
         Spoil(op, {Memory::UB, SELECT_SCRATCH, SELECT_SCRATCH_ELEMENTS * elementBytes});
     }
     DrainPipe(PIPE_V);
@@ -115,6 +116,7 @@ void CompareLanes(const char *name, const Iteration &iteration, const Operand &b
         second.emplace(op, walk, *src1, Stream::READ);
     }
     uint8_t *to = op.Write(Runs(bits, 0, walk.Repeats() * lanes / 8), BLOCK_BYTES);
+    if (op.Skipped()) return;
     for (uint32_t repeat = 0; repeat < walk.Repeats(); ++repeat, to += lanes / 8)
     {
         uint8_t result[MAX_LANES / 8] = {};
@@ -179,6 +181,7 @@ void SelectLanes(const Iteration &iteration, const Strided &dst, const Operand &
         second.emplace(op, walk, *src1, Stream::READ);
     }
     const Stream target(op, walk, dst, Stream::WRITE);
+    if (op.Skipped()) return;
     for (uint32_t repeat = 0; repeat < walk.Repeats(); ++repeat)
     {
         uint8_t packed[REPEAT_BYTES];

@@ -56,6 +56,7 @@ void MoveRows(const char *name, pipe_t pipe, const Operand &dst, const Operand &
     Instruction op(name, pipe, src.type);
     const uint8_t *from = op.Read(Runs(src, 0, bytes, count, srcStep), AlignmentIn(src.memory));
     uint8_t *to = op.Write(Runs(dst, 0, bytes, count, dstStep), AlignmentIn(dst.memory));
+    if (op.Skipped()) return;
     const AtomicMode mode = dst.memory == Memory::GM ? CurrentAtomicMode() : AtomicMode{};
     for (uint64_t row = 0; row < count && bytes > 0; ++row, to += dstStep, from += srcStep)
     {
@@ -83,6 +84,7 @@ void WidenIntoBiasTable(const Operand &dst, const Operand &src, const Bursts &bu
     Instruction op("DataCopy", PIPE_MTE1);
     const uint8_t *from = op.Read(Runs(src, 0, count * sizeof(half)), BLOCK_BYTES);
     uint8_t *to = op.Write(Runs(dst, 0, count * sizeof(float)), AlignmentIn(Memory::BIAS));
+    if (op.Skipped()) return;
     Widen(reinterpret_cast<float *>(to), from, src.type, count);
     Derive(op, to, dst.bits, from, src.bits, count);
 }
@@ -234,6 +236,7 @@ void CopyInPadded(const Operand &dst, const Operand &src, const Bursts &bursts, 
     Instruction op("DataCopyPad", route->pipe, src.type);
     const uint8_t *from = op.Read(Runs(src, 0, bursts.length, bursts.count, srcStep));
     uint8_t *to = op.Write(Runs(dst, 0, rowBytes, bursts.count, dstStep), BLOCK_BYTES);
+    if (op.Skipped()) return;
     for (int64_t row = 0; row < bursts.count; ++row, from += srcStep, to += dstStep)
     {
         CopyBytes(op, to + left, from, bursts.length);
@@ -276,6 +279,7 @@ void CopyNdToNz(const Operand &dst, const Operand &src, const ToFractals &shape)
     {
         target = op.Write(FractalBlocks(dst, matrix * dstMatrix, shape, CeilDiv(rowBytes, BLOCK_BYTES)), BLOCK_BYTES);
     }
+    if (op.Skipped()) return;
     for (int64_t matrix = 0; matrix < shape.matrices; ++matrix)
     {
         SpreadRows(op, target + matrix * dstMatrix, source + matrix * srcMatrix, rowBytes, srcStep, shape);
@@ -305,6 +309,7 @@ void CopyDnToNz(const Operand &dst, const Operand &src, const ToFractals &shape)
     {
         target = op.Write(FractalBlocks(dst, matrix * dstMatrix, shape, columns / perBlock), BLOCK_BYTES);
     }
+    if (op.Skipped()) return;
     for (int64_t matrix = 0; matrix < shape.matrices; ++matrix)
     {
         for (uint64_t column = 0; column < columns; ++column)

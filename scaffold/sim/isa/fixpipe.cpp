@@ -154,6 +154,7 @@ void Fixpipe(const Operand &dst, const Operand &src, CO2Layout layout, const Fix
         toRows
             ? op.Write(Repeated(Runs(dst, 0, tile.nSize * size, tile.mSize, steps.rowStep), matrices, steps.matrixStep))
             : op.Write(Runs(dst, 0, tile.mSize * steps.rowStep, strips, steps.stripStep), BLOCK_BYTES);
+    if (op.Skipped()) return;
     const AtomicMode atomic = dst.memory == Memory::GM ? CurrentAtomicMode() : AtomicMode{};
 
     for (uint64_t part = 0; part < matrices * strips; ++part)

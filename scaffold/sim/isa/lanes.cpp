@@ -93,6 +93,8 @@ Stream::Stream(Instruction &op, const Walk &walk, const Strided &operand, Access
       repeatStep_(walk.byCount_ ? walk.lanes_ * bits_ / 8 : operand.repeatStride * BLOCK_BYTES)
 {
     RequireMemory(walk.name_, "an operand", operand.tensor, {Memory::UB});
+    op.CountRepeats(walk.Repeats());
+    if (op.Skipped()) return;
     if (walk.Repeats() > 0 && operand.tensor.address % BLOCK_BYTES != 0)
     {
         op.Read(Runs(operand.tensor, 0, 1), BLOCK_BYTES);  // to have it reported, whichever lanes are on

@@ -144,6 +144,7 @@ void LoadFractals(const Operand &dst, const Operand &src, const AscendC::LoadDat
     const uint8_t *from = op.Read(Runs(src, p.startIndex * FRACTAL_BYTES, FRACTAL_BYTES, p.repeatTimes, srcStep),
                                   AlignmentIn(src.memory));
     uint8_t *to = op.Write(Runs(dst, 0, FRACTAL_BYTES, p.repeatTimes, dstStep), AlignmentIn(dst.memory));
+    if (op.Skipped()) return;
     const Square square(16);
     for (uint32_t i = 0; i < p.repeatTimes; ++i)
     {
@@ -182,6 +183,7 @@ void LoadFractals(const Operand &dst, const Operand &src, const AscendC::LoadDat
     if (!p.ifTranspose)
     {
         uint8_t *to = op.Write(Runs(dst, 0, p.mStep * FRACTAL_BYTES, p.kStep, dstPitch), AlignmentIn(dst.memory));
+        if (op.Skipped()) return;
         for (uint32_t k = 0; k < p.kStep; ++k)
         {
             CopyBytes(op, to + k * dstPitch, from + k * srcPitch, p.mStep * FRACTAL_BYTES);
@@ -199,6 +201,7 @@ void LoadFractals(const Operand &dst, const Operand &src, const AscendC::LoadDat
     }
     const uint32_t down = p.mStep / high, across = p.kStep / wide;
     uint8_t *to = op.Write(Runs(dst, 0, across * high * FRACTAL_BYTES, down * wide, dstPitch), FRACTAL_BYTES);
+    if (op.Skipped()) return;
     for (uint32_t i = 0; i < down; ++i)
     {
         for (uint32_t j = 0; j < across; ++j)
@@ -230,6 +233,7 @@ void LoadSquares(const Operand &dst, const Operand &src, const AscendC::LoadData
         op.Read(Runs(src, p.startIndex * squareBytes, squareBytes, p.repeatTimes, srcStep), BLOCK_BYTES);
     uint8_t *to = op.Write(Repeated(Runs(dst, 0, FRACTAL_BYTES, square.Fractals(), dstPitch), p.repeatTimes, dstStep),
                            FRACTAL_BYTES);
+    if (op.Skipped()) return;
     for (uint32_t i = 0; i < p.repeatTimes; ++i)
     {
         Transpose(op, square, to + i * dstStep, dstPitch, from + i * srcStep, FRACTAL_BYTES);
@@ -257,6 +261,7 @@ void FillBlocks(const Operand &dst, const Bursts &bursts, uint64_t value)
     const size_t unit = AlignmentIn(dst.memory), bytes = bursts.length * unit, step = bytes + bursts.dstGap * unit;
     Instruction op("Fill", dst.memory == Memory::L1 ? PIPE_MTE2 : PIPE_MTE1);
     uint8_t *to = op.Write(Runs(dst, 0, bytes, bursts.count, step), unit);
+    if (op.Skipped()) return;
     for (int64_t i = 0; i < bursts.count; ++i)
     {
         FillBytes(to + i * step, bytes, &value, dst.bits / 8);

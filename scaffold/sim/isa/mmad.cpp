@@ -151,8 +151,10 @@ void Mmad(const Operand &c, const Operand &a, const Operand &b, const Operand *b
     product.b = {nullptr, FRACTAL_BYTES, nFractals * FRACTAL_BYTES};
 
     Instruction op("Mmad", PIPE_M);
-    op.CountMmad(m, n, k);
     op.UnitFlag(params.unitFlag);
+    // The cube multiplies one pair of fractals in a cycle, and takes two for fp32.
+    op.CountMmad(m, n, k, mFractals * nFractals * kFractals * (a.bits == 32 ? 2 : 1));
+    if (op.Skipped()) return;
     const uint32_t aFractals = mFractals * (OnAscend950() ? kFractals : aRowFractals);
     product.a.data = op.Read(Runs(a, 0, aFractals * FRACTAL_BYTES), FRACTAL_BYTES);
     product.b.data = op.Read(Runs(b, 0, nFractals * kFractals * FRACTAL_BYTES), FRACTAL_BYTES);

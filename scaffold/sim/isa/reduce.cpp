@@ -122,6 +122,7 @@ void ReduceBlocks(const char *name, Reduction kind, const Iteration &iteration, 
     const uint32_t size = dst.bits / 8, perBlock = BLOCK_BYTES / size;
     Instruction op(name, PIPE_V);
     const Stream source(op, walk, src, Stream::READ);
+    if (op.Skipped()) return;
     for (uint32_t repeat = 0; repeat < walk.Repeats(); ++repeat)
     {
         Partial lanes[MAX_LANES];
@@ -152,6 +153,7 @@ void ReduceRepeats(const char *name, Reduction kind, const Iteration &iteration,
     const uint32_t bytes = reducer.Bytes(order);
     Instruction op(name, PIPE_V);
     const Stream source(op, walk, src, Stream::READ);
+    if (op.Skipped()) return;
     uint8_t *to = op.Write(Runs(dst, 0, bytes, walk.Repeats(), dstStride * bytes), bytes);
     for (uint32_t repeat = 0; repeat < walk.Repeats(); ++repeat)
     {
@@ -173,6 +175,7 @@ void ReduceAll(const char *name, Reduction kind, const Operand &dst, const Opera
     const ReduceOrder order = withIndex ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
     Instruction op(name, PIPE_V);
     const Stream source(op, walk, {src}, Stream::READ);
+    if (op.Skipped()) return;
     if (!OnAscend950())
     {
         // Atlas A2 keeps each repeat's result there, with its index unless it is a sum.

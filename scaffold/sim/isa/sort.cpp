@@ -35,6 +35,10 @@ bool Check(const char *name, const Operand &scores, std::initializer_list<Operan
     {
         RequireMemory(name, "an operand", tensor, {Memory::UB});
     }
+    if (IsDryRun())
+    {
+        Gap("%s in a run that skips the arithmetic, since the order may decide what the kernel does", name);
+    }
     return repeats > 0;
 }
 

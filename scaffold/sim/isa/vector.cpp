@@ -248,7 +248,7 @@ void Elementwise(VectorOp kind, const Iteration &iteration, const Strided &dst, 
     }
 
     const Walk walk(support.name, iteration, dst.tensor.bits);
-    Instruction op(support.name, PIPE_V);
+    Instruction op(support.name, PIPE_V, type);
     std::optional<Stream> first, second;
     if (src0)
     {
@@ -259,6 +259,7 @@ void Elementwise(VectorOp kind, const Iteration &iteration, const Strided &dst, 
         second.emplace(op, walk, *src1, Stream::READ);
     }
     const Stream target(op, walk, dst, ReadsTarget(kind) ? Stream::UPDATE : Stream::WRITE);
+    if (op.Skipped()) return;
     const Operands operands{target, first, second, scalar, type};
     if (moves)
     {
@@ -296,10 +297,11 @@ void Broadcast(const Strided &dst, const Operand &src, int64_t repeats)
     }
     const uint64_t size = src.bits / 8;
     const uint64_t blockStep = dst.blockStride * BLOCK_BYTES, repeatStep = dst.repeatStride * BLOCK_BYTES;
-    Instruction op("Brcb", PIPE_V);
+    Instruction op("Brcb", PIPE_V, src.type);
     const uint8_t *from = op.Read(Runs(src, 0, repeats * BLOCKS * size), BLOCK_BYTES);
     uint8_t *to =
         op.Write(Repeated(Runs(dst.tensor, 0, BLOCK_BYTES, BLOCKS, blockStep), repeats, repeatStep), BLOCK_BYTES);
+    if (op.Skipped()) return;
     for (int64_t i = 0; i < repeats * BLOCKS; ++i, from += size)
     {
         uint8_t *block = to + i / BLOCKS * repeatStep + i % BLOCKS * blockStep;

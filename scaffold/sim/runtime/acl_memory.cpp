@@ -12,6 +12,9 @@ using namespace coc::sim;
 namespace
 {
 
+/// A dry run takes anything larger for an operand, whose values it does not need.
+bool IsSkipped(uint64_t bytes) { return settings.dry && bytes > MIB; }
+
 /// A host call's access to device memory, checked like a core's.
 class HostAccess
 {
@@ -152,6 +155,7 @@ bool CopyMemory(const char *name, void *to, const void *from, size_t bytes, aclr
 
     std::optional<HeapLock> lock;
     if ((source && source->IsShared()) || (target && target->IsShared())) lock.emplace();
+    if (IsSkipped(bytes)) return outlasts;
     memmove(target ? target->Data() : to, source ? source->Data() : from, bytes);
     if (target) source ? target->DefineLike(*source) : target->Define();
     if (source && !target) source->CheckDefined();
@@ -172,7 +176,7 @@ aclError FillMemory(const char *name, void *data, size_t capacity, int32_t value
     HostAccess target(name, data, bytes, true);
     std::optional<HeapLock> lock;
     if (target.IsShared()) lock.emplace();
-    if (value == 0)
+    if (value == 0 || IsSkipped(bytes))
     {
         Discard(target.Data(), bytes, target.IsShared());
     }

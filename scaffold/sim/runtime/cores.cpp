@@ -60,6 +60,8 @@ uint64_t Capacity(Memory memory)
 
 bool OnCubeCore() { return Running().IsCube(); }
 
+bool IsDryRun() { return settings.dry; }
+
 const Place &CurrentPlace() { return Running().place; }
 
 int64_t ReadCounter()

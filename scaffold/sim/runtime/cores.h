@@ -7,6 +7,7 @@
 #include "data_cache.h"
 #include "fiber.h"
 #include "loop_watch.h"
+#include "recording.h"
 #include "sites.h"
 
 namespace coc::sim
@@ -28,6 +29,10 @@ struct Signal
     Actor setter;
     /// An earlier launch left it.
     bool inherited = false;
+    /// In a recording: where its setter arrives; and once the flag has risen, that meeting and how many it takes.
+    size_t arrival = 0;
+    uint64_t meeting = 0;
+    int setters = 0;
 };
 
 struct PipeFlag
@@ -71,6 +76,12 @@ struct InstructionState
     std::vector<Buffer *> buffers;
     std::vector<Write> writes;
     std::vector<Range> undefined;
+
+    /// For a dry run: the largest extent, the memory last written, and whether the recording has the instruction.
+    uint64_t bytes;
+    uint32_t repeats;
+    Memory target;
+    bool recorded;
 };
 
 struct Core
@@ -126,6 +137,7 @@ struct Core
     Actor atomicSetter{};
     bool unitFlagRaised = false;
     InstructionState instruction;
+    Recording recording;
     std::array<Buffer, static_cast<int>(Memory::COUNT)> onChip;
     std::vector<std::pair<const char *, std::vector<uint8_t>>> storage;
 };

@@ -245,9 +245,11 @@ void FlushCacheLine(const void *pointer)
     if (!allocation.Holds(address, 1)) return;
     Buffer &buffer = *allocation.buffer;
     core.cache.Flush(buffer, address - buffer.address);
+    RequirePeersFor(buffer);
     if (TrapsRawAccesses()) return;
     // A kernel that stores and polls flags through raw pointers then shows itself only here.
     if (buffer.IsSymmetric()) TakeTurn();
+    if (settings.records) core.recording.FlushLine(buffer, address - buffer.address);
     AcquireFlag(buffer, address - buffer.address, core.ScalarClock());
     ReleaseFlag(buffer, address - buffer.address, core.ScalarClock());
 }
@@ -257,6 +259,7 @@ void FlushCache()
     Core &core = Running();
     Step();
     NoteRead(0);
+    core.recording.FlushCache();
     core.cache.FlushAll();
 }
 

@@ -16,8 +16,12 @@ namespace
 constexpr uint64_t BYTES_PER_TICK_IN_GM = 128;
 constexpr uint64_t BYTES_PER_TICK_ON_CHIP = 512;
 constexpr uint64_t MULTIPLICATIONS_PER_TICK = 16 * 16 * 16;
+/// About how many times sooner a product is over in a dry run.
+constexpr uint64_t DRY_SPEEDUP = 16;
 
 constexpr uint64_t MAX_FLAG_BYTES = 64;
+/// A dry run takes so many bytes of integers for a table, which may decide what the kernel does.
+constexpr uint64_t MAX_TABLE_BYTES = 16 * KIB;
 
 Core &OwnerOf(Core &core, Memory memory, int subBlock)
 {
@@ -42,6 +46,11 @@ bool FinishesInOrder(pipe_t pipe, Scalar type)
     // CATLASS transposes 8-bit data with loads that overwrite each other's padding, and has no barrier between them.
     if (pipe == PIPE_MTE1) return type == Scalar::INT8 || type == Scalar::UINT8;
     return pipe == PIPE_S || (pipe == PIPE_V && CurrentArch() == Arch::ASCEND950);
+}
+
+bool Skips(const InstructionState &op)
+{
+    return settings.dry && op.pipe != PIPE_S && !(op.integers && op.bytes <= MAX_TABLE_BYTES && op.pipe != PIPE_FIX);
 }
 
 struct Target
@@ -139,6 +148,17 @@ void KeepHoles(InstructionState &op, Buffer &buffer, const Shape &shape)
     }
 }
 
+void RecordTransfer(Core &core, const Buffer &buffer, const Extent &extent, uint64_t bytes, bool writes)
+{
+    InstructionState &op = core.instruction;
+    if (op.cached && !writes && core.recording.IsCached(extent.address)) return;
+    bool atomic = op.pipe != PIPE_S && core.atomicMode.op != AtomicOp::NONE;
+    events::Kind kind = !writes ? events::Kind::READ : atomic ? events::Kind::ATOMIC : events::Kind::WRITE;
+    bool mayBeFlag = op.integers && bytes <= (writes ? MAX_FLAG_BYTES : MAX_TABLE_BYTES / 8);
+    core.recording.Transfer(kind, op.pipe, buffer, extent, mayBeFlag);
+    op.recorded = true;
+}
+
 uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool reads, bool writes, bool &allDefined)
 {
     uint64_t bytes = extent.bytes * extent.count * extent.outerCount;
@@ -146,6 +166,9 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
     if (extent.memory == Memory::GM && !writes && IsConstant(extent))
         return reinterpret_cast<uint8_t *>(extent.address);
     InstructionState &op = core.instruction;
+    op.bytes = std::max(op.bytes, bytes);
+    if (writes) op.target = extent.memory;
+    if (settings.dry && extent.memory != Memory::GM && Skips(op)) return nullptr;
     auto [buffer, offset] = Locate(core, extent, writes);
     if (offset % alignment)
     {
@@ -164,6 +187,8 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
         (writes ? counters.linkBytes[world.rank][peer] : counters.linkBytes[peer][world.rank]) += bytes;
     }
     if (inGm && writes) NoteResult();
+    if (inGm && !Skips(op)) RequirePeersFor(buffer);
+    if (inGm && settings.records) RecordTransfer(core, buffer, extent, bytes, writes);
     if (!settings.checks) return buffer.data + offset;
 
     Pipe &pipe = core.pipes[PipeIndex(op.pipe)];
@@ -221,12 +246,20 @@ Instruction::Instruction(const char *name, pipe_t pipe, Scalar type) : core_(Run
     op.unitFlag = op.cached = false;
     op.finishesInOrder = FinishesInOrder(pipe, type);
     op.origin = {};
-    ++core_.Issue(pipe).issued;
+    op.bytes = op.repeats = 0;
+    op.recorded = false;
+    if (!settings.dry) ++core_.Issue(pipe).issued;
 }
 
 Instruction::~Instruction()
 {
     InstructionState &op = core_.instruction;
+    if (settings.records && !op.recorded) core_.recording.Work(op.name, op.pipe, op.target, op.bytes, op.repeats);
+    if (settings.dry)
+    {
+        op.name = nullptr;
+        return;
+    }
     Pipe &pipe = core_.pipes[PipeIndex(op.pipe)];
     Trace(op.actor.agent, op.name, pipe.clock.ticks, pipe.clock.ticks + op.ticks);
     pipe.clock.ticks += op.ticks;
@@ -263,6 +296,10 @@ uint8_t *Instruction::Update(const Extent &extent, uint32_t alignment)
 {
     return Declare(core_, extent, alignment, true, true, allDefined_);
 }
+
+bool Instruction::Skipped() const { return Skips(core_.instruction); }
+
+void Instruction::CountRepeats(uint32_t repeats) { core_.instruction.repeats = repeats; }
 
 bool Instruction::Defined(const void *data, uint64_t bytes) const
 {
@@ -301,14 +338,16 @@ void Instruction::Carry(void *to, const void *from, uint64_t bytes)
     }
 }
 
-void Instruction::CountMmad(uint32_t m, uint32_t n, uint32_t k)
+void Instruction::CountMmad(uint32_t m, uint32_t n, uint32_t k, uint32_t fractalProducts)
 {
     ++counters.mmads;
+    core_.instruction.recorded = true;
+    if (settings.records) core_.recording.Product(fractalProducts);
     uint64_t multiplications = uint64_t(m) * n * k;
     core_.instruction.ticks = multiplications / MULTIPLICATIONS_PER_TICK + 1;
     // Ascend C asks for PipeBarrier<PIPE_M> after a product of fewer than ten whole result fractals.
     core_.instruction.finishesInOrder = m / 16 * (n / 16) >= 10;
-    NoteArithmetic(multiplications);
+    NoteArithmetic(settings.dry ? multiplications / DRY_SPEEDUP : multiplications);
 }
 
 void Instruction::UnitFlag(uint8_t value)
@@ -316,6 +355,7 @@ void Instruction::UnitFlag(uint8_t value)
     if (value == 0) return;
     InstructionState &op = core_.instruction;
     op.unitFlag = true;
+    if (settings.records) core_.recording.Mark(events::Kind::UNIT_FLAG);
     if (op.pipe == PIPE_M)
     {
         core_.unitFlagRaised |= value == 3;
@@ -325,7 +365,7 @@ void Instruction::UnitFlag(uint8_t value)
     {
         Fail("deadlock", "a pipe waits for ever", {{Here(op.name, op.pipe), "waits for an Mmad with unitFlag 3", ""}});
     }
-    core_.pipes[PipeIndex(op.pipe)].clock.Join(core_.Completion(PIPE_M));
+    if (!settings.dry) core_.pipes[PipeIndex(op.pipe)].clock.Join(core_.Completion(PIPE_M));
 }
 
 uint8_t *OnChip(Memory memory, int subBlock)

@@ -84,6 +84,7 @@ void Prepare(Core &core, const Place &place, KernelEntry entry, const void *call
     core.atomicMode = {};
     core.unitFlagRaised = false;
     core.storage.clear();
+    core.recording = {};
     core.ScalarClock().Join(Host().ScalarClock());
     for (Buffer &buffer : core.onChip)
     {
@@ -224,6 +225,7 @@ void RunKernel(KernelEntry entry, const void *call, uint32_t blocks, KernelMetaT
         Host().ScalarClock().Join(core->ScalarClock());
     }
     FinishStatistics();
+    if (settings.records) SaveRecordings(cores);
 }
 
 }  // namespace coc::sim

@@ -179,6 +179,11 @@ void *OnRank(const void *data, int rank)
     return reinterpret_cast<void *>(reinterpret_cast<uint64_t>(data) - heap->address + memories.heaps[rank].address);
 }
 
+void RequirePeersFor(const Buffer &buffer)
+{
+    if (settings.alone && buffer.IsSymmetric() && ~buffer.id.index != world.rank) Exit(EXIT_NEEDS_PEERS);
+}
+
 void AttachHeaps()
 {
     for (Buffer &heap : memories.heaps)

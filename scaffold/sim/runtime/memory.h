@@ -56,6 +56,9 @@ bool FreeSymmetric(void *data);
 /// Never fails: kernels compute such pointers for ranks that do not exist, and only using one is a fault.
 void *OnRank(const void *data, int rank);
 
+/// For an access that may tell one rank what another is to do. A rank that runs alone cannot go on from there.
+void RequirePeersFor(const Buffer &buffer);
+
 /// Follows a change of the world: takes its heaps, and forgets the accesses made in the one before.
 void AttachHeaps();
 

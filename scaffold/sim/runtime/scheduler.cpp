@@ -156,6 +156,7 @@ bool AllDone(const std::vector<Core *> &cores)
             if (std::none_of(sides.begin(), sides.end(), alike)) sides.push_back(store);
         }
     }
+    if (world.Running() < world.ranks) Exit(EXIT_NEEDS_PEERS);
     Report(Severity::ERROR, "deadlock", "no core can go on", sides);
     Exit(EXIT_FINDING);
 }
@@ -186,7 +187,7 @@ void JudgeTurn(const std::vector<Core *> &cores)
     bool stuck = shared.idleTurns >= world.ranks || shared.loopingTurns >= world.ranks * MAX_LOOPING_ROUNDS;
     if (finished < present && !stuck) return;
     // Waiting for a rank that has reported an error and gone is no second fault.
-    if (finished == 0 && present < world.ranks) ExitIfFailed();
+    if (finished == 0 && present < world.Running()) ExitIfFailed();
     shared.deadlocked = finished == 0;
     shared.idleTurns = shared.loopingTurns = 0;
     for (int rank = 0; rank < world.ranks; ++rank)
@@ -254,7 +255,7 @@ void Block(const Actor &where, std::string waitsFor, bool needsTurn, std::functi
     core.wakeUpNeedsTurn = needsTurn;
     core.wakeUp = std::move(wakeUp);
     core.readsSincePause = 0;
-    if (core.loop.IsEndless()) SampleStack(core);
+    if (core.loop.IsEndless() && !settings.dry) SampleStack(core);
     NoteResult();
     Pause(State::BLOCKED);
     NoteProgress();
@@ -267,7 +268,7 @@ void TakeTurn()
 
 void MaybePreempt()
 {
-    if (Random() % PREEMPT_ONE_IN == 0) Pause(State::READY);
+    if (!settings.dry && Random() % PREEMPT_ONE_IN == 0) Pause(State::READY);
 }
 
 void Step()
@@ -277,7 +278,8 @@ void Step()
     ticksSinceStep = 0;
     if (ticksInLaunch >= ticksToPosition) LogPosition();
     NoteProgress();
-    if (++core.steps % STEPS_PER_SAMPLE) return;
+    // The code of a dry run may be optimised, so its stack does not say where it is in a loop.
+    if (++core.steps % STEPS_PER_SAMPLE || settings.dry) return;
     SampleStack(core);
     if (core.loop.IsEndless()) GiveWay();
 }
@@ -305,7 +307,8 @@ void NoteArithmetic(uint64_t multiplications)
     NoteResult();
     running->readsSincePause = 0;
     multiplicationsThisTurn += multiplications;
-    if (hasTurn && world.ranks > 1 && multiplicationsThisTurn > MULTIPLICATIONS_PER_TURN) Pause(State::BETWEEN_TURNS);
+    if (hasTurn && world.Running() > 1 && multiplicationsThisTurn > MULTIPLICATIONS_PER_TURN)
+        Pause(State::BETWEEN_TURNS);
 }
 
 void NoteProgress()

@@ -24,6 +24,9 @@ __attribute__((init_priority(101))) const Settings settings = {
     static_cast<int>(NumberFromEnvironment("COC_SIM_CORES", 0)),
     NumberFromEnvironment("COC_SIM_CHECKS", 1) != 0,
     NumberFromEnvironment("COC_SIM_TRACE", 0) != 0,
+    NumberFromEnvironment("COC_SIM_DRY", 0) != 0,
+    NumberFromEnvironment("COC_SIM_RECORDS", 0) != 0,
+    NumberFromEnvironment("COC_SIM_ALONE", 0) != 0,
     static_cast<int>(NumberFromEnvironment("COC_SIM_OWNER", 0)),
     getenv("COC_SIM_REPORT"),
 };

@@ -25,7 +25,8 @@ enum ExitCode
 {
     EXIT_FINDING = 1,
     EXIT_GAP = 3,
-    EXIT_PEER = 4
+    EXIT_PEER = 4,
+    EXIT_NEEDS_PEERS = 5
 };
 
 /// The environment that settings.py writes.
@@ -35,6 +36,12 @@ struct Settings
     int cores;
     bool checks;
     bool trace;
+    /// Instructions move only small integer data, which may decide what a kernel does next.
+    bool dry;
+    /// Each launch leaves a recording for the timing model.
+    bool records;
+    /// This process is the only rank that runs. Its peers pass every barrier.
+    bool alone;
     int owner;
     const char *reportDir;
 };

@@ -68,10 +68,15 @@ void Gather(const std::vector<Core *> &group, int mode, int id, const std::vecto
     auto hasOffered = [&](Core *member) { return !member->coreFlags[id].offered[mode].empty(); };
     if (!std::all_of(group.begin(), group.end(), hasOffered)) return;
     Signal joint = running->coreFlags[id].offered[mode].front();
+    joint.meeting = NewMeeting();
+    joint.setters = group.size();
     for (Core *member : group)
     {
         std::vector<Signal> &offers = member->coreFlags[id].offered[mode];
         joint.clock.Join(offers.front().clock);
+        if (settings.records && !offers.front().inherited)
+            member->recording.Rename(offers.front().arrival, joint.meeting);
+        joint.setters -= offers.front().inherited;
         offers.erase(offers.begin());
     }
     for (Core *receiver : receivers) Deliver(*receiver, id, joint);
@@ -93,6 +98,9 @@ void SetCoreFlag(const char *name, int mode, pipe_t pipe, int id)
     Step();
     MaybePreempt();
     Signal signal{core.Completion(pipe), SetterAt(core, name, pipe)};
+    signal.meeting = NewMeeting();
+    signal.setters = 1;
+    if (settings.records) signal.arrival = core.recording.Arrive(pipe, signal.meeting);
     if (mode == CUBE_AND_ONE_VECTOR)
     {
         // The cube core numbers its second vector core's flags from 16.
@@ -127,7 +135,9 @@ void WaitCoreFlag(const char *name, pipe_t pipe, int id)
     core.ScalarClock().Finish(PIPE_S, flag.waits.back());
     Clock &clock = core.Issue(pipe).clock;
     uint64_t start = clock.ticks;
-    clock.Join(flag.arrived.front().clock);
+    const Signal &signal = flag.arrived.front();
+    clock.Join(signal.clock);
+    if (settings.records) core.recording.Await(events::MeetingKind::CORES, pipe, signal.meeting, signal.setters);
     flag.arrived.erase(flag.arrived.begin());
     Trace(core.AgentOf(pipe), name, start, clock.ticks);
 }
@@ -136,6 +146,7 @@ void SyncCoresAs(const char *name, bool vectorOnly)
 {
     Core &core = Running();
     core.DrainAll();
+    if (settings.records) core.recording.Mark(events::Kind::DRAIN_ALL);
     auto meet = [&](int flag)
     {
         SetCoreFlag(name, ALL_OF_A_KIND, PIPE_S, flag);
@@ -178,7 +189,9 @@ void SetPipeFlag(pipe_t from, pipe_t to, int id)
     Core &core = Running();
     Step();
     auto earlier = FindPipeFlag(core, from, to, id);
-    PipeFlag flag{PipeIndex(from), PipeIndex(to), id, {core.Completion(from), SetterAt(core, "SetFlag", from)}};
+    if (settings.records) core.recording.Flag(events::Kind::SET_FLAG, from, from, to, id);
+    PipeFlag flag{PipeIndex(from), PipeIndex(to), id, {}};
+    if (!settings.dry) flag.signal = {core.Completion(from), SetterAt(core, "SetFlag", from)};
     if (earlier != core.pipeFlags.end() && settings.checks)
     {
         std::string name = PipeFlagName(flag.from, flag.to, id);
@@ -197,7 +210,8 @@ void WaitPipeFlag(pipe_t from, pipe_t to, int id)
         std::string verb = "waits for " + PipeFlagName(PipeIndex(from), PipeIndex(to), id) + ", which is not set";
         Fail("deadlock", "a pipe waits for ever", {{Here("WaitFlag", to), verb, ""}});
     }
-    core.Issue(to).clock.Join(flag->signal.clock);
+    if (settings.records) core.recording.Flag(events::Kind::WAIT_FLAG, to, from, to, id);
+    if (!settings.dry) core.Issue(to).clock.Join(flag->signal.clock);
     core.pipeFlags.erase(flag);
 }
 
@@ -206,6 +220,9 @@ void DrainPipe(pipe_t pipe)
     Core &core = Running();
     if (pipe == PIPE_S) Fault("PipeBarrier does not support PIPE_S: remove it, since the scalar unit runs in order");
     Step();
+    if (settings.records)
+        core.recording.Mark(pipe == PIPE_ALL ? events::Kind::DRAIN_ALL : events::Kind::DRAIN_PIPE, pipe);
+    if (settings.dry) return;
     if (pipe == PIPE_ALL) return core.DrainAll();
     Pipe &drained = core.Issue(pipe);
     drained.clock.Finish(PipeIndex(pipe), drained.issued);
@@ -240,6 +257,12 @@ void SyncRanks(bool vectorOnly)
         ++counters.barriers;
         uint64_t start = running->ScalarClock().ticks;
         MeetRanks(world.shared->deviceBarrier, Here(name));
+        if (settings.records)
+        {
+            uint64_t meeting = RankBarrierMeeting(world.shared->deviceBarrier.arrivals[world.rank]);
+            running->recording.Arrive(PIPE_S, meeting);
+            running->recording.Await(events::MeetingKind::RANKS, PIPE_S, meeting, world.Running());
+        }
         Trace(running->AgentOf(PIPE_S), name, start, ++running->ScalarClock().ticks);
     }
     SyncCoresForShmem(name, vectorOnly);
@@ -250,6 +273,7 @@ void MeetRanks(RankBarrier &barrier, const Actor &where)
     TakeTurn();
     NoteProgress();
     uint64_t round = ++barrier.arrivals[world.rank];
+    if (settings.alone) return;
     running->ScalarClock().AddTo(barrier.clocks[round % 2]);
     auto firstAbsent = [&barrier, round]
     {

@@ -91,13 +91,14 @@ void World::Replace(int file, int newRank, int newRanks, uint64_t newHeapBytes)
     rank = newRank;
     ranks = newRanks;
     heapBytes = newHeapBytes;
+    for (int other = 0; settings.alone && other < ranks; ++other) shared->ranks[other].departed = other != rank;
     pthread_mutex_unlock(&worldMutex);
 }
 
 void World::Join(const std::string &address, int newRank, int newRanks, uint64_t newHeapBytes, int timeoutSeconds)
 {
     int file = -1;
-    if (newRank == 0)
+    if (newRank == 0 || settings.alone)
     {
         // Having no name, it goes when the last rank does, however that ends.
         file = syscall(SYS_memfd_create, "coc-sim", 1 /* MFD_CLOEXEC, which old C libraries lack */);
@@ -107,7 +108,7 @@ void World::Join(const std::string &address, int newRank, int newRanks, uint64_t
         }
         HoldLifeline(file, 0);
     }
-    if (newRanks > 1)
+    if (newRanks > 1 && !settings.alone)
     {
         std::string terms = Format("%d ranks, a heap of %lu bytes, checks %d", newRanks, newHeapBytes, settings.checks);
         file = Meet(address, newRank, newRanks, terms, file, timeoutSeconds);

@@ -54,6 +54,8 @@ struct Shared
     RankBarrier deviceBarrier, hostBarrier, controlBarrier;
     RankState ranks[MAX_RANKS];
     FlagClocks flagClocks;
+    /// For recordings: how often each line of the heaps that holds a flag was written.
+    std::array<uint32_t, 1 << 20> flagWrites;
 };
 
 class World
@@ -72,6 +74,8 @@ class World
     void AwaitTurn();
     void PassTurn();
     uint8_t *HeapBlock(int rank) const;
+    /// How many ranks have a process.
+    int Running() const { return settings.alone ? 1 : ranks; }
 
     int rank = 0;
     int ranks = 1;

@@ -30,6 +30,8 @@ class Target:
     arch: Arch
     harness: Mapping[str, bytes] = field(default_factory=dict)
     """The files that stand in for the harness's own, by their paths in the checkout. Empty for the example."""
+    optimised: bool = False
+    """For dry runs on the simulator."""
 
 
 class Backend(ABC):

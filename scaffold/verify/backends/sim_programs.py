@@ -93,6 +93,7 @@ class Recipe:
             arch=self._target.arch,
             overlay={Path(path): data.decode(errors="replace") for path, data in files.items() if data},
             options=self._options,
+            optimised=self._target.optimised,
         )
 
     def _sources(self, rule: Rule) -> list[Path]:

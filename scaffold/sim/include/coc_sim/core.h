@@ -6,6 +6,7 @@
 //     Instruction op("DataCopy", PIPE_MTE2, ScalarOf<T>());
 //     const uint8_t *from = op.Read({Memory::GM, source, rowBytes, rows, sourceStride});
 //     uint8_t *to = op.Write({Memory::UB, offset, rowBytes, rows, targetStride}, 32);
+//     if (op.Skipped()) return;
 //     ... copy each row; and if (!op.AllDefined()) op.Carry(toRow, fromRow, rowBytes);
 //
 // Declare every extent before touching any data: other cores may run during a declaration.
@@ -118,6 +119,10 @@ class Instruction
     /// Reads and writes, as an accumulating Mmad does.
     uint8_t *Update(const Extent &extent, uint32_t alignment = 1);
 
+    /// A dry run leaves out all data but small tables of integers. Ask after the declarations, whose pointers are then
+    /// not to be used.
+    bool Skipped() const;
+
     /// Whether all that was read so far is initialised. Always true with checks off. What an instruction writes
     /// becomes initialised, so only when this is false need it call the three functions below.
     bool AllDefined() const { return allDefined_; }
@@ -128,8 +133,9 @@ class Instruction
     /// `to` is a copy of `from`, byte for byte.
     void Carry(void *to, const void *from, uint64_t bytes);
 
-    /// Counts one MMAD. Call it before declaring any extent.
-    void CountMmad(uint32_t m, uint32_t n, uint32_t k);
+    /// Counts one MMAD. Call it after UnitFlag, and before declaring any extent.
+    void CountMmad(uint32_t m, uint32_t n, uint32_t k, uint32_t fractalProducts);
+    void CountRepeats(uint32_t repeats);
     /// The unitFlag of an Mmad or a Fixpipe (0, 2 or 3). Call it before declaring any extent.
     void UnitFlag(uint8_t value);
 
@@ -140,6 +146,7 @@ class Instruction
 
 Arch CurrentArch();
 bool OnCubeCore();
+bool IsDryRun();
 /// The running core's buffer. Pointers into it are valid as Extent::address.
 uint8_t *OnChip(Memory memory, int subBlock = 0);
 uint64_t Capacity(Memory memory);

@@ -1,0 +1,129 @@
+"""Times any example that the harness knows, with or without a spec."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from scaffold.checkout import Checkout, TouchPoints
+from scaffold.checkout.example import Example, find_example
+from scaffold.checkout.points.harness import Registrations
+from scaffold.checkout.points.info import Abbreviations
+from scaffold.errors import BadInput, CannotRun, Failed, Location, Problem
+from scaffold.generate.fork.families import family_of
+from scaffold.model.dtypes import INPUT_DTYPES, DType
+from scaffold.model.names import Names
+from scaffold.model.operator import Operator
+from scaffold.model.patterns import PATTERNS
+from scaffold.model.patterns.base import Pattern
+from scaffold.model.sizes import Tiling, Workload
+from scaffold.sim.report import read_report
+from scaffold.sim.settings import Settings
+from scaffold.sim.timing.costs import Chip
+from scaffold.sim.timing.replay import Timing, replay
+from scaffold.verify.backends.sim import SimBackend
+from scaffold.verify.driver import harness_of, problem_words, read_tilings
+from scaffold.verify.dry import Answer, DryRunner, once_request
+from scaffold.verify.request import Request
+from scaffold.verify.under_test import find_operators, missing_catlass
+
+
+class Refused(Failed):
+    """The operator's CheckCocTilingParams does not accept the shape with the tiling."""
+
+
+class Timer:
+    """It builds the example for a type when that is first used. Several threads may use one timer."""
+
+    def __init__(
+        self,
+        checkout: Checkout,
+        name: str,
+        chip: Chip,
+        progress: Callable[[str], None] = lambda message: None,
+        timeout: float = 300,
+    ) -> None:
+        if problem := missing_catlass(checkout):
+            raise CannotRun(problem)
+        self.chip, self._timeout = chip, timeout
+        self.example = example = find_example(checkout, name)
+        has_spec = checkout.has(f"{example.folder}/operator.yaml")
+        self.operator: Operator | None = find_operators(checkout, [example.name])[0].operator if has_spec else None
+        self.names = self.operator.names if self.operator else _names_in_harness(example)
+        self.arch = self.operator.arch if self.operator else example.arch
+        if self.arch != chip.arch:
+            cause = f"{example.name} is for {self.arch.title}, and {chip.title} cannot run it."
+            raise BadInput(Problem(cause, "Choose a chip of that architecture.", Location("--chip")))
+        self.dtypes = self.operator.dtypes if self.operator else _registered_dtypes(example, self.names)
+        family = family_of(example.name)
+        self.pattern: Pattern | None = self.operator.pattern if self.operator else family and PATTERNS[family.pattern]
+        """None for an example with no spec whose maths is not known."""
+        self._backend = SimBackend(Request(backend="sim", progress=progress))
+        self._runners: dict[DType, DryRunner] = {}
+
+    def tilings(self, workload: Workload, dtype: DType | None = None) -> list[Tiling]:
+        """Those of the harness's search that the operator accepts."""
+        with self._ask(f"search {problem_words(workload)}", workload, dtype or self.dtypes[0]) as answer:
+            return read_tilings(answer.reply.partition(" ")[2], self.operator.tiles if self.operator else ())
+
+    def time(self, workload: Workload, dtype: DType, tiling: Tiling, *, spans: bool = False) -> Timing:
+        """Raises Refused; Failed if the kernel hangs or leaves its memory; CannotRun for a gap in the simulator."""
+        with self.record(workload, dtype, tiling) as folder:
+            return replay(folder, self.chip.costs, spans=spans)
+
+    @contextlib.contextmanager
+    def record(self, workload: Workload, dtype: DType, tiling: Tiling) -> Iterator[Path]:
+        """A folder for `replay`, which lasts as long as the `with` statement."""
+        tensors = self.operator.slots if self.operator else self.pattern.tensors if self.pattern else ()
+        slots = {tensor.name: slot for slot, tensor in enumerate(tensors) if tensor}
+        with self._ask(once_request(workload, dtype, tiling, self.pattern, slots), workload, dtype) as answer:
+            if not any(answer.folder.glob("*.events")):
+                cause = f"{self.example.name} launches no kernel for {_shown(workload)}."
+                raise Failed(Problem(cause, "Try other layouts of A and B."))
+            yield answer.folder
+
+    @contextlib.contextmanager
+    def _ask(self, request: str, workload: Workload, dtype: DType) -> Iterator[Answer]:
+        with self._runner(dtype).ask(request, workload.ranks) as answer:
+            name, report = self.example.name, read_report(answer.folder)
+            if report.gaps:
+                raise CannotRun(Problem(f"{name} cannot be timed.\n{report.gaps[0]}", "Measure it with `bench`."))
+            if answer.reply == "refused":
+                cause = f"CheckCocTilingParams of {name} refuses {_shown(workload)} with this tiling."
+                raise Refused(Problem(cause, "Choose another shape."))
+            if not answer.reply.startswith("ok"):
+                reason = report.errors[0] if report.errors else answer.failure or answer.reply.partition(" ")[2]
+                cause = f"{name} does not run with {_shown(workload)}:\n{reason}"
+                raise Failed(Problem(cause, "Mend that first. `coc-scaffold verify` says more about it."))
+            yield answer
+
+    def _runner(self, dtype: DType) -> DryRunner:
+        if dtype not in self._runners:
+            target = harness_of(self.example.checkout, self.names, self.arch, [dtype])
+            driver = self._backend.build(replace(target, optimised=True)).executable
+            settings = Settings(cores=self.chip.cores, records=True)
+            self._runners[dtype] = DryRunner(driver, self.names.abbr, settings, self._timeout)
+        return self._runners[dtype]
+
+
+def _shown(w: Workload) -> str:
+    return f"M, N, K {w.m}, {w.n}, {w.k} on {w.ranks} ranks"
+
+
+def _names_in_harness(example: Example) -> Names:
+    enums = [each.name for each in example.kernel_types]
+    for entry in TouchPoints(example.checkout).one(Abbreviations).entries():
+        if entry.value in enums:
+            return Names(example.name, entry.key, example.pascal, entry.value)
+    cause = f"{example.name} is not in the dynamic-tiling harness, through which it would be launched."
+    raise BadInput(Problem(cause, f"Add it with `coc-scaffold wire {example.name}`.", Location(example.folder)))
+
+
+def _registered_dtypes(example: Example, names: Names) -> tuple[DType, ...]:
+    keys = {entry.key for entry in TouchPoints(example.checkout).one(Registrations).entries()}
+    if dtypes := tuple(dtype for dtype in INPUT_DTYPES.values() if f"{names.enum} {dtype.enum}" in keys):
+        return dtypes
+    cause = f"The harness has no launch function of {example.name} for any of {', '.join(INPUT_DTYPES)}."
+    raise CannotRun(Problem(cause, "Choose another example.", Location(example.checkout.launch_map)))

@@ -1,0 +1,1 @@
+"""The timing model: each chip's costs, and the program that applies them to a recorded launch."""

@@ -1,0 +1,74 @@
+"""Launches that skip the arithmetic: `estimate` times them, and `verify --large` checks their addresses."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from scaffold.model.dtypes import DType
+from scaffold.model.patterns.base import Pattern
+from scaffold.model.patterns.experts import even_flows
+from scaffold.model.sizes import Tiling, Workload
+from scaffold.sim.settings import EXIT_NEEDS_PEERS, Settings
+from scaffold.verify.driver import problem_words, tiling_words
+from scaffold.verify.ranks import Ranks, RanksFailed, free_address
+from scaffold.verify.scratch import scratch_folder, scratch_space
+
+_GRACE_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Answer:
+    folder: Path
+    """The ranks' logs, reports and recordings."""
+    reply: str
+    """The driver's. Empty if the ranks failed."""
+    failure: RanksFailed | None = None
+
+
+def once_request(
+    workload: Workload, dtype: DType, tiling: Tiling, pattern: Pattern | None, slots: Mapping[str, int]
+) -> str:
+    """With experts, the tokens are spread evenly. `slots` has the tensors' places in KernelParams, from 0 for A."""
+    tables = pattern.token_tables(even_flows(workload)) if pattern and pattern.token_tables else [{}]
+    words: list[object] = ["once", dtype.code, problem_words(workload), tiling_words(tiling), len(tables[0])]
+    for name, table in tables[0].items():
+        words += [slots[name] - 2, table.size, *(value for rank in tables for value in rank[name].ravel())]
+    return " ".join(map(str, words))
+
+
+class DryRunner:
+    """It starts the last rank alone, which is enough unless the ranks turn out to exchange flags or tables."""
+
+    def __init__(self, driver: Path, abbreviation: str, settings: Settings, timeout: float) -> None:
+        self._driver, self._abbreviation, self._timeout = driver, abbreviation, timeout
+        self._settings = settings._replace(dry=True)
+
+    @contextlib.contextmanager
+    def ask(self, request: str, ranks: int) -> Iterator[Answer]:
+        """The answer's folder lasts as long as the `with` statement."""
+        for started in ([ranks - 1], range(ranks)):
+            with scratch_space():
+                scratch = tempfile.TemporaryDirectory(prefix="dry-", dir=scratch_folder("runs"))
+            with scratch:
+                answer = self._run(request, ranks, started, Path(scratch.name))
+                if not (answer.failure and answer.failure.exited_with(EXIT_NEEDS_PEERS)):
+                    yield answer
+                    return
+
+    def _run(self, request: str, count: int, started: Sequence[int], folder: Path) -> Answer:
+        address = free_address()
+        environment = {**os.environ, **self._settings._replace(alone=len(started) < count).environment(folder)}
+
+        def command(index: int, replies: int) -> list[object]:
+            return [self._driver, self._abbreviation, count, started[index], address, started[index], replies]
+
+        with Ranks(len(started), command, folder, environment, _GRACE_SECONDS) as processes:
+            try:
+                return Answer(folder, max(processes.ask(request, self._timeout)))
+            except RanksFailed as failure:
+                return Answer(folder, "", failure)
