@@ -25,6 +25,7 @@ __all__ = [
     "VerifyReport",
     "apply_plan",
     "check_tree",
+    "estimate_operator",
     "load_spec",
     "plan_new",
     "plan_remove",

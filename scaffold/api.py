@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from scaffold.check import Finding as Finding
 from scaffold.errors import BadInput as BadInput
@@ -149,6 +149,30 @@ def verify_operators(
             progress=progress or _LOG.info,
         )
         return verify_anywhere(_several(names), request)
+
+
+def estimate_operator(
+    root: StrPath,
+    name: str,
+    *,
+    shapes: StrPath | None = None,
+    ranks: Sequence[int] = (),
+    dtype: str | None = None,
+    against: str | None = None,
+    search: bool = False,
+    chip: str | None = None,
+    cores: int | None = None,
+) -> dict[str, Any]:
+    """What `estimate --format json` prints. The options are its flags. It writes no timeline."""
+    from scaffold.estimate.report import as_json
+    from scaffold.estimate.run import Estimator, Options
+    from scaffold.verify.request import Request
+
+    with _as_library():
+        file = None if shapes is None else Path(shapes)
+        request = Request(root=Path(root), shapes=file, ranks=tuple(ranks), cores=cores, progress=_LOG.info)
+        options = Options(dtype=dtype, chip=chip, against=against, search=search, draws=False)
+        return as_json(Estimator(name, request, options).run())
 
 
 def _several(names: str | Sequence[str]) -> Sequence[str]:

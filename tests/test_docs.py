@@ -14,7 +14,7 @@ from tools.matrix import ROOT
 PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCRIPTS = [ROOT / "README.md", ROOT / "docs/walkthrough.md"]
 """Pages whose blocks are one session. A block marked `fails` must exit 1; one marked `setup` installs the tool."""
-BUILDS = {"verify", "bench", "sim", "demo"}
+BUILDS = {"verify", "bench", "estimate", "sim", "demo"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

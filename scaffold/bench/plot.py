@@ -4,25 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from xml.etree.ElementTree import Element, SubElement, tostring
 
-from scaffold.bench.profile import ShapeResult, shape_name
+from scaffold.bench.profile import ShapeResult
+from scaffold.estimate.output import GRID, Drawing, shape_name
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _ROW, _BOTTOM = 900, 330, 30, 60, 24, 50
-_INK, _GRID, _MARK, _BEST = "#222", "#ddd", "#4477aa", "#cc3311"
+_MARK, _BEST = "#4477aa", "#cc3311"
 
 
 def as_svg(title: str, subtitle: str, results: Sequence[ShapeResult]) -> str:
     bottom = _TOP + _ROW * len(results)
-    svg = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {_WIDTH} {bottom + _BOTTOM}")
-    svg.set("style", "font: 12px sans-serif; background: white")
-
-    def add(tag: str, **attributes: object) -> Element:
-        return SubElement(svg, tag, {name.replace("_", "-"): str(value) for name, value in attributes.items()})
-
-    def label(text: str, x: float, y: float, anchor: str = "start", **attributes: object) -> None:
-        add("text", x=x, y=y, text_anchor=anchor, fill=_INK, **attributes).text = text
-
+    drawing = Drawing(_WIDTH, bottom + _BOTTOM)
+    add, label = drawing.add, drawing.label
     ratios = [[each.microseconds / max(row.timings[0].microseconds, 1e-3) for each in row.timings] for row in results]
     doublings = max(1, math.ceil(math.log2(max([1, *(ratio for row in ratios for ratio in row)]))))
 
@@ -32,7 +25,7 @@ def as_svg(title: str, subtitle: str, results: Sequence[ShapeResult]) -> str:
     label(title, 10, 22, font_size=15, font_weight="bold")
     label(subtitle, 10, 40)
     for ratio in (2**power for power in range(doublings + 1)):
-        add("line", x1=place(ratio), x2=place(ratio), y1=_TOP, y2=bottom, stroke=_GRID)
+        add("line", x1=place(ratio), x2=place(ratio), y1=_TOP, y2=bottom, stroke=GRID)
         label(f"{ratio}x", place(ratio), bottom + 16, "middle")
     label("Time of each tiling, as a multiple of the best", (_LEFT + _WIDTH) / 2, bottom + 36, "middle")
     for index, (result, row) in enumerate(zip(results, ratios, strict=True)):
@@ -43,4 +36,4 @@ def as_svg(title: str, subtitle: str, results: Sequence[ShapeResult]) -> str:
             marks = "".join(f"M{x} {y - 7}v14" for x in dict.fromkeys(map(place, row)))
             add("path", d=marks, stroke=_MARK, stroke_opacity=0.5)
             add("circle", cx=_LEFT, cy=y, r=5, fill=_BEST)
-    return tostring(svg, encoding="unicode") + "\n"
+    return str(drawing)

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from scaffold.bench import msprof
 from scaffold.bench.launch import profile
+from scaffold.estimate.output import shape_name
 from scaffold.model.dtypes import DType
-from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.model.sizes import Comm, Workload
 from scaffold.verify.backends import Backend
 from scaffold.verify.ranks import RanksFailed, free_address
@@ -36,10 +36,6 @@ class ShapeResult(NamedTuple):
     timings: tuple[Timing, ...] = ()
     """The fastest first. Empty if the shape failed."""
     error: str = ""
-
-
-def shape_name(w: Workload) -> str:
-    return f"r{w.ranks}-{TRANSPOSE_NAMES[w.trans_a, w.trans_b]}-m{w.m}n{w.n}k{w.k}"
 
 
 class Profiler:

@@ -9,15 +9,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from scaffold.bench.estimates import estimates_of
 from scaffold.bench.msprof import SHAPE_COLUMNS, TILING_COLUMNS
 from scaffold.bench.plot import as_svg
-from scaffold.bench.profile import Profiler, ShapeResult, shape_name
+from scaffold.bench.profile import Profiler, ShapeResult
 from scaffold.bench.sweep import sweep
-from scaffold.bench.workloads import choose_dtype, from_line
+from scaffold.bench.workloads import from_line
 from scaffold.checkout import Checkout
 from scaffold.errors import BadInput, CannotRun, Exit, Location, Problem
+from scaffold.estimate.output import aligned, make_folder, shape_name
+from scaffold.estimate.workloads import choose_dtype
 from scaffold.model.dtypes import DType
-from scaffold.model.sizes import Workload
+from scaffold.model.sizes import Tiling, Workload
 from scaffold.spec.shapes import ShapeRow, read_shapes
 from scaffold.verify import report as verify_report
 from scaffold.verify.backends import choose_backend
@@ -54,7 +57,7 @@ class Outcome(NamedTuple):
 class Bench:
     def __init__(self, name: str, request: Request, options: Options) -> None:
         (self.tested,) = find_operators(Checkout.find(request.root), [name], request.spec)
-        self.dtype: DType = choose_dtype(self.tested.operator, options.dtype)
+        self.dtype: DType = choose_dtype(self.tested.name, self.tested.operator.dtypes, options.dtype)
         # Whoever runs `bench` beside NPUs wants times, so it does not quietly take the simulator.
         self.backend = choose_backend(request, self.tested.operator, fall_back=False)
         self._request, self._options = request, options
@@ -77,6 +80,15 @@ class Bench:
             raise BadInput(Problem(cause, "Leave it out, and copy the winners from the table.", Location("--save")))
         return self._profile(profiler)
 
+    def winners(self, outcome: Outcome) -> list[tuple[Workload, Tiling]]:
+        """Each shape's fastest tiling among those with one of the spec's tiles."""
+        tiles = {tile.m: tile for tile in self.tested.operator.tiles}
+        return [
+            (result.workload, Tiling(tiles[best.m0], best.comm))
+            for result in outcome.timed
+            for best in [timing for timing in result.timings if timing.m0 in tiles][:1]
+        ]
+
     def _sweep(self) -> Outcome:
         started, operator = time.monotonic(), self.tested.operator
         counts = self._rank_counts(default=len(self._request.devices) or operator.test_ranks[0])
@@ -87,7 +99,7 @@ class Bench:
             raise BadInput(Problem(cause, "Add --shapes, or leave this out.", Location("--start-line")))
         else:
             workloads, notes = [self._planner.for_sweep(count) for count in counts], []
-        self._make_folder()
+        make_folder(self._folder, in_checkout=not self._options.folder)
         cases, result = sweep(self.tested, self.backend, self.dtype, workloads)
         rows = []
         for case, each in zip(cases, result.cases, strict=True):
@@ -112,7 +124,7 @@ class Bench:
         else:
             rows = tested.spec_shapes()
         workloads, notes = self._workloads(rows, self._rank_counts(default=len(self.backend.devices)))
-        self._make_folder()
+        make_folder(self._folder, in_checkout=not self._options.folder)
         measuring = Profiler(tested, self.backend, self.dtype, profiler, self._folder)
         results = measuring.measure(workloads, options.collect_rows, restart=options.restart)
 
@@ -123,7 +135,8 @@ class Bench:
                 for microseconds, m0, comm in result.timings[timings]
             ]
 
-        best = table(slice(1))
+        estimates, about_estimates = estimates_of(tested, self.backend, self.dtype, results)
+        best = [{**row, **cells} for row, cells in zip(table(slice(1)), estimates, strict=True)]
         where = "These are not the times of an NPU. " if run_environment.simulated else ""
         where += f"msprof ran on {run_environment.description}."
         plot = self._folder / f"best_{self.dtype.name}.svg"
@@ -131,7 +144,7 @@ class Bench:
         files = [self._write_csv("best", best), self._write_csv("all", table(slice(None))), plot]
         errors = [f"FAILED {shape_name(result.workload)}: {result.error}" for result in results if result.error]
         closing = f"{len(best)} of {len(results)} shapes timed. {where} Results were not compared: `verify` does that."
-        closing = "\n".join([*(f"note: {note}" for note in notes), closing])
+        closing = "\n".join([*(f"note: {note}" for note in notes), *about_estimates, closing])
         return Outcome(best, errors, closing, files, Exit.FAILED if errors else Exit.OK, tuple(results))
 
     def _rank_counts(self, default: int) -> list[int]:
@@ -143,15 +156,6 @@ class Bench:
         if not cases:
             raise BadInput(*(Problem(note, "Change the shape, or the number of ranks.") for note in notes))
         return list(dict.fromkeys(case.workload for case in cases)), notes
-
-    def _make_folder(self) -> None:
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            if not self._options.folder:  # It is in the checkout, and has no place in a pull request.
-                (self._folder / ".gitignore").write_text("*\n")
-        except OSError as error:
-            cause = f"The folder for the results cannot be made: {error.strerror}."
-            raise BadInput(Problem(cause, "Name another with --output.", Location(str(self._folder)))) from error
 
     def _write_csv(self, stem: str, rows: Sequence[Row]) -> Path:
         path = self._folder / f"{stem}_{self.dtype.name}.csv"
@@ -172,6 +176,4 @@ def _tiling_cells(m0: int, comm: Iterable[int]) -> Row:
 def as_table(rows: Sequence[Row]) -> str:
     """With short headings, to fit a terminal."""
     headings = [heading.removeprefix("comm").replace("Transpose ", "T") for row in rows[:1] for heading in row]
-    lines = [headings, *(["-" if cell is None else str(cell) for cell in row.values()] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
+    return aligned(headings, (row.values() for row in rows))

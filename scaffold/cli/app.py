@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from scaffold import __version__
-from scaffold.cli import change, describe, lint, measure, run, simulate
+from scaffold.cli import change, describe, estimate, lint, measure, run, simulate
 from scaffold.cli.group import Commands
 
 app = typer.Typer(cls=Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -29,7 +29,7 @@ def _root(
     """Generate, wire and verify fused compute-communication operators for CATCCOS."""
 
 
-for _module in (change, run, describe, lint, simulate, measure):
+for _module in (change, run, describe, lint, simulate, measure, estimate):
     _module.register(app)
 
 

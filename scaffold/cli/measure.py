@@ -33,14 +33,10 @@ def bench(
 ) -> None:
     """Find each shape's fastest tiling on NPUs. Without them, check every tiling on the simulator."""
     from scaffold.bench.run import Bench, Options, as_table
-    from scaffold.bench.save import plan_save
-    from scaffold.cli.outcome import report
-    from scaffold.errors import BadInput, Location, Problem
-    from scaffold.plan import apply, as_patch, planned
+    from scaffold.cli.outcome import require_save, save_winners
     from scaffold.verify.request import Request, parse_devices
 
-    if dry_run and not save:
-        raise BadInput(Problem("It previews what --save would change.", "Add --save.", Location("--dry-run")))
+    require_save(save=save, dry_run=dry_run)
     request = Request(
         backend=backend.value,
         devices=parse_devices(devices),
@@ -58,12 +54,10 @@ def bench(
     text = "\n".join([as_table(outcome.rows), *outcome.errors, *(f"wrote {file}" for file in outcome.files)])
     if output is Format.TEXT:
         (progress if dry_run else print)(f"{text}\n{outcome.closing}".lstrip("\n"))
-    plan = None
+    patch = None
     if save:
-        tree, file = job.tested.checkout.root, job.tested.operator.names.spec_file
-        plan = planned(tree, lambda: plan_save(tree, file, job.dtype, outcome.timed), None if dry_run else apply)
-        if output is Format.TEXT:
-            report(plan, output, applied=not dry_run, patch=as_patch(plan) if dry_run else None)
+        tree, winners = job.tested.checkout.root, job.winners(outcome)
+        patch = save_winners(tree, job.tested.name, job.dtype, winners, dry_run=dry_run, output=output)
     if output is Format.JSON:
         run_environment = job.backend.run_environment
         print_json(
@@ -77,7 +71,7 @@ def bench(
                 "errors": outcome.errors,
                 "files": list(map(str, outcome.files)),
                 "summary": outcome.closing,
-                "patch": as_patch(plan).decode(errors="replace") if plan else None,
+                "patch": patch,
             }
         )
     raise typer.Exit(outcome.exit_code)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scaffold.cli.options import Format, print_json, progress
 
 if TYPE_CHECKING:
+    from scaffold.model.dtypes import DType
+    from scaffold.model.sizes import Tiling, Workload
     from scaffold.plan import Plan
 
 
@@ -25,6 +27,27 @@ def carry_out(root: Path, make_plan: Callable[[], Plan], *, dry_run: bool, outpu
     if plan.conflicts:
         raise Failed(*plan.conflicts)
     return plan
+
+
+def require_save(*, save: bool, dry_run: bool) -> None:
+    from scaffold.errors import BadInput, Location, Problem
+
+    if dry_run and not save:
+        raise BadInput(Problem("It previews what --save would change.", "Add --save.", Location("--dry-run")))
+
+
+def save_winners(
+    root: Path, name: str, dtype: DType, winners: Sequence[tuple[Workload, Tiling]], *, dry_run: bool, output: Format
+) -> str:
+    """Stores tilings in an operator's spec, and returns the change as a patch. For JSON it prints nothing."""
+    from scaffold.generate.lifecycle.tuned import plan_save
+    from scaffold.plan import apply, as_patch, planned
+
+    file = f"examples/{name}/operator.yaml"
+    plan = planned(root, lambda: plan_save(root, file, dtype, winners), None if dry_run else apply)
+    if output is Format.TEXT:
+        report(plan, output, applied=not dry_run, patch=as_patch(plan) if dry_run else None)
+    return as_patch(plan).decode(errors="replace")
 
 
 def report(plan: Plan, output: Format, *, applied: bool, patch: bytes | None = None) -> None:

@@ -86,7 +86,7 @@ class Timer:
 
     @contextlib.contextmanager
     def _ask(self, request: str, workload: Workload, dtype: DType) -> Iterator[Answer]:
-        with self._runner(dtype).ask(request, workload.ranks) as answer:
+        with self.build(dtype).ask(request, workload.ranks) as answer:
             name, report = self.example.name, read_report(answer.folder)
             if report.gaps:
                 raise CannotRun(Problem(f"{name} cannot be timed.\n{report.gaps[0]}", "Measure it with `bench`."))
@@ -99,7 +99,8 @@ class Timer:
                 raise Failed(Problem(cause, "Mend that first. `coc-scaffold verify` says more about it."))
             yield answer
 
-    def _runner(self, dtype: DType) -> DryRunner:
+    def build(self, dtype: DType) -> DryRunner:
+        """Raises Failed with the compiler's words."""
         if dtype not in self._runners:
             target = harness_of(self.example.checkout, self.names, self.arch, [dtype])
             driver = self._backend.build(replace(target, optimised=True)).executable

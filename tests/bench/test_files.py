@@ -3,10 +3,9 @@
 import pytest
 
 from scaffold.bench.msprof import Unreadable, task_durations
-from scaffold.bench.profile import ShapeResult, Timing
-from scaffold.bench.save import plan_save
+from scaffold.generate.lifecycle.tuned import plan_save
 from scaffold.model.dtypes import FP16
-from scaffold.model.sizes import Comm, Workload
+from scaffold.model.sizes import Comm, Tile, Tiling, Workload
 from scaffold.plan import apply, hold
 
 HEADER = "Op Name,Task Start Time(us),Task Duration(us)\n"
@@ -41,7 +40,7 @@ def test_no_time_is_guessed_from_a_summary_that_does_not_add_up(tmp_path, text, 
 def save(tmp_path, tail, newline="\n"):
     head = "name: op  # 名字\nabbr: op\n"
     (tmp_path / "operator.yaml").write_bytes((head + tail).replace("\n", newline).encode())
-    results = [ShapeResult(Workload(8, 8, 8, 2), (Timing(1, 256, Comm(4, 32, 32, 8, 2)),))]
+    results = [(Workload(8, 8, 8, 2), Tiling(Tile(256, 128, 256, 64), Comm(4, 32, 32, 8, 2)))]
     with hold(tmp_path):
         apply(plan_save(tmp_path, "operator.yaml", FP16, results))
     assert not plan_save(tmp_path, "operator.yaml", FP16, results).changes

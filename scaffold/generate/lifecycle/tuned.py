@@ -6,12 +6,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from scaffold.bench.profile import ShapeResult
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.merge.text import Text
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import TRANSPOSE_NAMES, Operator, Tuned
-from scaffold.model.sizes import Tiling
+from scaffold.model.sizes import Tiling, Workload
 from scaffold.plan import Draft, Plan
 from scaffold.spec import keys
 from scaffold.spec.document import Node, parse
@@ -21,19 +20,15 @@ from scaffold.spec.saved import flow
 _KEY = "tuned"
 
 
-def plan_save(root: Path, spec_file: str, dtype: DType, results: Sequence[ShapeResult]) -> Plan:
+def plan_save(root: Path, spec_file: str, dtype: DType, winners: Sequence[tuple[Workload, Tiling]]) -> Plan:
     draft = Draft(root)
     text = Text.of(draft.read(spec_file) or b"")
     body = text.body.replace("\r\n", "\n")
     operator = parse_spec(body, spec_file).operator
     assert isinstance(operator, Operator)
-    tiles = {tile.m: tile for tile in operator.tiles}
-    winners = [
-        Tuned(result.workload, dtype, Tiling(tiles[best.m0], best.comm))
-        for result in results
-        for best in [timing for timing in result.timings if timing.m0 in tiles][:1]
-    ]
-    edited = _with_entries(body, spec_file, operator.tuned, winners)
+    # An entry does not say how many experts there were, so it reads back with the spec's number.
+    tuned = [Tuned(operator.workload(*w[:4], (w.trans_a, w.trans_b)), dtype, tiling) for w, tiling in winners]
+    edited = _with_entries(body, spec_file, operator.tuned, tuned)
     try:
         parse_spec(edited, spec_file)
     except BadInput as error:

@@ -1,0 +1,69 @@
+"""The estimate command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scaffold.cli.options import DryRun, Format, FormatOption, Root, print_json, progress
+from scaffold.cli.run import Cores, RankCounts, Shapes
+
+
+def estimate(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Any example that the harness knows.")],
+    shapes: Shapes = None,
+    ranks: RankCounts = None,
+    dtype: Annotated[str | None, typer.Option(metavar="D", help="Default: the example's first.")] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="EXAMPLE", help="Set another example, with its best tiling, beside it.")
+    ] = None,
+    search: Annotated[bool, typer.Option("--search", help="Search for each shape's best tiling.")] = False,
+    save: Annotated[bool, typer.Option("--save", help="Search, and write the winners into the spec.")] = False,
+    tiling: Annotated[
+        str | None, typer.Option(metavar="T", help="A tiling as the report prints it, such as 128,4,64,64,16,1.")
+    ] = None,
+    experts: Annotated[
+        int | None, typer.Option(min=1, max=65536, metavar="N", help="The number of experts on all ranks together.")
+    ] = None,
+    chip: Annotated[
+        str | None, typer.Option(metavar="C", help="atlas_a2, atlas_a3 or ascend950. Default: by the example's arch.")
+    ] = None,
+    cores: Cores = None,
+    trace: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a Perfetto trace of the first shape.")
+    ] = None,
+    folder: Annotated[
+        Path | None, typer.Option("--output", metavar="DIR", help="For the timelines. Default: out/estimate/NAME.")
+    ] = None,
+    timeout: Annotated[float, typer.Option(metavar="S", help="Seconds that one estimate may take.")] = 300,
+    root: Root = None,
+    dry_run: DryRun = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Estimate an operator's time on NPUs, without any."""
+    from scaffold.cli.outcome import require_save, save_winners
+    from scaffold.errors import Exit
+    from scaffold.estimate.report import as_json, as_text
+    from scaffold.estimate.run import Estimator, Options
+    from scaffold.verify.request import Request
+
+    require_save(save=save, dry_run=dry_run)
+    request = Request(
+        ranks=tuple(ranks or ()), shapes=shapes, timeout=timeout, cores=cores, trace=trace, root=root, progress=progress
+    )
+    options = Options(dtype, chip, experts, against, tiling, search or save, save, folder, draws=not dry_run)
+    job = Estimator(name, request, options)
+    report = job.run()
+    if output is Format.TEXT:
+        (progress if dry_run else print)(as_text(report))
+    patch = None
+    if save:
+        winners = [(row.own.workload, row.own.tiling) for row in report.rows]
+        patch = save_winners(job.checkout.root, report.name, job.dtype, winners, dry_run=dry_run, output=output)
+    if output is Format.JSON:
+        print_json({**as_json(report), "patch": patch})
+    raise typer.Exit(Exit.FAILED if report.errors else Exit.OK)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(estimate)

@@ -1,0 +1,85 @@
+"""Finds a fast tiling in a space of hundreds with a few dozen estimates, by coordinate descent."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from scaffold.errors import Failed
+from scaffold.model.sizes import Comm, Tile, Tiling
+
+_USUAL = Tiling(Tile(128, 256, 256, 64), Comm(interval=4, tile_m=64, block_m=64, data_split=16, npu_split=1))
+_WORTHWHILE = 0.998
+"""A move must gain more than this, so that near ties cost no further pass."""
+_ROWS = 2
+"""The place of the rows in UB among the coordinates."""
+
+
+class Found(NamedTuple):
+    tiling: Tiling
+    microseconds: float
+    tried: int
+    space: int
+    failures: tuple[Failed, ...]
+    """Of the tilings that the operator accepts, and then does not run with."""
+
+
+def best_tiling(space: Sequence[Tiling], time: Callable[[Tiling], float], default: Tiling | None = None) -> Found:
+    """It changes one coordinate at a time until none helps, so it may end in a local minimum.
+
+    The result is never slower than `default`, which need not be in `space`. Raises Failed if no tiling runs.
+    """
+    times: dict[Tiling, float] = {}
+    failures: list[Failed] = []
+
+    def cost(tiling: Tiling) -> float:
+        if tiling not in times:
+            try:
+                times[tiling] = time(tiling)
+            except Failed as failure:
+                times[tiling] = math.inf
+                failures.append(failure)
+        return times[tiling]
+
+    ends = [default] if default else []
+    if space:
+        ends.append(_descend(space, cost, min(space, key=lambda each: _distance(each, default or _USUAL))))
+    best = min(ends, key=cost)
+    if math.isinf(cost(best)):
+        raise failures[0]
+    return Found(best, cost(best), len(times), len({*space, *ends}), tuple(failures))
+
+
+def _descend(space: Sequence[Tiling], cost: Callable[[Tiling], float], best: Tiling) -> Tiling:
+    """The first pass tries every value, since the time is not smooth in them. Later ones try only neighbours."""
+    start, first_pass = None, True
+    while best != start:
+        start = best
+        for axis in range(len(_coordinates(best))):
+            line = _line(space, best, axis)
+            place = line.index(best)
+            # The time falls steadily with the rows in UB, and very few rows are slow to simulate.
+            whole = first_pass and axis != _ROWS
+            for tiling in line if whole else line[max(0, place - 1) : place + 2]:
+                if cost(tiling) < _WORTHWHILE * cost(best):
+                    best = tiling
+        first_pass = False
+    return best
+
+
+def _line(space: Sequence[Tiling], through: Tiling, axis: int) -> list[Tiling]:
+    """For each value of one coordinate, in order, the tiling that is nearest in the others."""
+    groups: dict[tuple[int, ...], list[Tiling]] = {}
+    for tiling in space:
+        groups.setdefault(_coordinates(tiling)[axis], []).append(tiling)
+    return [min(groups[value], key=lambda each: _distance(each, through)) for value in sorted(groups)]
+
+
+def _coordinates(tiling: Tiling) -> tuple[tuple[int, ...], ...]:
+    comm = tiling.comm
+    return tiling.tile, (comm.interval,), (comm.tile_m, comm.block_m), (comm.npu_split, comm.data_split)
+
+
+def _distance(one: Tiling, other: Tiling) -> float:
+    return sum(abs(math.log(a / b)) for a, b in zip((*one.tile, *one.comm), (*other.tile, *other.comm), strict=True))
