@@ -28,6 +28,8 @@ class Arch(NamedTuple):
     fixpipe_buffer: int
     generation: int
     """Its __CCE_AICORE__, which also names its cores to bisheng."""
+    step_bytes: int
+    """About what a link moves in the time of a barrier between the ranks and of the first reads after it."""
     tla: bool = False
     """Whether its BlockMmad takes TLA tensors."""
     bisheng_arch: str = "a2"
@@ -56,6 +58,7 @@ ATLAS_A2 = Arch(
     bias_table=KIB,
     fixpipe_buffer=7 * KIB,
     generation=220,
+    step_bytes=192 * KIB,
 )
 ASCEND950 = ATLAS_A2._replace(
     name="ascend950",
@@ -69,6 +72,7 @@ ASCEND950 = ATLAS_A2._replace(
     bias_table=4 * KIB,
     fixpipe_buffer=16 * KIB,
     generation=310,
+    step_bytes=96 * KIB,
     tla=True,
     bisheng_arch="a5",
     soc_type="Ascend950",

@@ -63,7 +63,8 @@ class _Reference:
         factors = [{**rank, **self._factors(a, rank)} for rank, a in zip(ranks, prepared, strict=True)]
         # Only dequant after an exchange of A hands the epilogue its value in fp32.
         kept_as = "fp32" if operator.dequant_to and not pattern.pipeline.computes_first else self._product_type.name
-        multiplied = products(pattern.reference, factors, kept_as, pattern.reduces, exact and not maths.prologue)
+        exact = exact and not maths.prologue
+        multiplied = products(pattern.reference, factors, kept_as, pattern.reduces, exact, operator.ordered)
         for output, rank, (x, expert) in zip(outputs, ranks, multiplied, strict=True):
             output |= (
                 self._apply(maths.epilogue, "d", x, rank, expert)

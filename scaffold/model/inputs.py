@@ -17,7 +17,6 @@ from scaffold.model.operator import Operator
 from scaffold.model.patterns.experts import Routing, route
 from scaffold.model.sizes import Workload
 from scaffold.model.tensors import Tensor
-from scaffold.model.tolerance import terms
 
 _TINY = 2.0**-10
 _WITH_LIMITS = ("min", "max", "clip", "where")
@@ -37,7 +36,7 @@ def make_inputs(
 ) -> list[Arrays]:
     """Different data for each rank, in logical shapes and in each tensor's own element type."""
     rng = np.random.default_rng(seed)
-    depth = workload.k * terms(operator, workload.ranks)
+    depth = workload.k * (workload.ranks if operator.pattern.reduces else 1)
     ranks: list[Arrays] = [{} for _ in range(workload.ranks)]
     if tables := operator.pattern.token_tables:
         owner_sends = operator.pattern.pipeline.computes_first

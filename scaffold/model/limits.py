@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
+from scaffold.model import slots
 from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES, Arch
 from scaffold.model.index import Index, index, product
 from scaffold.model.operator import Operator
@@ -161,7 +162,7 @@ def broken(operator: Operator, workload: Workload, tiling: Tiling, cores: int | 
 
 
 def rounds(operator: Operator, workload: Workload, tiling: Tiling, cores: int | None = None) -> int:
-    """How many times the pipeline turns. More than STAGES reuses a stage; 2 x STAGES reuses each."""
+    """How many times the pipeline turns. 2 x STAGES reuses a stage in either pipeline."""
     values = variables(operator, workload, tiling, cores)
     return -(-operator.pattern.work.evaluate(values) // operator.pattern.pipeline.per_round.evaluate(values))
 
@@ -169,5 +170,7 @@ def rounds(operator: Operator, workload: Workload, tiling: Tiling, cores: int | 
 def buffers(operator: Operator, workload: Workload, tiling: Tiling, cores: int | None = None) -> tuple[BufferUse, ...]:
     values = variables(operator, workload, tiling, cores)
     ub, symmetric = (each.bytes_used(values) for each in conditions(operator) if each.label)
+    if operator.pattern.pipeline.computes_first:
+        symmetric = slots.used_bytes(operator).evaluate(values), SYMMETRIC_BYTES
     cube = cube_buffers(tiling.tile, operator.dtypes[0].size, operator.arch)
     return (*cube, BufferUse("UB", *ub), BufferUse("symmetric", *symmetric))

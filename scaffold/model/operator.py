@@ -66,6 +66,8 @@ class Operator(NamedTuple):
     """The spec's. If it gives none, these suit every tile, and `verify` builds its cases on them."""
     tiling_follows_shape: bool
     """Whether the default tiling comes from the pipeline's rule, and not from `comm` and the first tile."""
+    ordered: bool
+    """Whether the ranks' products must be summed in fp32 and in rank order."""
     gather_output: bool
     experts_per_rank: int
     test_ranks: tuple[int, ...]

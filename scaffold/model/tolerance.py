@@ -15,21 +15,21 @@ from scaffold.model.tensors import Tensor
 ROUNDOFF = {FP16: 2.0**-11, BF16: 2.0**-8}
 
 
-def terms(operator: Operator, ranks: int) -> int:
-    """How many ranks' products add up to one output."""
-    return ranks if operator.pattern.reduces else 1
+def roundings(operator: Operator, ranks: int) -> int:
+    """How often a value as large as the output may be rounded to its type. An ordered sum is rounded at its end."""
+    return ranks if operator.pattern.reduces and not operator.ordered else 1
 
 
 def tolerance(operator: Operator, dtype: DType, ranks: int) -> float:
     """That t.
 
-    A lone product is rounded once. A sum is rounded at every rank, and it and an epilogue can cancel: the rounding of
-    a value of 4 to 8 then shows in a result near zero.
+    A lone product is rounded once. A sum and an epilogue can cancel: the rounding of a value of 4 to 8 then shows in
+    a result near zero.
     """
     if operator.tolerance is not None:
         return operator.tolerance
     cancels = operator.pattern.reduces or operator.maths.programs or operator.reference
-    return (8 + terms(operator, ranks) if cancels else 2) * ROUNDOFF[operator.output_dtype(dtype)]
+    return (8 + roundings(operator, ranks) if cancels else 2) * ROUNDOFF[operator.output_dtype(dtype)]
 
 
 def accepted(

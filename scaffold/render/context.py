@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from scaffold.checkout import Checkout
-from scaffold.model import limits
+from scaffold.model import limits, slots
 from scaffold.model.arch import MAX_RANKS
 from scaffold.model.dtypes import INT32, DType
 from scaffold.model.fills import count_flows
 from scaffold.model.operator import Operator
+from scaffold.model.patterns.base import LONGEST_INTERVAL
 from scaffold.model.tensors import Tensor
 from scaffold.model.tolerance import tolerance
 from scaffold.render import cpp_layout
@@ -119,6 +120,8 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "soc_arguments": f" -soc_type {op.arch.soc_type}" if op.arch.soc_type else "",
         "has_timer": checkout.has_timer,
         "max_ranks": MAX_RANKS,
+        "longest_interval": LONGEST_INTERVAL,
+        "stages_sums": slots.stages_sums(op),
         "conditions": limits.conditions(op),
         "rows_of_d": rows_of_d,
         **tiling_context(op),

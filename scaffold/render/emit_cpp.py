@@ -28,7 +28,7 @@ from scaffold.render.cpp_names import Scope, camel_case, float_literal, scalar_n
 
 BARRIER = "AscendC::PipeBarrier<PIPE_V>();"
 _LOCALS = """blockRows column columns count elements nextCore operands piece pieces resource result resultStride row
-rows scalars source sourceStride tensor top width cores turn turns bandRows"""
+rows scalars source sourceStride tensor top width core cores firstCore turn turns bandRows"""
 """The templates' own variables. A name from the spec gives way to these."""
 _COUNTS = {Shape.FULL: "count", Shape.COLUMN: "COLUMNS", Shape.ROW: "rows", Shape.LANES: "rows * Pieces::LANES"}
 _REDUCTIONS = {"Add": "Sum", "Max": "Max"}

@@ -32,7 +32,7 @@ def maths_context(op: Operator) -> dict[str, Any]:
         "prologue": "Prologue" in passes,
         "row_epilogue": row_epilogue,
         "tile_epilogue": bool(epilogue) and not row_epilogue,
-        "in_bands": op.pattern.pipeline.computes_first and ("Prologue" in passes or row_epilogue),
+        "in_bands": op.pattern.pipeline.computes_first and not op.pattern.grouped and op.works_on_rows,
         "band_tiles": BAND_TILES,
         "needs_expert_column": op.pattern.grouped and any(port.extent == Extent.COLUMN for port in by_tiles),
         "operand_lines": lambda role: [cpp_layout.assignment(line, 8) for line in _operand_lines(op, passes[role])],

@@ -82,6 +82,12 @@ OPERATOR = Record(
         "Layouts of A and B to compile: n is row-major, t column-major. The example runs the first.",
         tuple(TRANSPOSES),
     ),
+    Key(
+        "reduce",
+        Choice(("atomic", "ordered")),
+        "With a pattern that sums: ordered promises fp32 sums in rank order, and atomic allows any order.",
+        "atomic",
+    ),
     Key("gather_output", Flag(), "With allgather_matmul, also output the gathered A.", False),
     Key("experts_per_rank", Integer(1, 256), "With a grouped pattern, the experts on each rank in the example.", 2),
     Key("comm", COMM, "A fixed communication tiling for the example. Without it, the tiling follows the problem."),

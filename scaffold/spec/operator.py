@@ -84,6 +84,10 @@ def _combination_problems(operator: Operator, values: Values) -> Iterator[Proble
         able = ", ".join(name for name, pattern in PATTERNS.items() if pattern.gathered)
         cause = f"{operator.pattern.name} gathers nothing to output."
         yield Problem(cause, f"Drop gather_output; it is for {able}.", values.where("gather_output"))
+    if "reduce" in values.given and not operator.pattern.reduces:
+        able = " and ".join(name for name, pattern in PATTERNS.items() if pattern.reduces)
+        cause = f"{operator.pattern.name} does not sum the ranks' products."
+        yield Problem(cause, f"Drop reduce; it is for {able}.", values.where("reduce"))
     if "experts_per_rank" in values.given and not operator.pattern.grouped:
         cause = f"{operator.pattern.name} has no experts."
         yield Problem(cause, "Drop experts_per_rank, or choose a grouped pattern.", values.where("experts_per_rank"))
@@ -239,6 +243,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         transposes=transposes,
         comm=Comm(0, 0, 0, 0, 0),
         tiling_follows_shape="comm" not in values.places,
+        ordered=values["reduce"] == "ordered",
         gather_output=values["gather_output"],
         experts_per_rank=values["experts_per_rank"],
         test_ranks=test["ranks"],
@@ -296,6 +301,7 @@ def choices(operator: Operator) -> dict[str, Any]:
         "epilogue": list(operator.epilogue),
         "tiles": [tile._asdict() for tile in operator.tiles],
         "transposes": [TRANSPOSE_NAMES[layouts] for layouts in operator.transposes],
+        **({"reduce": "ordered"} if operator.ordered else {}),
         **({"experts_per_rank": operator.experts_per_rank} if operator.pattern.grouped else {}),
         **({} if operator.tiling_follows_shape else {"comm": operator.comm._asdict()}),
         "test": {"ranks": list(operator.test_ranks)},

@@ -203,10 +203,11 @@ class Planner(NamedTuple):
         return self.near(2 * tile.m + 37, tile.n + 43, tile.k + tile.l0_k + 7, ranks, transposes)
 
     def deep(self, ranks: int, dtype: DType, tiling: Tiling, transposes: tuple[bool, bool] | None = None) -> Case:
-        """The fewest rows with which every workspace stage is used again."""
+        """The fewest rows with which a stage is used again."""
         op, tile = self.operator, tiling.tile
-        # `rounds` is for the worst routing of tokens, and a random one spreads them over the ranks.
-        rounds = 2 * limits.STAGES * (min(ranks, 3) if op.pattern.grouped else 1)
+        # Where flows go in rounds, the count is for the worst routing, and a random one spreads them over the ranks.
+        spread = op.pattern.grouped and not op.pattern.pipeline.computes_first
+        rounds = 2 * limits.STAGES * (min(ranks, 3) if spread else 1)
         # With three tiles in a row, rounds end in the middle of a band of rows.
         n = (2 if op.works_on_rows else 1) * tile.n + 43
         workloads = (self.near(m, n, 23, ranks, transposes) for m in count(37, tile.m))

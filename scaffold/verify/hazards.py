@@ -8,7 +8,7 @@ from itertools import count, product
 from math import gcd, prod
 from typing import NamedTuple
 
-from scaffold.model import limits
+from scaffold.model import limits, slots
 from scaffold.model.arch import MAX_RANKS
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import RANKS_DIVIDE_M
@@ -193,7 +193,7 @@ class _Maker:
             m = 3 * self._ranks * op.experts_per_rank if op.pattern.grouped else self._rows(3)
             tiling = self._planner.tiling(tile, interval=1)
             workloads = (op.workload(m, n, 19, self._ranks) for n in count(43, tile.n))
-            n = self._planner.with_rounds(workloads, tiling, limits.STAGES + 1).n
+            n = self._planner.with_rounds(workloads, tiling, slots.STAGES + 1).n
         else:
             m, n = self._rows(limits.STAGES * tile.m + 5), 27
         yield Hazard(what, self._case(m, n, 19, routing=Routing.EVERY_EXPERT, interval=1, npu_split=1))

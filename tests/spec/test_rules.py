@@ -91,6 +91,7 @@ def test_names_derive_as_upstream_spells_them_and_can_be_overridden():
         ("epilogue: [bias, bias]", "has bias twice"),
         ("output_dtype: bf16", "it is for int8"),
         ("gather_output: true", "it is for allgather_matmul"),
+        ("pattern: matmul_alltoall\nreduce: ordered", "it is for matmul_allreduce and matmul_reduce_scatter"),
         ("experts_per_rank: 4", "has no experts"),
         ("names: {class: 'a; b'}", "cannot be the class name"),
         (
@@ -131,7 +132,7 @@ def test_explain_gives_shapes_and_buffers(cli, tmp_path):
     facts = json.loads(cli("explain", spec, "--format", "json").stdout)
     assert [tensor["dims"] for tensor in facts["tensors"]] == [[1680, 768], [768, 1280], [420, 1280]]
     used = {use["name"]: use["needed"] for use in facts["tiles"][0]["buffers"]}
-    assert used == {"L1": 196608, "L0A": 16384, "L0B": 32768, "L0C": 32768, "UB": 16384, "symmetric": 1966080}
+    assert used == {"L1": 196608, "L0A": 16384, "L0B": 32768, "L0C": 32768, "UB": 16384, "symmetric": 2949120}
     assert "No tile has m = 128" in cli("explain", spec).stdout
 
 

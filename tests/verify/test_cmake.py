@@ -108,7 +108,8 @@ def test_a_launcher_in_a_file_that_cmake_does_not_compile_fails(edit, recipe):
 
 def test_a_definition_that_changes_the_result_fails(edit, verify):
     edit(LISTS, "CATLASS_ARCH=2201", "CATLASS_ARCH=2201 SKIP_DELIVERY")
-    edit(KERNEL, "Deliver(params, round);", "\n#ifndef SKIP_DELIVERY\nDeliver(params, round);\n#endif\n")
+    store = "AscendC::DataCopyPad(result, rounded, store);"
+    edit(KERNEL, store, f"\n#ifndef SKIP_DELIVERY\n{store}\n#endif\n")
     code, _, operator = verify("--case", EXAMPLE_CASE)
     assert (code, operator["faults"], operator["cases"][0]["verdict"]) == (1, [], "failed")
 

@@ -23,7 +23,7 @@ def test_slips_that_compute_the_right_result_fail_with_their_lines(edit, verify)
         "host-function": edit(KERNEL, "CATLASS_DEVICE static uint32_t RoundCount", "static uint32_t RoundCount"),
         "address-space": edit(KERNEL, "reinterpret_cast<__gm__ ", "reinterpret_cast<"),
         "double": edit(KERNEL, CUBE, f"{CUBE} double wide = params.rankIdx;") + 1,
-        "stack": edit(KERNEL, "Deliver(params, round);", "Deliver(params, round); char large[65536]; large[0] = 1;"),
+        "stack": edit(KERNEL, "uint32_t movers = ", "char large[65536]; large[0] = 1; uint32_t movers = "),
         "standard-library": edit(KERNEL, VECTOR, f"{VECTOR} std::vector<int> values(2);") + 1,
     }
     code, report, operator = verify("--case", EXAMPLE_CASE)

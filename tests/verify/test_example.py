@@ -139,7 +139,7 @@ def test_a_flag_left_set_fails_a_generated_operator_and_is_a_warning_for_another
     line = edit(
         kernel, "Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_MTE3>", "Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_MTE3>"
     )
-    edit(kernel, "if (roundIdx + STAGES < RoundCount(params))", "if (true)")
+    edit(kernel, "if (step + STAGES < rounds)", "if (true)")
     code, _, operator = verify("--backend", "sim", "--case", EXAMPLE_CASE)
     assert (code, operator["cases"][0]["faults"][0]["kind"]) == (1, "flag-left-set")
 

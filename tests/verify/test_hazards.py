@@ -124,7 +124,7 @@ def test_ranks_given_by_hand_are_the_only_ones_and_the_rest_are_named(small_orig
 def test_slips_that_show_only_at_real_sizes_fail_there(tree):
     kernel = tree / KERNEL
     replace_in(kernel, "tile.columns, params.problemShape.k()}", "tile.columns, Min(params.problemShape.k(), 1024U)}")
-    replace_in(kernel, "peers = params.rankSize - 1;", "peers = Min(params.rankSize - 1, 3U);")
+    replace_in(kernel, "rank < ranks;", "rank < Min(ranks, 4U);")
     # The last of several bands of 7 tile columns starts one column early.
     slip = "(coord.n() - (coord.n() >= 7 && coord.n() / 7 == (tiles.loopsMN.column() - 1) / 7)) * TILE_N"
     replace_in(kernel, "coord.n() * TILE_N", slip)

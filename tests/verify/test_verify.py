@@ -36,10 +36,10 @@ def test_counters_and_the_trace_describe_one_launch(verify, tmp_path):
     code, _, operator = verify(*SIM, "--case", ONE_CASE, "--trace", tmp_path / "trace.json")
     (case,) = operator["cases"]
     assert code == 0
-    # Two tiles on each of two ranks. Each rank fetches its own tile from the peer, and then the peer's sum.
+    # Two tiles on each of two ranks. Each rank reads the peer's whole product, and sums it all itself.
     assert case["counters"] == {
         "mmads": 4,
-        "barriers": 3,
+        "barriers": 2,
         "cube_read_bytes": 2 * (130 * 40 + 2 * 40 * 70) * 2,
         "links": [{"from": 0, "to": 1, "bytes": 130 * 70 * 2}, {"from": 1, "to": 0, "bytes": 130 * 70 * 2}],
     }

@@ -130,12 +130,18 @@ def joined(parts: Sequence[Bounded]) -> Bounded:
 
 
 def products(
-    reference: Callable[[list[Any]], list[Any]], ranks: list[Any], dtype: str, sums: bool, exact: bool = False
+    reference: Callable[[list[Any]], list[Any]],
+    ranks: list[Any],
+    dtype: str,
+    sums: bool,
+    exact: bool = False,
+    ordered: bool = False,
 ) -> list[tuple[Bounded, Any]]:
     """Each rank's product as its epilogue gets it, in `dtype`, and with experts each row's expert.
 
     `reference` is the pattern's, and each rank's `lhs` is Bounded. `sums` says that the pattern adds up the ranks'
-    products. With `exact`, the inputs are small whole numbers, whose sums nothing rounds.
+    products, and `ordered` that it does so in float32 and in rank order. With `exact`, the inputs are small whole
+    numbers, whose sums nothing rounds.
     """
 
     def routed(group: list[Any], lhs: Callable[[Bounded], Any], rhs: Callable[[Any], Any]) -> list[Any]:
@@ -163,8 +169,8 @@ def products(
     for rank in ranks:
         part = multiplied([rank])[0][0]
         total, size = total + part, Bounded(size.value + np.abs(part.value))
-    # Each partial sum before the last is rounded too, and none is larger than the terms of one sign together.
-    roundoff = {"fp16": 2.0**-11, "bf16": 2.0**-8}[dtype]
+    # Each partial sum before the last may be rounded too, and none is larger than the terms of one sign together.
+    roundoff = 0.0 if ordered else {"fp16": 2.0**-11, "bf16": 2.0**-8}[dtype]
     largest = 0.55 * (size.value + np.abs(total.value)) + np.float32(2.0**-14 * (dtype == "fp16")) * (size.value > 0)
     total = stored(total.widened(max(len(ranks) - 2, 0) * roundoff * largest), dtype)
     numbered = [{**rank, "lhs": np.arange(len(total.value))[:, None], "rhs": np.eye(1, dtype=int)} for rank in ranks]

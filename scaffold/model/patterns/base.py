@@ -27,12 +27,14 @@ class Pipeline(NamedTuple):
     conditions: tuple[Condition, ...] = ()
 
 
+LONGEST_INTERVAL = 16
+"""A generated kernel that computes first takes a larger commInterval as this one, so that its stages always fit."""
 COMPUTE_FIRST = Pipeline(
     "compute_first",
     computes_first=True,
     stage_bytes=index("cores * interval * m0 * n0 * size"),
     int8_stage_bytes=index("cores * interval * m0 * n0 * 4"),
-    per_round=index("cores * interval"),
+    per_round=index("cores * min(interval, longest)", longest=LONGEST_INTERVAL),
     conditions=(Condition.of("m0 % blockM == 0", "commBlockM must divide the tile's m", "comm.block_m"),),
 )
 COMMUNICATE_FIRST = Pipeline(
@@ -61,6 +63,8 @@ class Pattern(NamedTuple):
     """
     conditions: tuple[Condition, ...] = ()
     reduces: bool = False
+    shares_sums: bool = False
+    """Whether every rank needs the whole sum, so that the ranks may each sum a part and then exchange those."""
     experts_of_a: tuple[Index, ...] = ()
     experts_of_d: tuple[Index, ...] = ()
     """With experts: how many the rows of A, and of D, are sorted by. A per-column tensor has a row for each."""
@@ -71,11 +75,6 @@ class Pattern(NamedTuple):
 
     expert_of_a_rows: Callable[[Arrays], np.ndarray] | None = None
     """For patterns with experts: from a rank's token tables, the expert of each token in its A."""
-
-    @property
-    def deals_tiles(self) -> bool:
-        """Whether each rank has a run of the product's rows, so that a tile's number says whose run it is in."""
-        return "ranks" in self.work.variables
 
     @property
     def grouped(self) -> bool:
@@ -91,5 +90,6 @@ def result(rows: str) -> Tensor:
     return Tensor("d", shape(rows, "n"), Element.OUTPUT, "result", "结果", is_output=True, stem="output_{rank}")
 
 
-def tiles_of(rows: str, times: str = "1") -> Index:
-    return index(f"{times} * (({rows} + m0 - 1) / m0) * ((n + n0 - 1) / n0)")
+TILES = index("ceil_div(m, m0) * ceil_div(n, n0)")
+TILES_OF_SHARES = index("((ranks - 1) / max(1, m0 / (m / ranks)) + 1) * ceil_div(m / ranks, m0) * ceil_div(n, n0)")
+"""Each rank's share of the rows is tiled by itself, unless several fit in one tile."""

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from scaffold.model.index import index
 from scaffold.model.lazy import Arrays, np
-from scaffold.model.patterns.base import COMPUTE_FIRST, Pattern
+from scaffold.model.patterns.base import COMPUTE_FIRST, TILES, Pattern
 from scaffold.model.patterns.experts import CONDITIONS, TENSORS, split_rows, tables_of
 from scaffold.model.tensors import shape
 
@@ -38,7 +37,7 @@ PATTERN = Pattern(
     summary_zh="分组 Matmul 后接 AllToAllV",
     maths="D = for each expert e, on its rank r: (A[r]'s tokens for e that came from this rank) x B[r][e]",
     tensors=TENSORS,
-    work=index("ranks * ((m + m0 - 1) / m0 + experts / ranks - 1) * ((n + n0 - 1) / n0)"),
+    work=TILES,  # With all M rows in use. Each expert may add a ragged row of tiles.
     reference=reference,
     conditions=CONDITIONS,
     experts_of_a=shape("experts / ranks"),

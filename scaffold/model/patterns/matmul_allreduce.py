@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from scaffold.model.lazy import Arrays, np
-from scaffold.model.patterns.base import COMPUTE_FIRST, A, B, Pattern, result, tiles_of
+from scaffold.model.patterns.base import COMPUTE_FIRST, TILES, A, B, Pattern, result
 
 
 def reference(ranks: list[Arrays]) -> list[Arrays]:
@@ -18,7 +18,8 @@ PATTERN = Pattern(
     summary_zh="Matmul 后接 AllReduce",
     maths="D = sum over ranks r of A[r] x B[r]",
     tensors=(A, B, result("m")),
-    work=tiles_of("m"),
+    work=TILES,
     reference=reference,
     reduces=True,
+    shares_sums=True,
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from scaffold.model.lazy import Arrays, np
-from scaffold.model.patterns.base import COMPUTE_FIRST, RANKS_DIVIDE_M, A, B, Pattern, result, tiles_of
+from scaffold.model.patterns.base import COMPUTE_FIRST, RANKS_DIVIDE_M, TILES_OF_SHARES, A, B, Pattern, result
 
 
 def reference(ranks: list[Arrays]) -> list[Arrays]:
@@ -18,7 +18,7 @@ PATTERN = Pattern(
     summary_zh="Matmul 后接 AllToAll",
     maths="D = this rank's share of the rows of each A[r] x B[r], stacked in rank order",
     tensors=(A, B, result("m")),
-    work=tiles_of("m / ranks", times="ranks"),
+    work=TILES_OF_SHARES,
     reference=reference,
     conditions=(RANKS_DIVIDE_M,),
 )

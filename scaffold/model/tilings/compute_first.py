@@ -7,14 +7,16 @@ from scaffold.model.tilings.rule import Definition, define
 
 
 def rule(op: Operator) -> list[Definition]:
-    rows = "m / ranks" if op.pattern.deals_tiles and not op.pattern.grouped else "m"
+    down, across = op.pattern.work.operands
     return [
-        define("tiles", "work", work=op.pattern.work),
-        define("waves", "ceil_div(tiles, cores)"),
-        define("interval", "min(ceil_div(waves, 8), 4)", "Every round costs barriers, and nothing hides the last one."),
+        define("tilesDown", "down", down=down),
+        define("waves", "ceil_div(tilesDown * across, cores)", across=across),
+        define(
+            "interval", "min(max(2, waves / 16), 4)", "Every round costs a barrier, and nothing hides the last one."
+        ),
         define("blockM", "gcd(m0, 64)"),
         define("tileM", "min(blockM, ubRows)"),
         define("dataSplit", "min(cores, 16)"),
         define("npuSplit", "1"),
-        define("cost", f"waves * (min({rows}, m0) + min(n, n0))", "What the busiest cube core loads."),
+        define("cost", "waves * (min(m, m0) + min(n, n0))", "What the busiest cube core loads."),
     ]

@@ -191,10 +191,10 @@ class PlainAllReduceOperator : public CatccosOperator
         const uint64_t m = tiling.m;
         const uint64_t n = tiling.n;
         const uint64_t cores = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
-        const uint64_t tiles = 1 * ((m + m0 - 1) / m0) * ((n + n0 - 1) / n0);
-        const uint64_t waves = (tiles + cores - 1) / cores;
-        // Every round costs barriers, and nothing hides the last one.
-        const uint64_t interval = std::min<uint64_t>((waves + 8 - 1) / 8, 4);
+        const uint64_t tilesDown = (m + m0 - 1) / m0;
+        const uint64_t waves = (tilesDown * ((n + n0 - 1) / n0) + cores - 1) / cores;
+        // Every round costs a barrier, and nothing hides the last one.
+        const uint64_t interval = std::min<uint64_t>(std::max<uint64_t>(2, waves / 16), 4);
         const uint64_t blockM = std::gcd(m0, 64);
         const uint64_t tileM = std::min<uint64_t>(blockM, ubRows);
         const uint64_t dataSplit = std::min<uint64_t>(cores, 16);

@@ -197,16 +197,17 @@ class W8a8SequenceParallelProjectionOperator : public CatccosOperator
         const uint64_t n = tiling.n;
         const uint64_t ranks = tiling.rankSize;
         const uint64_t cores = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
-        const uint64_t tiles = ranks * ((m / ranks + m0 - 1) / m0) * ((n + n0 - 1) / n0);
-        const uint64_t waves = (tiles + cores - 1) / cores;
-        // Every round costs barriers, and nothing hides the last one.
-        const uint64_t interval = std::min<uint64_t>((waves + 8 - 1) / 8, 4);
+        const uint64_t tilesDown =
+            ((ranks - 1) / std::max<uint64_t>(1, m0 / (m / ranks)) + 1) * ((m / ranks + m0 - 1) / m0);
+        const uint64_t waves = (tilesDown * ((n + n0 - 1) / n0) + cores - 1) / cores;
+        // Every round costs a barrier, and nothing hides the last one.
+        const uint64_t interval = std::min<uint64_t>(std::max<uint64_t>(2, waves / 16), 4);
         const uint64_t blockM = std::gcd(m0, 64);
         const uint64_t tileM = std::min<uint64_t>(blockM, ubRows);
         const uint64_t dataSplit = std::min<uint64_t>(cores, 16);
         const uint64_t npuSplit = 1;
         // What the busiest cube core loads.
-        const uint64_t cost = waves * (std::min<uint64_t>(m / ranks, m0) + std::min<uint64_t>(n, n0));
+        const uint64_t cost = waves * (std::min<uint64_t>(m, m0) + std::min<uint64_t>(n, n0));
 
         tiling.commInterval = interval;
         tiling.commTileM = tileM;

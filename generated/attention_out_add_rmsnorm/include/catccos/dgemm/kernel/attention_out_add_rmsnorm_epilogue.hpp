@@ -131,7 +131,10 @@ class AttentionOutAddRmsnormEpilogue
         CATLASS_DEVICE Operands() {}
     };
 
-    CATLASS_DEVICE explicit AttentionOutAddRmsnormEpilogue(Resource &resource)
+    // The vector cores from `firstCore` on share the work.
+    CATLASS_DEVICE explicit AttentionOutAddRmsnormEpilogue(Resource &resource, uint32_t firstCore = 0)
+        : core(AscendC::GetBlockIdx() - firstCore),
+          cores(AscendC::GetBlockNum() * AscendC::GetSubBlockNum() - firstCore)
     {
         // From the top of UB down, because CommBlock takes the bottom. The host class checks that the two fit.
         // Ascend C keeps the last 8 KiB as scratch, for instructions such as Select.
@@ -160,13 +163,12 @@ class AttentionOutAddRmsnormEpilogue
         AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
     }
 
-    // Every vector core of the rank calls this with the same bands, and takes its turns at ROWS rows of them. The turns
-    // go on from band to band, so that small bands still load the cores evenly.
+    // Each of those cores calls this with the same bands, and takes its turns at ROWS rows of them. The turns go on
+    // from band to band, so that small bands still load the cores evenly.
     CATLASS_DEVICE void operator()(Operands const &operands, uint32_t bandRows)
     {
-        uint32_t cores = AscendC::GetBlockNum() * AscendC::GetSubBlockNum();
         uint32_t turns = CeilDiv<ROWS>(bandRows);
-        for (uint32_t turn = (AscendC::GetBlockIdx() + cores - nextCore) % cores; turn < turns; turn += cores)
+        for (uint32_t turn = (core + cores - nextCore) % cores; turn < turns; turn += cores)
         {
             uint32_t row = turn * ROWS;
             Compute(operands, row, bandRows - row < ROWS ? bandRows - row : ROWS);
@@ -303,7 +305,9 @@ class AttentionOutAddRmsnormEpilogue
     AscendC::LocalTensor<float> gamma;
     AscendC::LocalTensor<ElementD> hRounded;
 
-    // The vector core that has the next turn.
+    // This core's number among those that share the work, how many they are, and which of them has the next turn.
+    uint32_t core;
+    uint32_t cores;
     uint32_t nextCore{0};
 };
 

@@ -20,9 +20,10 @@ namespace Catccos::DGemm::Kernel
 // Matmul, then AllReduce:
 //   D = sum over ranks r of A[r] x B[r]
 //
-// The product's tiles are numbered so that tile t belongs to rank t % rankSize, and they go in rounds of commInterval
-// tiles for each cube core. A round fills one stage of the symmetric buffer, a TILE_M x TILE_N slot for each tile.
-// While the vector cores of all ranks drain that stage, the cube cores fill the next.
+// The product's tiles go in rounds of commInterval tiles for each cube core. A round fills one stage of the symmetric
+// buffer, a TILE_M x TILE_N slot for each tile. The vector cores of all ranks go in steps, with one barrier in each:
+// step s reads the stages of round s from the peers, while the cube cores are up to STAGES rounds ahead.
+// The ranks' products are summed in UB, in fp32 and in rank order, and the sum is rounded once.
 template <class BlockMmad_, class BlockMmadScheduler_, class BlockComm_, class ElementD_, uint32_t STAGES_>
 class PlainAllReduce
 {
@@ -123,14 +124,15 @@ class PlainAllReduce
     CATLASS_DEVICE void operator()<AscendC::AIC>(Params &params)
     {
         BlockMmad blockMmad(resource);
-        for (uint32_t roundIdx = 0; roundIdx < RoundCount(params); ++roundIdx)
+        uint32_t tiles = TileCount(params);
+        for (uint32_t roundIdx = 0; roundIdx < RoundCount(params, tiles); ++roundIdx)
         {
             if (roundIdx >= STAGES)
             {
-                // The stage still holds an earlier round until the vector cores have done with it.
+                // The stage may hold an earlier round until all ranks have done with it.
                 Catlass::Arch::CrossCoreWaitFlag(stageFree[roundIdx % STAGES]);
             }
-            TakeTiles(blockMmad, params, RoundAt(params, roundIdx), AscendC::GetBlockIdx());
+            TakeTiles(blockMmad, params, RoundAt(params, tiles, roundIdx), AscendC::GetBlockIdx());
             // On the FIX pipe, so that the flag rises only after this core's tiles are in memory.
             Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_FIX>(stageFull[roundIdx % STAGES]);
         }
@@ -141,25 +143,38 @@ class PlainAllReduce
     template <>
     CATLASS_DEVICE void operator()<AscendC::AIV>(Params &params)
     {
-        for (uint32_t roundIdx = 0; roundIdx < RoundCount(params); ++roundIdx)
+        uint32_t tiles = TileCount(params);
+        uint32_t rounds = RoundCount(params, tiles);
+        // The last step reads from no peer. Its barrier keeps the next launch off the stages while a peer reads them.
+        uint32_t steps = rounds + Lag(params);
+        for (uint32_t step = 0; step < steps; ++step)
         {
-            Round round = RoundAt(params, roundIdx);
-            // This core's own cube core has stored its tiles.
-            Catlass::Arch::CrossCoreWaitFlag(stageFull[roundIdx % STAGES]);
-            // So has every other, on every rank.
+            if (step < rounds)
+            {
+                // This core's own cube core has stored its tiles.
+                Catlass::Arch::CrossCoreWaitFlag(stageFull[step % STAGES]);
+            }
+            // So has every other, on every rank, and all have finished the step before.
             aclshmemx_barrier_all_vec();
-            Reduce(params, round);
-            // Every rank has finished the sums of its own tiles, which all the others now read.
-            aclshmemx_barrier_all_vec();
-            Deliver(params, round);
-            // No rank may refill the stage, in this launch or the next, while a peer still reads it.
-            aclshmemx_barrier_all_vec();
-            if (roundIdx + STAGES < RoundCount(params))
+            if (step + STAGES < rounds)
             {
                 // Only if a later round waits for it: a flag left set would carry over into the next launch.
-                Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_MTE3>(stageFree[roundIdx % STAGES]);
+                Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_MTE3>(stageFree[step % STAGES]);
+            }
+
+            // Both vector cores of the first commCores cube cores move data.
+            uint32_t movers = 2 * params.commCores;
+            if (AscendC::GetBlockIdx() < movers)
+            {
+                Sum(params, RoundAt(params, tiles, step), movers);
+                if (step > 0 && !SumsAll(params))
+                {
+                    Deliver(params, RoundAt(params, tiles, step - 1), movers);
+                }
             }
         }
+        // No TPipe is left to drain the pipes when the kernel returns.
+        AscendC::PipeBarrier<PIPE_ALL>();
     }
 
    private:
@@ -172,6 +187,11 @@ class PlainAllReduce
         uint32_t columns;
     };
 
+    // The stage that the peers read, and those of the rounds that the cube cores may be ahead by.
+    static constexpr uint32_t SLOT_STAGES = STAGES + 1;
+    // A longer round saves next to no barriers' time, and its stages might not fit.
+    static constexpr uint32_t LONGEST_INTERVAL = 16;
+
     // Tile numbers from `first` up to `end`.
     struct Round
     {
@@ -179,72 +199,106 @@ class PlainAllReduce
         uint32_t end;
     };
 
-    // A tile in the stage of rank `source` that goes into this rank's D.
+    // Rows of a tile's slot on rank `source`, from its row `first` on, and the block of D that they give.
     struct Arrival
     {
         uint32_t tileIdx;
+        uint32_t first;
         uint32_t source;
+        Tile block;
     };
+
+    // About what a link moves in the time of one step's barrier and first reads.
+    static constexpr uint64_t STEP_BYTES = 192 * 1024;
+
+    // Usually each rank sums a part of a round, and in the next step reads the other parts from their ranks. Summing it
+    // all on every rank saves that step, and adds (ranks - 2) / ranks of the product to each link. That pays on two
+    // ranks, and at decode sizes, which then take only two barriers. The sums are the same either way.
+    CATLASS_DEVICE static bool SumsAll(Params const &params)
+    {
+        uint64_t bytes = uint64_t{params.problemShape.m()} * params.problemShape.n() * sizeof(ElementD);
+        bool small = TileCount(params) <= TilesPerRound(params) && bytes - 2 * bytes / params.rankSize <= STEP_BYTES;
+        return params.rankSize <= 2 || small;
+    }
+
+    // How many steps read a round from the peers.
+    CATLASS_DEVICE static uint32_t Lag(Params const &params) { return SumsAll(params) ? 1 : 2; }
 
     CATLASS_DEVICE static uint32_t TileCount(Params const &params)
     {
         return TilesOf(params, params.problemShape.m()).GetCoreLoops();
     }
 
-    // Where a tile is in this rank's product.
+    // Where a tile is in this rank's product, and in D.
     CATLASS_DEVICE static Tile Produced(Params const &params, uint32_t tileIdx)
     {
         return TileAt(TilesOf(params, params.problemShape.m()), tileIdx);
     }
 
-    // D takes every tile, from the rank that summed it. Ranks start at different tiles, to keep every link busy.
-    CATLASS_DEVICE static uint32_t ArrivalCount(Params const &, Round const &round) { return round.end - round.first; }
-
-    CATLASS_DEVICE static Arrival Arriving(Params const &params, Round const &round, uint32_t nth)
+    // D takes every task of a round, from the rank that summed it.
+    CATLASS_DEVICE static uint32_t ArrivalCount(Params const &params, Round const &round)
     {
-        uint32_t tileIdx = round.first + (params.rankIdx + nth) % ArrivalCount(params, round);
-        return Arrival{tileIdx, tileIdx % params.rankSize};
+        return (round.end - round.first) * CeilDiv(Min(params.problemShape.m(), TILE_M), BlockRows(params));
     }
 
-    // Where a tile goes in D.
-    CATLASS_DEVICE static Tile Delivered(Params const &params, Arrival const &arrival)
+    // Neighbouring tasks are summed by different ranks, to keep every link busy.
+    CATLASS_DEVICE static Arrival Arriving(Params const &params, Round const &round, uint32_t task)
     {
-        return Produced(params, arrival.tileIdx);
+        uint32_t tiles = round.end - round.first;
+        uint32_t tileIdx = round.first + task % tiles;
+        Arrival whole{tileIdx, 0, SumsAll(params) ? params.rankIdx : task % params.rankSize, Produced(params, tileIdx)};
+        return RowsOf(whole, task / tiles * BlockRows(params), BlockRows(params));
+    }
+
+    // How many of those tasks this rank sums, and the nth of them.
+    CATLASS_DEVICE static uint32_t SumCount(Params const &params, Round const &round)
+    {
+        uint32_t tasks = ArrivalCount(params, round);
+        return SumsAll(params) ? tasks : (tasks + params.rankSize - 1 - params.rankIdx) / params.rankSize;
+    }
+
+    CATLASS_DEVICE static Arrival Summed(Params const &params, Round const &round, uint32_t nth)
+    {
+        return Arriving(params, round, SumsAll(params) ? nth : nth * params.rankSize + params.rankIdx);
     }
 
     CATLASS_DEVICE static uint32_t TilesPerRound(Params const &params)
     {
-        return AscendC::GetBlockNum() * params.commInterval;
+        return AscendC::GetBlockNum() * Min(params.commInterval, LONGEST_INTERVAL);
     }
 
-    CATLASS_DEVICE static uint32_t RoundCount(Params const &params)
+    CATLASS_DEVICE static uint32_t RoundCount(Params const &params, uint32_t tiles)
     {
-        return CeilDiv(TileCount(params), TilesPerRound(params));
+        return CeilDiv(tiles, TilesPerRound(params));
     }
 
-    CATLASS_DEVICE static Round RoundAt(Params const &params, uint32_t roundIdx)
+    // The rounds after the last one are empty.
+    CATLASS_DEVICE static Round RoundAt(Params const &params, uint32_t tiles, uint32_t roundIdx)
     {
-        uint32_t first = roundIdx * TilesPerRound(params);
-        return Round{first, Min(first + TilesPerRound(params), TileCount(params))};
-    }
-
-    // How many of a round's tiles belong to this rank, and the number of the nth of them.
-    CATLASS_DEVICE static uint32_t OwnCount(Params const &params, Round const &round)
-    {
-        uint32_t first = OwnTile(params, round, 0);
-        return first < round.end ? CeilDiv(round.end - first, params.rankSize) : 0;
-    }
-
-    CATLASS_DEVICE static uint32_t OwnTile(Params const &params, Round const &round, uint32_t nth)
-    {
-        uint32_t skipped = (params.rankIdx + params.rankSize - round.first % params.rankSize) % params.rankSize;
-        return round.first + skipped + nth * params.rankSize;
+        uint32_t first = Min(roundIdx * TilesPerRound(params), tiles);
+        return Round{first, Min(first + TilesPerRound(params), tiles)};
     }
 
     // Where a row of a tile's slot is, in elements from the start of the stages. It is the same on every rank.
     CATLASS_DEVICE static int64_t SlotOffset(Params const &params, uint32_t tileIdx, uint32_t row)
     {
-        return (int64_t{tileIdx % (STAGES * TilesPerRound(params))} * TILE_M + row) * TILE_N;
+        return (int64_t{tileIdx % (SLOT_STAGES * TilesPerRound(params))} * TILE_M + row) * TILE_N;
+    }
+
+    CATLASS_DEVICE static int64_t SlotElements(Params const &params)
+    {
+        return int64_t{SLOT_STAGES * TilesPerRound(params)} * TILE_M * TILE_N;
+    }
+
+    // The sums have slots of their own, behind the stages.
+    CATLASS_DEVICE static GM_ADDR Sums(Params const &params)
+    {
+        return params.ptrSymmetric + SlotElements(params) * sizeof(ElementD);
+    }
+
+    CATLASS_DEVICE static GM_ADDR OnRank(GM_ADDR symmetric, uint32_t rank)
+    {
+        return reinterpret_cast<GM_ADDR>(aclshmem_ptr(symmetric, rank));
     }
 
     // Up to `rows` rows of a tile, from its row `first` on. There may be none.
@@ -255,81 +309,165 @@ class PlainAllReduce
         return tile;
     }
 
+    CATLASS_DEVICE static Arrival RowsOf(Arrival const &arrival, uint32_t first, uint32_t rows)
+    {
+        return Arrival{arrival.tileIdx, arrival.first + first, arrival.source, RowsOf(arrival.block, first, rows)};
+    }
+
+    // A task is commBlockM rows of a tile.
+    CATLASS_DEVICE static uint32_t BlockRows(Params const &params) { return params.comm.BlockShape().row(); }
+
     // Hands `worker` the tiles of the round that fall to one cube core.
     template <class Worker>
     CATLASS_DEVICE void TakeTiles(Worker &worker, Params const &params, Round const &round, uint32_t cubeIdx)
     {
         for (uint32_t tileIdx = round.first + cubeIdx; tileIdx < round.end; tileIdx += AscendC::GetBlockNum())
         {
-            Work(worker, params, tileIdx);
+            Work(worker, params, tileIdx, Produced(params, tileIdx));
         }
     }
 
-    CATLASS_DEVICE static void Work(BlockMmad &blockMmad, Params const &params, uint32_t tileIdx)
+    CATLASS_DEVICE static void Work(BlockMmad &blockMmad, Params const &params, uint32_t tileIdx, Tile const &tile)
     {
-        Tile tile = Produced(params, tileIdx);
         auto gmA = Global<ElementA>(params.ptrA, params.layoutA.GetOffset(MatrixCoord{tile.row, 0U}));
         auto gmSlot = Global<ElementC>(params.ptrSymmetric, SlotOffset(params, tileIdx, 0));
         Multiply(blockMmad, params, tile, gmA, params.layoutA, gmSlot, RowMajor{TILE_M, TILE_N});
     }
 
-    // Adds every peer's copy of this rank's tiles onto its own, in its own stage. A task is commBlockM rows of a tile.
-    CATLASS_DEVICE void Reduce(Params const &params, Round const &round)
+    // Where a block is delivered to.
+    CATLASS_DEVICE static AscendC::GlobalTensor<ElementD> Destination(Params const &params, Tile const &block)
     {
-        if (!Communicates(params))
-        {
-            return;
-        }
-        uint32_t tiles = OwnCount(params, round);
-        uint32_t blockRows = params.comm.BlockShape().row();
-        uint32_t peers = params.rankSize - 1;
-        BlockComm blockComm(resource, params.comm);
-        AscendC::SetAtomicAdd<ElementD>();
-        blockComm.InitBlockLoop();
-        for (uint32_t task = CubeIdx(); task < tiles * (TILE_M / blockRows); task += params.commCores)
-        {
-            uint32_t tileIdx = OwnTile(params, round, task % tiles);
-            uint32_t first = task / tiles * blockRows;
-            Tile block = RowsOf(Produced(params, tileIdx), first, blockRows);
-            MatrixCoord shape{block.rows, block.columns};
-            RowMajor layoutSlot{block.rows, block.columns, TILE_N};
-            auto gmSlot = Global<ElementD>(params.ptrSymmetric, SlotOffset(params, tileIdx, first));
-            for (uint32_t step = 0; step < peers; ++step)
-            {
-                // Tasks start at different peers, to keep every link busy.
-                uint32_t peer = (params.rankIdx + 1 + (task + step) % peers) % params.rankSize;
-                blockComm(gmSlot, layoutSlot, gmSlot, layoutSlot, shape, peer);
-            }
-        }
-        // From here on, this core's loads wait for its sums to land.
-        blockComm.FinalizeBlockLoop();
-        AscendC::SetAtomicNone();
+        return Global<ElementD>(params.ptrD, params.layoutD.GetOffset(MatrixCoord{block.row, block.column}));
     }
 
-    // Brings the round's finished tiles into D. A task is commBlockM rows of a tile.
-    CATLASS_DEVICE void Deliver(Params const &params, Round const &round)
+    // Adds up all ranks' copies of some rows of a slot. It uses UB from address 0, while no other block is using any.
+    class BlockSum
     {
-        if (!Communicates(params))
+        static constexpr uint32_t ELEMENTS = 4096;
+
+       public:
+        // The most rows that it takes at a time.
+        static constexpr uint32_t ROWS = ELEMENTS / TILE_N;
+
+        CATLASS_DEVICE explicit BlockSum(Catlass::Arch::Resource<ArchTag> &resource)
         {
-            return;
+            total = resource.ubBuf.template GetBufferByByte<float>(0);
+            term = total[ELEMENTS];
+            rounded = resource.ubBuf.template GetBufferByByte<ElementD>(2 * ELEMENTS * sizeof(float));
+            copies = rounded[ELEMENTS];
+            // The buffers start out free.
+            AscendC::SetFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+            AscendC::SetFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
         }
-        uint32_t tiles = ArrivalCount(params, round);
-        uint32_t blockRows = params.comm.BlockShape().row();
-        BlockComm blockComm(resource, params.comm);
-        blockComm.InitBlockLoop();
-        for (uint32_t task = CubeIdx(); task < tiles * (TILE_M / blockRows); task += params.commCores)
+
+        CATLASS_DEVICE ~BlockSum()
         {
-            Arrival arrival = Arriving(params, round, task % tiles);
-            uint32_t first = task / tiles * blockRows;
-            Tile block = RowsOf(Delivered(params, arrival), first, blockRows);
-            int64_t offsetSlot = SlotOffset(params, arrival.tileIdx, first);
-            MatrixCoord shape{block.rows, block.columns};
-            RowMajor layoutSlot{block.rows, block.columns, TILE_N};
-            auto gmSlot = Global<ElementD>(params.ptrSymmetric, offsetSlot);
-            auto gmD = Global<ElementD>(params.ptrD, params.layoutD.GetOffset(MatrixCoord{block.row, block.column}));
-            blockComm(gmSlot, layoutSlot, gmD, params.layoutD.GetTileLayout(shape), shape, arrival.source);
+            // Every flag that is set has to be waited for.
+            AscendC::WaitFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+            AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
         }
-        blockComm.FinalizeBlockLoop();
+
+        // `stride` is the distance between the rows of `result`, in elements.
+        CATLASS_DEVICE void operator()(Params const &params, Arrival const &piece,
+                                       AscendC::GlobalTensor<ElementD> const &result, uint32_t stride)
+        {
+            uint32_t rows = piece.block.rows;
+            uint32_t bytes = piece.block.columns * sizeof(ElementD);
+            int64_t offsetSlot = SlotOffset(params, piece.tileIdx, piece.first);
+            AscendC::DataCopyExtParams load(rows, bytes, TILE_N * sizeof(ElementD) - bytes, 0, 0);
+            // The last piece's copies have been added up.
+            AscendC::WaitFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+            for (uint32_t turn = 0; turn < params.rankSize; ++turn)
+            {
+                // Each rank's copy has its own buffer, so cores can start at different peers and keep every link busy.
+                uint32_t rank = (AscendC::GetBlockIdx() + turn) % params.rankSize;
+                auto gmCopy = Global<ElementD>(OnRank(params.ptrSymmetric, rank), offsetSlot);
+                AscendC::DataCopyPad(copies[rank * ELEMENTS], gmCopy, load, AscendC::DataCopyPadExtParams<ElementD>());
+            }
+            // All of them have arrived.
+            AscendC::SetFlag<AscendC::HardEvent::MTE2_V>(EVENT_ID0);
+            AscendC::WaitFlag<AscendC::HardEvent::MTE2_V>(EVENT_ID0);
+            // In UB each row is padded to whole blocks of 32 bytes.
+            Add(params.rankSize, rows * RoundUp<32>(bytes) / sizeof(ElementD));
+            // The sum is complete.
+            AscendC::SetFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+            AscendC::SetFlag<AscendC::HardEvent::V_MTE3>(EVENT_ID0);
+            AscendC::WaitFlag<AscendC::HardEvent::V_MTE3>(EVENT_ID0);
+            AscendC::DataCopyExtParams store(rows, bytes, 0, stride * sizeof(ElementD) - bytes, 0);
+            AscendC::DataCopyPad(result, rounded, store);
+            // Once it has left, the next piece's may take its place.
+            AscendC::SetFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
+        }
+
+       private:
+        // Vector instructions overlap, so a barrier stands before each one that touches what an earlier one does.
+        CATLASS_DEVICE void Add(uint32_t ranks, uint32_t count)
+        {
+            AscendC::Cast(total, copies, AscendC::RoundMode::CAST_NONE, count);
+            for (uint32_t rank = 1; rank < ranks; ++rank)
+            {
+                AscendC::PipeBarrier<PIPE_V>();
+                AscendC::Cast(term, copies[rank * ELEMENTS], AscendC::RoundMode::CAST_NONE, count);
+                AscendC::PipeBarrier<PIPE_V>();
+                AscendC::Add(total, total, term, count);
+            }
+            // The last piece's sum has left `rounded`.
+            AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
+            AscendC::PipeBarrier<PIPE_V>();
+            AscendC::Cast(rounded, total, AscendC::RoundMode::CAST_RINT, count);
+        }
+
+        AscendC::LocalTensor<float> total;
+        AscendC::LocalTensor<float> term;
+        AscendC::LocalTensor<ElementD> rounded;
+        AscendC::LocalTensor<ElementD> copies;
+    };
+
+    // Sums this rank's part of the round. The cores take turns at pieces of its tasks, so that a few tasks occupy many.
+    CATLASS_DEVICE void Sum(Params const &params, Round const &round, uint32_t movers)
+    {
+        BlockSum sum(resource);
+        uint32_t tasks = SumCount(params, round);
+        uint32_t pieces = tasks * CeilDiv<BlockSum::ROWS>(BlockRows(params));
+        for (uint32_t nth = AscendC::GetBlockIdx(); nth < pieces; nth += movers)
+        {
+            Arrival task = Summed(params, round, nth % tasks);
+            Arrival piece = RowsOf(task, nth / tasks * BlockSum::ROWS, BlockSum::ROWS);
+            if (piece.block.rows == 0)
+            {
+                continue;
+            }
+            if (SumsAll(params))
+            {
+                sum(params, piece, Destination(params, piece.block), params.problemShape.n());
+            }
+            else
+            {
+                sum(params, piece, Global<ElementD>(Sums(params), SlotOffset(params, piece.tileIdx, piece.first)),
+                    TILE_N);
+            }
+        }
+    }
+
+    // Brings the round's sums into D.
+    CATLASS_DEVICE void Deliver(Params const &params, Round const &round, uint32_t movers)
+    {
+        BlockComm block(resource, params.comm);
+        block.InitBlockLoop();
+        for (uint32_t task = AscendC::GetBlockIdx(); task < ArrivalCount(params, round); task += movers)
+        {
+            Fetch(block, params, Arriving(params, round, task));
+        }
+        block.FinalizeBlockLoop();
+    }
+
+    CATLASS_DEVICE static void Fetch(BlockComm &blockComm, Params const &params, Arrival const &arrival)
+    {
+        MatrixCoord shape{arrival.block.rows, arrival.block.columns};
+        RowMajor layoutSlot{shape.row(), shape.column(), TILE_N};
+        auto gmSlot = Global<ElementD>(Sums(params), SlotOffset(params, arrival.tileIdx, arrival.first));
+        auto gmBlock = Destination(params, arrival.block);
+        blockComm(gmSlot, layoutSlot, gmBlock, params.layoutD.GetTileLayout(shape), shape, arrival.source);
     }
 
     // The tiles that cover `rows` rows of a product, in the order that reuses the most of the cache.
@@ -362,15 +500,6 @@ class PlainAllReduce
         AscendC::GlobalTensor<Element> tensor;
         tensor.SetGlobalBuffer(reinterpret_cast<__gm__ Element *>(ptr) + offset);
         return tensor;
-    }
-
-    // The cube core that this vector core belongs to.
-    CATLASS_DEVICE static uint32_t CubeIdx() { return AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(); }
-
-    // One vector core of each of the first commCores cube cores moves data between ranks.
-    CATLASS_DEVICE static bool Communicates(Params const &params)
-    {
-        return AscendC::GetSubBlockIdx() == 0 && CubeIdx() < params.commCores;
     }
 
     static uint32_t RowsOfD(Arguments const &args) { return args.problemShape.m(); }

@@ -22,9 +22,10 @@ namespace Catccos::DGemm::Kernel
 //   D = this rank's share of the rows of (sum over ranks r of A[r] x B[r])
 // with the epilogue dequant, bias.
 //
-// The product's tiles are numbered so that tile t belongs to rank t % rankSize, and they go in rounds of commInterval
-// tiles for each cube core. A round fills one stage of the symmetric buffer, a TILE_M x TILE_N slot for each tile.
-// While the vector cores of all ranks drain that stage, the cube cores fill the next.
+// The product's tiles go in rounds of commInterval tiles for each cube core. A round fills one stage of the symmetric
+// buffer, a TILE_M x TILE_N slot for each tile. The vector cores of all ranks go in steps, with one barrier in each:
+// step s reads the stages of round s from the peers, while the cube cores are up to STAGES rounds ahead.
+// The ranks' products are summed in UB, in fp32 and in rank order, and the sum is rounded once.
 template <class BlockMmad_, class BlockMmadScheduler_, class BlockComm_, class ElementD_, uint32_t STAGES_>
 class W8a8SequenceParallelProjection
 {
@@ -141,14 +142,15 @@ class W8a8SequenceParallelProjection
     CATLASS_DEVICE void operator()<AscendC::AIC>(Params &params)
     {
         BlockMmad blockMmad(resource);
-        for (uint32_t roundIdx = 0; roundIdx < RoundCount(params); ++roundIdx)
+        uint32_t tiles = TileCount(params);
+        for (uint32_t roundIdx = 0; roundIdx < RoundCount(params, tiles); ++roundIdx)
         {
             if (roundIdx >= STAGES)
             {
-                // The stage still holds an earlier round until the vector cores have done with it.
+                // The stage may hold an earlier round until all ranks have done with it.
                 Catlass::Arch::CrossCoreWaitFlag(stageFree[roundIdx % STAGES]);
             }
-            TakeTiles(blockMmad, params, RoundAt(params, roundIdx), AscendC::GetBlockIdx());
+            TakeTiles(blockMmad, params, RoundAt(params, tiles, roundIdx), AscendC::GetBlockIdx());
             // On the FIX pipe, so that the flag rises only after this core's tiles are in memory.
             Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_FIX>(stageFull[roundIdx % STAGES]);
         }
@@ -159,25 +161,39 @@ class W8a8SequenceParallelProjection
     template <>
     CATLASS_DEVICE void operator()<AscendC::AIV>(Params &params)
     {
-        for (uint32_t roundIdx = 0; roundIdx < RoundCount(params); ++roundIdx)
+        uint32_t tiles = TileCount(params);
+        uint32_t rounds = RoundCount(params, tiles);
+        // The last step reads from no peer. Its barrier keeps the next launch off the stages while a peer reads them.
+        uint32_t steps = rounds + 1;
+        for (uint32_t step = 0; step < steps; ++step)
         {
-            Round round = RoundAt(params, roundIdx);
-            // This core's own cube core has stored its tiles.
-            Catlass::Arch::CrossCoreWaitFlag(stageFull[roundIdx % STAGES]);
-            Dequantize(params, round);
-            // So has every other, on every rank.
+            if (step < rounds)
+            {
+                // This core's own cube core has stored its tiles.
+                Catlass::Arch::CrossCoreWaitFlag(stageFull[step % STAGES]);
+                Dequantize(params, RoundAt(params, tiles, step));
+            }
+            // So has every other, on every rank, and all have finished the step before.
             aclshmemx_barrier_all_vec();
-            // Both number their tasks alike, so a core delivers just what it has summed, and needs no barrier between.
-            Reduce(params, round);
-            Deliver(params, round);
-            // No rank may refill the stage, in this launch or the next, while a peer still reads it.
-            aclshmemx_barrier_all_vec();
-            if (roundIdx + STAGES < RoundCount(params))
+            if (step + STAGES < rounds)
             {
                 // Only if a later round waits for it: a flag left set would carry over into the next launch.
-                Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_MTE3>(stageFree[roundIdx % STAGES]);
+                Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_MTE3>(stageFree[step % STAGES]);
+            }
+
+            // Both vector cores of the first commCores cube cores move data.
+            uint32_t movers = 2 * params.commCores;
+            if (AscendC::GetBlockIdx() < movers)
+            {
+                Sum(params, RoundAt(params, tiles, step), movers);
+                if (step > 0)
+                {
+                    Deliver(params, RoundAt(params, tiles, step - 1), movers);
+                }
             }
         }
+        // No TPipe is left to drain the pipes when the kernel returns.
+        AscendC::PipeBarrier<PIPE_ALL>();
     }
 
    private:
@@ -190,6 +206,11 @@ class W8a8SequenceParallelProjection
         uint32_t columns;
     };
 
+    // The stage that the peers read, and those of the rounds that the cube cores may be ahead by.
+    static constexpr uint32_t SLOT_STAGES = STAGES + 1;
+    // A longer round saves next to no barriers' time, and its stages might not fit.
+    static constexpr uint32_t LONGEST_INTERVAL = 16;
+
     // Tile numbers from `first` up to `end`.
     struct Round
     {
@@ -197,91 +218,125 @@ class W8a8SequenceParallelProjection
         uint32_t end;
     };
 
-    // A tile in the stage of rank `source` that goes into this rank's D.
+    // Rows of a tile's slot on rank `source`, from its row `first` on, and the block of D that they give.
     struct Arrival
     {
         uint32_t tileIdx;
+        uint32_t first;
         uint32_t source;
+        Tile block;
     };
 
     // The product's rows are cut into one equal share for each rank.
     CATLASS_DEVICE static uint32_t ShareRows(Params const &params) { return params.problemShape.m() / params.rankSize; }
 
-    CATLASS_DEVICE static uint32_t TileCount(Params const &params)
+    // A strip is rows that are tiled together: one share, or as many as fit in a tile, which then read B only once.
+    CATLASS_DEVICE static uint32_t StripShares(Params const &params) { return Max(1U, TILE_M / ShareRows(params)); }
+
+    CATLASS_DEVICE static uint32_t Strips(Params const &params)
     {
-        return params.rankSize * TilesOf(params, ShareRows(params)).GetCoreLoops();
+        return CeilDiv(params.rankSize, StripShares(params));
     }
 
-    // Where a tile is in its share.
-    CATLASS_DEVICE static Tile InShare(Params const &params, uint32_t tileIdx)
+    // Tile t is in strip t % Strips, so that a round has as much for each rank.
+    CATLASS_DEVICE static uint32_t TileCount(Params const &params)
     {
-        return TileAt(TilesOf(params, ShareRows(params)), tileIdx / params.rankSize);
+        return Strips(params) * TilesOf(params, ShareRows(params)).GetCoreLoops();
+    }
+
+    // The round's tiles that are in one strip, numbered among that strip's.
+    CATLASS_DEVICE static Round InStrip(Params const &params, Round const &round, uint32_t strip)
+    {
+        uint32_t others = Strips(params) - 1 - strip;
+        return Round{(round.first + others) / Strips(params), (round.end + others) / Strips(params)};
+    }
+
+    CATLASS_DEVICE static Round OwnTiles(Params const &params, Round const &round)
+    {
+        return InStrip(params, round, params.rankIdx / StripShares(params));
     }
 
     // Where a tile is in this rank's product.
     CATLASS_DEVICE static Tile Produced(Params const &params, uint32_t tileIdx)
     {
-        Tile tile = InShare(params, tileIdx);
-        tile.row += tileIdx % params.rankSize * ShareRows(params);
+        Tile tile = TileAt(TilesOf(params, ShareRows(params)), tileIdx / Strips(params));
+        uint32_t firstShare = tileIdx % Strips(params) * StripShares(params);
+        tile.row += firstShare * ShareRows(params);
+        tile.rows *= Min(StripShares(params), params.rankSize - firstShare);
         return tile;
     }
 
-    // D takes the tiles that this rank has summed.
+    // The tasks that cover this rank's share in the round's tiles of one source.
+    CATLASS_DEVICE static uint32_t ShareTasks(Params const &params, Round const &round)
+    {
+        Round own = OwnTiles(params, round);
+        return (own.end - own.first) * CeilDiv(Min(ShareRows(params), TILE_M), BlockRows(params));
+    }
+
+    CATLASS_DEVICE static Arrival ShareTask(Params const &params, Round const &round, uint32_t task, uint32_t source)
+    {
+        Round own = OwnTiles(params, round);
+        uint32_t nth = own.first + task % (own.end - own.first);
+        uint32_t tileIdx = nth * Strips(params) + params.rankIdx / StripShares(params);
+        uint32_t first = params.rankIdx % StripShares(params) * ShareRows(params);
+        Arrival whole{tileIdx, first, source, TileAt(TilesOf(params, ShareRows(params)), nth)};
+        return RowsOf(whole, task / (own.end - own.first) * BlockRows(params), BlockRows(params));
+    }
+
+    // D takes this rank's share, which it sums itself.
     CATLASS_DEVICE static uint32_t ArrivalCount(Params const &params, Round const &round)
     {
-        return OwnCount(params, round);
+        return ShareTasks(params, round);
     }
 
-    CATLASS_DEVICE static Arrival Arriving(Params const &params, Round const &round, uint32_t nth)
+    CATLASS_DEVICE static Arrival Arriving(Params const &params, Round const &round, uint32_t task)
     {
-        return Arrival{OwnTile(params, round, nth), params.rankIdx};
-    }
-
-    // Where a tile goes in D.
-    CATLASS_DEVICE static Tile Delivered(Params const &params, Arrival const &arrival)
-    {
-        return InShare(params, arrival.tileIdx);
+        return ShareTask(params, round, task, params.rankIdx);
     }
 
     CATLASS_DEVICE static uint32_t TilesPerRound(Params const &params)
     {
-        return AscendC::GetBlockNum() * params.commInterval;
+        return AscendC::GetBlockNum() * Min(params.commInterval, LONGEST_INTERVAL);
     }
 
-    CATLASS_DEVICE static uint32_t RoundCount(Params const &params)
+    CATLASS_DEVICE static uint32_t RoundCount(Params const &params, uint32_t tiles)
     {
-        return CeilDiv(TileCount(params), TilesPerRound(params));
+        return CeilDiv(tiles, TilesPerRound(params));
     }
 
-    CATLASS_DEVICE static Round RoundAt(Params const &params, uint32_t roundIdx)
+    // The rounds after the last one are empty.
+    CATLASS_DEVICE static Round RoundAt(Params const &params, uint32_t tiles, uint32_t roundIdx)
     {
-        uint32_t first = roundIdx * TilesPerRound(params);
-        return Round{first, Min(first + TilesPerRound(params), TileCount(params))};
-    }
-
-    // How many of a round's tiles belong to this rank, and the number of the nth of them.
-    CATLASS_DEVICE static uint32_t OwnCount(Params const &params, Round const &round)
-    {
-        uint32_t first = OwnTile(params, round, 0);
-        return first < round.end ? CeilDiv(round.end - first, params.rankSize) : 0;
-    }
-
-    CATLASS_DEVICE static uint32_t OwnTile(Params const &params, Round const &round, uint32_t nth)
-    {
-        uint32_t skipped = (params.rankIdx + params.rankSize - round.first % params.rankSize) % params.rankSize;
-        return round.first + skipped + nth * params.rankSize;
+        uint32_t first = Min(roundIdx * TilesPerRound(params), tiles);
+        return Round{first, Min(first + TilesPerRound(params), tiles)};
     }
 
     // Where a row of a tile's slot is, in elements from the start of the stages. It is the same on every rank.
     CATLASS_DEVICE static int64_t SlotOffset(Params const &params, uint32_t tileIdx, uint32_t row)
     {
-        return (int64_t{tileIdx % (STAGES * TilesPerRound(params))} * TILE_M + row) * TILE_N;
+        return (int64_t{tileIdx % (SLOT_STAGES * TilesPerRound(params))} * TILE_M + row) * TILE_N;
     }
 
-    // The int32 products have slots of their own, behind the stages. No other rank reads them.
+    CATLASS_DEVICE static int64_t SlotElements(Params const &params)
+    {
+        return int64_t{SLOT_STAGES * TilesPerRound(params)} * TILE_M * TILE_N;
+    }
+
+    // The sums have slots of their own, behind the stages.
+    CATLASS_DEVICE static GM_ADDR Sums(Params const &params)
+    {
+        return params.ptrSymmetric + SlotElements(params) * sizeof(ElementD);
+    }
+
+    // The int32 products have slots of their own, behind the sums. No other rank reads them.
     CATLASS_DEVICE static GM_ADDR Products(Params const &params)
     {
-        return params.ptrSymmetric + int64_t{STAGES * TilesPerRound(params)} * TILE_M * TILE_N * sizeof(ElementD);
+        return Sums(params) + SlotElements(params) * sizeof(ElementD);
+    }
+
+    CATLASS_DEVICE static GM_ADDR OnRank(GM_ADDR symmetric, uint32_t rank)
+    {
+        return reinterpret_cast<GM_ADDR>(aclshmem_ptr(symmetric, rank));
     }
 
     // Up to `rows` rows of a tile, from its row `first` on. There may be none.
@@ -292,19 +347,26 @@ class W8a8SequenceParallelProjection
         return tile;
     }
 
+    CATLASS_DEVICE static Arrival RowsOf(Arrival const &arrival, uint32_t first, uint32_t rows)
+    {
+        return Arrival{arrival.tileIdx, arrival.first + first, arrival.source, RowsOf(arrival.block, first, rows)};
+    }
+
+    // A task is commBlockM rows of a tile.
+    CATLASS_DEVICE static uint32_t BlockRows(Params const &params) { return params.comm.BlockShape().row(); }
+
     // Hands `worker` the tiles of the round that fall to one cube core.
     template <class Worker>
     CATLASS_DEVICE void TakeTiles(Worker &worker, Params const &params, Round const &round, uint32_t cubeIdx)
     {
         for (uint32_t tileIdx = round.first + cubeIdx; tileIdx < round.end; tileIdx += AscendC::GetBlockNum())
         {
-            Work(worker, params, tileIdx);
+            Work(worker, params, tileIdx, Produced(params, tileIdx));
         }
     }
 
-    CATLASS_DEVICE static void Work(BlockMmad &blockMmad, Params const &params, uint32_t tileIdx)
+    CATLASS_DEVICE static void Work(BlockMmad &blockMmad, Params const &params, uint32_t tileIdx, Tile const &tile)
     {
-        Tile tile = Produced(params, tileIdx);
         auto gmA = Global<ElementA>(params.ptrA, params.layoutA.GetOffset(MatrixCoord{tile.row, 0U}));
         auto gmSlot = Global<ElementC>(Products(params), SlotOffset(params, tileIdx, 0));
         Multiply(blockMmad, params, tile, gmA, params.layoutA, gmSlot, RowMajor{TILE_M, TILE_N});
@@ -314,13 +376,12 @@ class W8a8SequenceParallelProjection
     CATLASS_DEVICE void Dequantize(Params const &params, Round const &round)
     {
         BlockDequant dequant(resource);
-        TakeTiles(dequant, params, round, CubeIdx());
+        TakeTiles(dequant, params, round, AscendC::GetBlockIdx() / AscendC::GetSubBlockNum());
     }
 
     // The two vector cores of the cube core that computed a tile take half of its rows each.
-    CATLASS_DEVICE static void Work(BlockDequant &dequant, Params const &params, uint32_t tileIdx)
+    CATLASS_DEVICE static void Work(BlockDequant &dequant, Params const &params, uint32_t tileIdx, Tile const &tile)
     {
-        Tile tile = Produced(params, tileIdx);
         uint32_t share = CeilDiv(tile.rows, static_cast<uint32_t>(AscendC::GetSubBlockNum()));
         uint32_t first = AscendC::GetSubBlockIdx() * share;
         Tile block = RowsOf(tile, first, share);
@@ -335,61 +396,124 @@ class W8a8SequenceParallelProjection
         dequant(operands, block.rows, block.columns);
     }
 
-    // Adds every peer's copy of this rank's tiles onto its own, in its own stage. A task is commBlockM rows of a tile.
-    CATLASS_DEVICE void Reduce(Params const &params, Round const &round)
+    // Adds up all ranks' copies of some rows of a slot. It uses UB from address 0, while no other block is using any.
+    class BlockSum
     {
-        if (!Communicates(params))
+        static constexpr uint32_t ELEMENTS = 4096;
+
+       public:
+        // The most rows that it takes at a time.
+        static constexpr uint32_t ROWS = ELEMENTS / TILE_N;
+
+        CATLASS_DEVICE explicit BlockSum(Catlass::Arch::Resource<ArchTag> &resource)
         {
-            return;
+            total = resource.ubBuf.template GetBufferByByte<float>(0);
+            term = total[ELEMENTS];
+            rounded = resource.ubBuf.template GetBufferByByte<ElementD>(2 * ELEMENTS * sizeof(float));
+            copies = rounded[ELEMENTS];
+            // The buffers start out free.
+            AscendC::SetFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+            AscendC::SetFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
         }
-        uint32_t tiles = OwnCount(params, round);
-        uint32_t blockRows = params.comm.BlockShape().row();
-        uint32_t peers = params.rankSize - 1;
-        BlockComm blockComm(resource, params.comm);
-        AscendC::SetAtomicAdd<ElementD>();
-        blockComm.InitBlockLoop();
-        for (uint32_t task = CubeIdx(); task < tiles * (TILE_M / blockRows); task += params.commCores)
+
+        CATLASS_DEVICE ~BlockSum()
         {
-            uint32_t tileIdx = OwnTile(params, round, task % tiles);
-            uint32_t first = task / tiles * blockRows;
-            Tile block = RowsOf(Produced(params, tileIdx), first, blockRows);
-            MatrixCoord shape{block.rows, block.columns};
-            RowMajor layoutSlot{block.rows, block.columns, TILE_N};
-            auto gmSlot = Global<ElementD>(params.ptrSymmetric, SlotOffset(params, tileIdx, first));
-            for (uint32_t step = 0; step < peers; ++step)
+            // Every flag that is set has to be waited for.
+            AscendC::WaitFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+            AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
+        }
+
+        // `stride` is the distance between the rows of `result`, in elements.
+        CATLASS_DEVICE void operator()(Params const &params, Arrival const &piece,
+                                       AscendC::GlobalTensor<ElementD> const &result, uint32_t stride)
+        {
+            uint32_t rows = piece.block.rows;
+            uint32_t bytes = piece.block.columns * sizeof(ElementD);
+            int64_t offsetSlot = SlotOffset(params, piece.tileIdx, piece.first);
+            AscendC::DataCopyExtParams load(rows, bytes, TILE_N * sizeof(ElementD) - bytes, 0, 0);
+            // The last piece's copies have been added up.
+            AscendC::WaitFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+            for (uint32_t turn = 0; turn < params.rankSize; ++turn)
             {
-                // Tasks start at different peers, to keep every link busy.
-                uint32_t peer = (params.rankIdx + 1 + (task + step) % peers) % params.rankSize;
-                blockComm(gmSlot, layoutSlot, gmSlot, layoutSlot, shape, peer);
+                // Each rank's copy has its own buffer, so cores can start at different peers and keep every link busy.
+                uint32_t rank = (AscendC::GetBlockIdx() + turn) % params.rankSize;
+                auto gmCopy = Global<ElementD>(OnRank(params.ptrSymmetric, rank), offsetSlot);
+                AscendC::DataCopyPad(copies[rank * ELEMENTS], gmCopy, load, AscendC::DataCopyPadExtParams<ElementD>());
             }
+            // All of them have arrived.
+            AscendC::SetFlag<AscendC::HardEvent::MTE2_V>(EVENT_ID0);
+            AscendC::WaitFlag<AscendC::HardEvent::MTE2_V>(EVENT_ID0);
+            // In UB each row is padded to whole blocks of 32 bytes.
+            Add(params.rankSize, rows * RoundUp<32>(bytes) / sizeof(ElementD));
+            // The sum is complete.
+            AscendC::SetFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
+            AscendC::SetFlag<AscendC::HardEvent::V_MTE3>(EVENT_ID0);
+            AscendC::WaitFlag<AscendC::HardEvent::V_MTE3>(EVENT_ID0);
+            AscendC::DataCopyExtParams store(rows, bytes, 0, stride * sizeof(ElementD) - bytes, 0);
+            AscendC::DataCopyPad(result, rounded, store);
+            // Once it has left, the next piece's may take its place.
+            AscendC::SetFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
         }
-        // From here on, this core's loads wait for its sums to land.
-        blockComm.FinalizeBlockLoop();
-        AscendC::SetAtomicNone();
+
+       private:
+        // Vector instructions overlap, so a barrier stands before each one that touches what an earlier one does.
+        CATLASS_DEVICE void Add(uint32_t ranks, uint32_t count)
+        {
+            AscendC::Cast(total, copies, AscendC::RoundMode::CAST_NONE, count);
+            for (uint32_t rank = 1; rank < ranks; ++rank)
+            {
+                AscendC::PipeBarrier<PIPE_V>();
+                AscendC::Cast(term, copies[rank * ELEMENTS], AscendC::RoundMode::CAST_NONE, count);
+                AscendC::PipeBarrier<PIPE_V>();
+                AscendC::Add(total, total, term, count);
+            }
+            // The last piece's sum has left `rounded`.
+            AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
+            AscendC::PipeBarrier<PIPE_V>();
+            AscendC::Cast(rounded, total, AscendC::RoundMode::CAST_RINT, count);
+        }
+
+        AscendC::LocalTensor<float> total;
+        AscendC::LocalTensor<float> term;
+        AscendC::LocalTensor<ElementD> rounded;
+        AscendC::LocalTensor<ElementD> copies;
+    };
+
+    // Sums this rank's part of the round. The cores take turns at pieces of its tasks, so that a few tasks occupy many.
+    CATLASS_DEVICE void Sum(Params const &params, Round const &round, uint32_t movers)
+    {
+        BlockSum sum(resource);
+        uint32_t tasks = ArrivalCount(params, round);
+        uint32_t pieces = tasks * CeilDiv<BlockSum::ROWS>(BlockRows(params));
+        for (uint32_t nth = AscendC::GetBlockIdx(); nth < pieces; nth += movers)
+        {
+            Arrival task = Arriving(params, round, nth % tasks);
+            Arrival piece = RowsOf(task, nth / tasks * BlockSum::ROWS, BlockSum::ROWS);
+            if (piece.block.rows == 0)
+            {
+                continue;
+            }
+            sum(params, piece, Global<ElementD>(Sums(params), SlotOffset(params, piece.tileIdx, piece.first)), TILE_N);
+        }
     }
 
-    // Brings the round's finished tiles into D, through the epilogue. A task is commBlockM rows of a tile.
-    CATLASS_DEVICE void Deliver(Params const &params, Round const &round)
+    // Brings the round's sums into D, through the epilogue.
+    CATLASS_DEVICE void Deliver(Params const &params, Round const &round, uint32_t movers)
     {
-        if (!Communicates(params))
+        BlockEpilogue block(resource);
+        for (uint32_t task = AscendC::GetBlockIdx(); task < ArrivalCount(params, round); task += movers)
         {
-            return;
+            Fetch(block, params, Arriving(params, round, task));
         }
-        uint32_t tiles = ArrivalCount(params, round);
-        uint32_t blockRows = params.comm.BlockShape().row();
-        BlockEpilogue epilogue(resource);
-        for (uint32_t task = CubeIdx(); task < tiles * (TILE_M / blockRows); task += params.commCores)
-        {
-            Arrival arrival = Arriving(params, round, task % tiles);
-            uint32_t first = task / tiles * blockRows;
-            Tile block = RowsOf(Delivered(params, arrival), first, blockRows);
-            int64_t offsetSlot = SlotOffset(params, arrival.tileIdx, first);
-            auto ptrStages = reinterpret_cast<GM_ADDR>(aclshmem_ptr(params.ptrSymmetric, arrival.source));
-            auto operands = OperandsAt(params, block);
-            operands.source = Global<ElementD>(ptrStages, offsetSlot);
-            operands.sourceStride = TILE_N;
-            epilogue(operands, block.rows, block.columns);
-        }
+    }
+
+    CATLASS_DEVICE static void Fetch(BlockEpilogue &epilogue, Params const &params, Arrival const &arrival)
+    {
+        int64_t offsetSlot = SlotOffset(params, arrival.tileIdx, arrival.first);
+        auto operands = OperandsAt(params, arrival.block);
+        operands.source = Global<ElementD>(OnRank(Sums(params), arrival.source), offsetSlot);
+        operands.sourceStride = TILE_N;
+        epilogue(operands, arrival.block.rows, arrival.block.columns);
     }
 
     // The tiles that cover `rows` rows of a product, in the order that reuses the most of the cache.
@@ -433,15 +557,6 @@ class W8a8SequenceParallelProjection
         AscendC::GlobalTensor<Element> tensor;
         tensor.SetGlobalBuffer(reinterpret_cast<__gm__ Element *>(ptr) + offset);
         return tensor;
-    }
-
-    // The cube core that this vector core belongs to.
-    CATLASS_DEVICE static uint32_t CubeIdx() { return AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(); }
-
-    // One vector core of each of the first commCores cube cores moves data between ranks.
-    CATLASS_DEVICE static bool Communicates(Params const &params)
-    {
-        return AscendC::GetSubBlockIdx() == 0 && CubeIdx() < params.commCores;
     }
 
     static uint32_t RowsOfD(Arguments const &args) { return args.problemShape.m() / args.rankSize; }
