@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from scaffold.errors import Failed
@@ -12,6 +14,7 @@ from scaffold.model.sizes import Comm, Tile, Tiling
 _USUAL = Tiling(Tile(128, 256, 256, 64), Comm(interval=4, tile_m=64, block_m=64, data_split=16, npu_split=1))
 _WORTHWHILE = 0.998
 """A move must gain more than this, so that near ties cost no further pass."""
+_THREADS = min(4, os.cpu_count() or 1)
 _ROWS = 2
 """The place of the rows in UB among the coordinates."""
 
@@ -31,7 +34,7 @@ def best_tiling(space: Sequence[Tiling], time: Callable[[Tiling], float], defaul
     The result is never slower than `default`, which need not be in `space`. Raises Failed if no tiling runs.
     """
     times: dict[Tiling, float] = {}
-    failures: list[Failed] = []
+    failures: dict[Tiling, Failed] = {}
 
     def cost(tiling: Tiling) -> float:
         if tiling not in times:
@@ -39,7 +42,7 @@ def best_tiling(space: Sequence[Tiling], time: Callable[[Tiling], float], defaul
                 times[tiling] = time(tiling)
             except Failed as failure:
                 times[tiling] = math.inf
-                failures.append(failure)
+                failures[tiling] = failure
         return times[tiling]
 
     ends = [default] if default else []
@@ -47,8 +50,8 @@ def best_tiling(space: Sequence[Tiling], time: Callable[[Tiling], float], defaul
         ends.append(_descend(space, cost, min(space, key=lambda each: _distance(each, default or _USUAL))))
     best = min(ends, key=cost)
     if math.isinf(cost(best)):
-        raise failures[0]
-    return Found(best, cost(best), len(times), len({*space, *ends}), tuple(failures))
+        raise failures[best]
+    return Found(best, cost(best), len(times), len({*space, *ends}), tuple(failures[each] for each in sorted(failures)))
 
 
 def _descend(space: Sequence[Tiling], cost: Callable[[Tiling], float], best: Tiling) -> Tiling:
@@ -61,8 +64,11 @@ def _descend(space: Sequence[Tiling], cost: Callable[[Tiling], float], best: Til
             place = line.index(best)
             # The time falls steadily with the rows in UB, and very few rows are slow to simulate.
             whole = first_pass and axis != _ROWS
-            for tiling in line if whole else line[max(0, place - 1) : place + 2]:
-                if cost(tiling) < _WORTHWHILE * cost(best):
+            tried = line if whole else line[max(0, place - 1) : place + 2]
+            with ThreadPoolExecutor(_THREADS) as pool:
+                costs = list(pool.map(cost, tried))
+            for tiling, its_cost in zip(tried, costs, strict=True):
+                if its_cost < _WORTHWHILE * cost(best):
                     best = tiling
         first_pass = False
     return best
@@ -82,4 +88,5 @@ def _coordinates(tiling: Tiling) -> tuple[tuple[int, ...], ...]:
 
 
 def _distance(one: Tiling, other: Tiling) -> float:
-    return sum(abs(math.log(a / b)) for a, b in zip((*one.tile, *one.comm), (*other.tile, *other.comm), strict=True))
+    pairs = zip((one.tile.m, *one.comm), (other.tile.m, *other.comm), strict=True)
+    return sum(abs(math.log1p(a) - math.log1p(b)) for a, b in pairs)

@@ -45,7 +45,7 @@ def as_svg(title: str, summary: str, caveat: str, estimate: Estimate) -> str:
     drawing.label(summary, 10, 42)
     for tick in _ticks(timing.total_us):
         drawing.add("line", x1=place(tick), x2=place(tick), y1=_TOP - 4, y2=bottom, stroke=GRID)
-        drawing.label(f"{tick:,g}", place(tick), bottom + 14, "middle")
+        drawing.label(f"{tick:,.10g}", place(tick), bottom + 14, "middle")
     drawing.label("Estimated time on one rank, in microseconds", (_LEFT + _WIDTH) / 2, bottom + 32, "middle")
     for kind in kinds:
         own = [top for core, top in tops.items() if core.startswith(kind)]

@@ -92,7 +92,9 @@ OPERATOR = Record(
     Key("experts_per_rank", Integer(1, 256), "With a grouped pattern, the experts on each rank in the example.", 2),
     Key("comm", COMM, "A fixed communication tiling for the example. Without it, the tiling follows the problem."),
     Key("test", TEST, "What `verify` and the example's run.sh cover."),
-    Key("tuned", ListOf(TUNED, 0, 1024), "Tilings for ranges of M; `bench --save` writes them.", ()),
+    Key(
+        "tuned", ListOf(TUNED, 0, 1024), "Tilings for ranges of M; `bench --save` and `estimate --save` write them.", ()
+    ),
     Key("names", NAMES, "Overrides for names that cannot be derived from `name`."),
     LANGUAGE,
     Key("torch", Flag(), "Add a PyTorch binding.", False),

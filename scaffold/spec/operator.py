@@ -200,7 +200,7 @@ def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Probl
         dtype = DTYPES[entry["dtype"]] if entry["dtype"] else operator.dtypes[0]
         transposes = TRANSPOSES[entry["transpose"]] if entry["transpose"] else operator.transposes[0]
         workload = operator.workload(entry["m"], entry["n"], entry["k"], entry["ranks"], transposes)
-        hint = "Remove the entry, or run `bench --save` again."
+        hint = "Remove the entry, or run `bench --save` or `estimate --save` again."
         if entry["m0"] not in tiles or dtype not in operator.dtypes or transposes not in operator.transposes:
             cause = "The tuned entry names a tile, dtype or transpose that the operator does not have."
             problems.append(Problem(cause, hint, entry.where()))

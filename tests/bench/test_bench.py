@@ -12,28 +12,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-SPEC = "name: small\nabbr: small\ndtypes: [fp16]\ntiles: [{m: 128, n: 256}]\ntransposes: [nn]\ntest: {ranks: [2]}\n"
-SPACE = {"vCommTileM": "{16, 32}", "vCommInterval": "{1, 2}", "vCommSplitNpuDataPair": "{{1, 16}, {4, 4}}"}
-
-
-@pytest.fixture(scope="module")
-def original(make_sandbox, cli):
-    root = make_sandbox()
-    (root.parent / "small.yaml").write_text(SPEC)
-    assert cli("new", "--spec", root.parent / "small.yaml", cwd=root).returncode == 0
-    header = root / "tests/dynamic_tiling/include/tiling.h"
-    text = header.read_text()
-    for name, values in SPACE.items():
-        text, count = re.subn(rf"{name}\{{[^;]*;", f"{name}{values};", text)
-        assert count == 1
-    header.write_text(text)
-    return root
-
-
-@pytest.fixture
-def tree(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "R&D's tree")
-
 
 def test_the_sweep_runs_what_the_operator_accepts_and_reports_no_time(cli, tree):
     done = cli("bench", "small", "--backend", "sim", "--ranks", 2, "--ranks", 4, "--format", "json", cwd=tree)
@@ -116,6 +94,10 @@ def test_profiling_survives_a_failing_shape_resumes_and_saves(cli, tree, tmp_pat
     assert [(row["M"], row["commTileM"], row["commInterval"], row["Time(us)"]) for row in best] == [
         (str(m), "32", "2", f"{m + 2}.0") for m in (20, 30, 40, 50)
     ]
+    for row in best:
+        error = 100 * (float(row["Estimate(us)"]) / float(row["Time(us)"]) - 1)
+        assert float(row["Error(%)"]) == pytest.approx(error, abs=0.06)
+    assert all(part in second.stdout for part in (best[0]["Estimate(us)"], "not validated for the pattern"))
     assert "42.0 us" in "".join(ElementTree.parse(results / "best_fp16.svg").getroot().itertext())
 
     assert cli("sync", "small", cwd=tree).returncode == 0
