@@ -38,6 +38,7 @@ def verify(
     seed: Seed = 0,
     case: Annotated[str | None, typer.Option(metavar="ID", help="Run just this case, named as in a report.")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Run a few cases, on one rank count.")] = False,
+    large: Annotated[bool, typer.Option("--large", help="Check addresses only, past 2^32 elements.")] = False,
     fail_fast: Annotated[bool, typer.Option("--fail-fast", help="Leave an operator at its first failure.")] = False,
     cores: Cores = None,
     no_checks: Annotated[
@@ -69,6 +70,7 @@ def verify(
         dump=dump,
         case=case,
         quick=quick,
+        large=large,
         fail_fast=fail_fast,
         spec=spec,
         root=root,

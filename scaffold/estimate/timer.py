@@ -76,8 +76,7 @@ class Timer:
     @contextlib.contextmanager
     def record(self, workload: Workload, dtype: DType, tiling: Tiling) -> Iterator[Path]:
         """A folder for `replay`, which lasts as long as the `with` statement."""
-        tensors = self.operator.slots if self.operator else self.pattern.tensors if self.pattern else ()
-        slots = {tensor.name: slot for slot, tensor in enumerate(tensors) if tensor}
+        slots = self.operator.slots if self.operator else self.pattern.tensors if self.pattern else ()
         with self._ask(once_request(workload, dtype, tiling, self.pattern, slots), workload, dtype) as answer:
             if not any(answer.folder.glob("*.events")):
                 cause = f"{self.example.name} launches no kernel for {_shown(workload)}."

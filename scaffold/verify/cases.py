@@ -27,7 +27,7 @@ _WIDE_ROW = 1024
 _NUMBER = "([0-9]{1,10})"
 _SHAPE = f"m{_NUMBER}n{_NUMBER}k{_NUMBER}"
 _ID = re.compile(
-    rf"r{_NUMBER}-(\w+)-([nt][nt])-{_SHAPE}(?:e{_NUMBER})?(?:-({'|'.join(Routing)}))?-(exact|real)-"
+    rf"r{_NUMBER}-(\w+)-([nt][nt])-{_SHAPE}(?:e{_NUMBER})?(?:-({'|'.join(Routing)}))?-(exact|real|large)-"
     rf"(?:example|tile{_NUMBER}-i{_NUMBER}t{_NUMBER}b{_NUMBER}d{_NUMBER}p{_NUMBER}(?:-after-{_SHAPE})?)"
 )
 
@@ -44,6 +44,8 @@ class Case(NamedTuple):
     """Whether the workload has another number of experts on each rank than the spec."""
     after: tuple[int, int, int] | None = None
     """(m, n, k) of a launch that goes first, on the same symmetric buffer and workspace."""
+    large: bool = False
+    """It runs with no arithmetic, so only its addresses are checked."""
 
     @property
     def earlier(self) -> Case | None:
@@ -71,7 +73,7 @@ class Case(NamedTuple):
     @property
     def id(self) -> str:
         """It says everything, so that any case can be run again without the options that led to it."""
-        data = "exact" if self.exact else "real"
+        data = "large" if self.large else "exact" if self.exact else "real"
         how = "tile{}-i{}t{}b{}d{}p{}".format(self.tiling.tile.m, *self.tiling.comm) if self.tiling else "example"
         experts = f"e{self.workload.experts // self.workload.ranks}" if self.other_experts else ""
         routing = "" if self.routing is Routing.UNEVEN else f"-{self.routing.value}"
@@ -85,6 +87,7 @@ class Case(NamedTuple):
             **self.workload._asdict(),
             "dtype": self.dtype.name,
             "exact": self.exact,
+            "large": self.large,
             "tile": self.tiling and self.tiling.tile._asdict(),
             "comm": self.tiling and self.tiling.comm._asdict(),
             "routing": self.routing.value if self.workload.experts else None,
@@ -182,10 +185,12 @@ class Planner(NamedTuple):
         if dtype is None or tile is None or TRANSPOSES[layout] not in op.transposes:
             raise wrong(f"{op.names.snake} does not have this dtype, tile or transpose.")
         workload = op.workload(int(m), int(n), int(k), int(ranks), TRANSPOSES[layout])
-        case = Case(workload, dtype, data == "exact", Tiling(tile, Comm(*map(int, comm))) if tile_m else None)
+        case = Case(workload, dtype, data != "real", Tiling(tile, Comm(*map(int, comm))) if tile_m else None)
         if (experts or routing) and not op.pattern.grouped:
             raise wrong(f"{op.names.snake} has no experts.")
-        case = case._replace(routing=Routing(routing or Routing.UNEVEN))
+        case = case._replace(routing=Routing(routing or Routing.UNEVEN), large=data == "large")
+        if case.large and (case.tiling is None or routing or after[0]):
+            raise wrong("A large case runs through the harness, alone, and with the tokens spread evenly.")
         if experts:
             case = case.with_experts(int(experts))
         if after[0]:

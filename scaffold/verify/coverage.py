@@ -66,7 +66,7 @@ def left_out(tested: OperatorUnderTest, cases: Sequence[Case], *, default: bool)
     if unused := sorted(set(range(1, MAX_RANKS + 1)) - {case.workload.ranks for case in cases}):
         yield f"Not exercised: {_listed(unused)} ranks. --ranks chooses the rank counts."
     if all(math.prod(tensor.dims(case.workload)) < 2**31 for case in cases for tensor in op.tensors):
-        yield "Not exercised: tensors of 2^31 elements or more."
+        yield "Not exercised: tensors of 2^31 elements or more. --large checks their addresses."
     run = {(case.workload, case.dtype) for case in cases if not case.tiling}
     if tuned := [each for each in op.tuned if (each.workload, each.dtype) not in run]:
         tilings = {case.tiling for case in cases}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from scaffold.model.dtypes import DType
 from scaffold.model.patterns.base import Pattern
 from scaffold.model.patterns.experts import even_flows
 from scaffold.model.sizes import Tiling, Workload
+from scaffold.model.tensors import Tensor
 from scaffold.sim.settings import EXIT_NEEDS_PEERS, Settings
 from scaffold.verify.driver import problem_words, tiling_words
 from scaffold.verify.ranks import Ranks, RanksFailed, free_address
@@ -31,13 +32,14 @@ class Answer:
 
 
 def once_request(
-    workload: Workload, dtype: DType, tiling: Tiling, pattern: Pattern | None, slots: Mapping[str, int]
+    workload: Workload, dtype: DType, tiling: Tiling, pattern: Pattern | None, slots: Sequence[Tensor | None]
 ) -> str:
-    """With experts, the tokens are spread evenly. `slots` has the tensors' places in KernelParams, from 0 for A."""
+    """With experts, the tokens are spread evenly. `slots` are the tensors in the order of KernelParams."""
     tables = pattern.token_tables(even_flows(workload)) if pattern and pattern.token_tables else [{}]
     words: list[object] = ["once", dtype.code, problem_words(workload), tiling_words(tiling), len(tables[0])]
+    places = {tensor.name: slot - 2 for slot, tensor in enumerate(slots) if tensor}
     for name, table in tables[0].items():
-        words += [slots[name] - 2, table.size, *(value for rank in tables for value in rank[name].ravel())]
+        words += [places[name], table.size, *(value for rank in tables for value in rank[name].ravel())]
     return " ".join(map(str, words))
 
 

@@ -125,7 +125,10 @@ class Execution:
             if looks_ahead:
                 self._inspection = _in_the_background(lambda: self._backend.inspect(self._built), niceness=10)
             for (_, trace), batch in batches.items():
-                yield from runner.run_harness(driver, batch, trace=trace)
+                if self._request.large:
+                    yield from (runner.run_large(driver, case) for case in batch)
+                else:
+                    yield from runner.run_harness(driver, batch, trace=trace)
 
     def _traced(self, cases: Sequence[Case]) -> Case:
         """The one with the most rounds to overlap, on the fewest ranks."""

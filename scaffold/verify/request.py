@@ -46,6 +46,7 @@ class Request:
     """The folder for each case's arrays."""
     case: str | None = None
     quick: bool = False
+    large: bool = False
     fail_fast: bool = False
     spec: Path | None = None
     root: Path | None = None
@@ -60,6 +61,10 @@ class Request:
         if self.case and (self.ranks or self.shapes or self.quick):
             hint = "Leave out --ranks, --shapes and --quick."
             problems.append(Problem("A case has its own shape and ranks.", hint, Location("--case")))
+        if self.large and (self.quick or self.shapes or self.dump or self.trace or self.backend == "npu"):
+            cause = "It has shapes of its own, and runs on the simulator without computing any value."
+            hint = "Leave out --quick, --shapes, --dump, --trace and --backend npu."
+            problems.append(Problem(cause, hint, Location("--large")))
         if problems:
             raise BadInput(*problems)
 
@@ -79,13 +84,14 @@ class Request:
 
     @property
     def has_default_cases(self) -> bool:
-        return not (self.case or self.shapes or self.quick)
+        return not (self.case or self.shapes or self.quick or self.large)
 
     @property
     def narrowed_by(self) -> tuple[str, ...]:
         """The flags that make this run prove less than a default one."""
         flags = {
             "--quick": self.quick,
+            "--large": self.large,
             "--case": self.case,
             "--shapes": self.shapes,
             "--ranks": self.ranks,
@@ -107,4 +113,5 @@ class Request:
             "--case": case,
         }
         words = [str(word) for option in options.items() if option[1] for word in option]
-        return shlex.join(["coc-scaffold", "verify", name, *words, *([] if self.checks else ["--no-checks"])])
+        flags = {"--no-checks": not self.checks, "--large": self.large}
+        return shlex.join(["coc-scaffold", "verify", name, *words, *(flag for flag, on in flags.items() if on)])

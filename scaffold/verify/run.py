@@ -19,6 +19,7 @@ from scaffold.verify.data import refuse_if_too_large
 from scaffold.verify.dump import prepare_folder
 from scaffold.verify.execution import Execution
 from scaffold.verify.hazards import hazard_cases
+from scaffold.verify.large import large_cases
 from scaffold.verify.request import Request
 from scaffold.verify.results import Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
 from scaffold.verify.script import check_script, script_path
@@ -28,6 +29,8 @@ from scaffold.verify.under_test import OperatorUnderTest, find_operators
 def verify_anywhere(names: Sequence[str], request: Request, *, review: bool = False) -> VerifyReport:
     """In a CATCCOS checkout or a PTO project. `review` adds what the Markdown report shows."""
     if project := pto.find_project(request.root):
+        if request.large:
+            raise BadInput(Problem("This is not for PTO projects.", "Leave it out.", Location("--large")))
         return pto.verify_project(project, names, request)
     started = time.monotonic()
     operators = find_operators(Checkout.find(request.root), names, request.spec)
@@ -118,6 +121,15 @@ def plan_cases(tested: OperatorUnderTest, backend: Backend) -> tuple[list[Case],
     if request.case:
         cases, notes = [planner.parse(request.case)], []
         require_devices(backend, cases[0].workload.ranks)
+        if cases[0].large != request.large:
+            hint = "Add --large." if cases[0].large else "Leave out --large."
+            raise BadInput(Problem("--large is for the cases with `large` in their names.", hint, Location("--case")))
+    elif request.large:
+        counts = counts if request.ranks else [next((count for count in sorted(counts) if count > 1), 1)]
+        planned = [large_cases(planner, count) for count in counts]
+        cases, notes = [case for own, _ in planned for case in own], [note for _, own in planned for note in own]
+        if not cases:
+            raise BadInput(Problem(" ".join(notes), "Leave it out: no tensor can be that large.", Location("--large")))
     elif request.shapes:
         cases, refusals = planner.for_rows(read_shapes(request.shapes), counts)
         notes += refusals
@@ -138,7 +150,8 @@ def plan_cases(tested: OperatorUnderTest, backend: Backend) -> tuple[list[Case],
         notes.append("The example's main.cpp was not run: it takes no data folder after M N K.")
     if operator.torch:
         notes.append("The PyTorch binding was not built. The example's scripts/test_torch.py tests it.")
-    refuse_if_too_large(tested.contract(strict=False), cases)
+    if not request.large:
+        refuse_if_too_large(tested.contract(strict=False), cases)
     return cases, [*notes, *left_out(tested, cases, default=request.has_default_cases)]
 
 

@@ -17,11 +17,12 @@ from scaffold.model import limits
 from scaffold.model.arch import SYMMETRIC_BYTES
 from scaffold.model.sizes import Tiling, Workload
 from scaffold.sim import report as sim
-from scaffold.sim.settings import EXIT_PEER
+from scaffold.sim.settings import EXIT_PEER, Settings
 from scaffold.verify.backends import Backend
 from scaffold.verify.cases import Case, Planner
 from scaffold.verify.data import CaseData
 from scaffold.verify.driver import problem_words, read_tilings, tiling_words
+from scaffold.verify.dry import DryRunner, once_request
 from scaffold.verify.ranks import Command, Ranks, RanksFailed, free_address
 from scaffold.verify.results import CaseResult, Fault, Verdict
 from scaffold.verify.scratch import scratch_folder, scratch_space
@@ -83,9 +84,9 @@ class Runner:
                 ranks.finish(self._request.timeout)
                 faults = data.check_example(shared_files=not self._tested.generated)
                 self._warn_of_other_files(data, ranks)
-                return self._judge(case, started, ranks, 0, faults, trace=trace)
+                return self._judge(case, started, ranks.folder, 0, faults, trace=trace)
             except RanksFailed as failure:
-                return self._judge(case, started, ranks, 0, failure, trace=trace)
+                return self._judge(case, started, ranks.folder, 0, failure, trace=trace)
 
     def run_harness(self, driver: Path, cases: Sequence[Case], *, trace: bool = False) -> Iterator[CaseResult]:
         """The cases share a rank count. One set of ranks serves them until a case does not pass."""
@@ -103,6 +104,19 @@ class Runner:
                         break
                     if result.verdict is Verdict.PASSED:
                         launch = own_launch + _LAUNCHES
+
+    def run_large(self, driver: Path, case: Case) -> CaseResult:
+        assert case.tiling
+        started, op, request = time.monotonic(), self._tested.operator, self._request
+        runner = DryRunner(driver, op.names.abbr, Settings(request.seed, request.cores), request.timeout)
+        words = once_request(case.workload, case.dtype, case.tiling, op.pattern, op.slots)
+        with runner.ask(words, case.workload.ranks) as answer:
+            if answer.reply == "refused" and not self._must_accept(case):
+                return CaseResult(case.id, Verdict.REFUSED, case.parameters)
+            status, _, rest = answer.reply.partition(" ")
+            faults = {"ok": [], "refused": [self._refusal()]}.get(status, [Fault("wiring", rest)])
+            result = self._judge(case, started, answer.folder, 0, answer.failure or faults, trace=False)
+            return replace(result, counters={}, logs=None)  # It may be one rank's alone, and its folder goes.
 
     def search_space(self, driver: Path, workload: Workload) -> list[Tiling]:
         """The tilings that the harness's search would try: those that the operator's own check accepts."""
@@ -137,14 +151,14 @@ class Runner:
             if last:
                 ranks.finish(self._request.timeout)
         except RanksFailed as failure:
-            return self._judge(case, started, ranks, launch, failure, trace=trace)
+            return self._judge(case, started, ranks.folder, launch, failure, trace=trace)
         if replies == {"refused"}:
             if not self._must_accept(case):
                 return CaseResult(case.id, Verdict.REFUSED, case.parameters)
             faults = [self._refusal()]
         else:
             faults = self._read_replies(replies) or self._check_earlier() or data.check_driver(_LAUNCHES)
-        return self._judge(case, started, ranks, launch, faults, trace=trace)
+        return self._judge(case, started, ranks.folder, launch, faults, trace=trace)
 
     def _must_accept(self, case: Case) -> bool:
         """A real device may have as few cores as the smallest part, and refuse a tiling that needs more."""
@@ -258,20 +272,20 @@ class Runner:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _judge(
-        self, case: Case, started: float, ranks: Ranks, launch: int, outcome: list[Fault] | RanksFailed, *, trace: bool
+        self, case: Case, started: float, folder: Path, launch: int, outcome: list[Fault] | RanksFailed, *, trace: bool
     ) -> CaseResult:
         """`launch` is the first of this case among all that these ranks have made."""
-        observed = sim.read_report(ranks.folder)
+        observed = sim.read_report(folder)
         findings = [each for each in observed.findings if each.severity == "error" or self._tested.generated]
         self.warnings.update({_warning(each): None for each in observed.findings if each not in findings})
-        faults = [fault_of(finding) for finding in findings]
+        faults = [_fault(finding) for finding in findings]
         if not isinstance(outcome, RanksFailed):
             faults += outcome
         elif not observed.errors:  # Otherwise the simulator has said why the ranks ended.
             bystanders = outcome.exited_with(EXIT_PEER) if self._backend.run_environment.simulated else set()
             faults += [fault for fault in outcome.faults if fault.rank not in bystanders] or outcome.faults
         if trace and self._request.trace:
-            sim.write_trace(ranks.folder, self._request.trace, launch)
+            sim.write_trace(folder, self._request.trace, launch)
         verdict = Verdict.NOT_RUN if observed.gaps else Verdict.FAILED if faults else Verdict.PASSED
         self._keep_logs |= bool(faults)
         return CaseResult(
@@ -282,7 +296,7 @@ class Runner:
             seconds=time.monotonic() - started,
             counters=observed.launches[launch].as_json() if launch < len(observed.launches) else {},
             rerun=self._request.rerun(self._tested.name, self._backend.run_environment.backend, case.id),
-            logs=ranks.folder if self._keep_logs else None,
+            logs=folder if self._keep_logs else None,
             dump=self._dump(case),
         )
 
@@ -296,10 +310,10 @@ class Runner:
 
 def _warning(finding: sim.SimulatorFinding) -> Fault:
     """Without the rank and the core, so that it is told once however many cases show it."""
-    return Fault(finding.kind, finding.message, sites=fault_of(finding).sites)
+    return Fault(finding.kind, finding.message, sites=_fault(finding).sites)
 
 
-def fault_of(finding: sim.SimulatorFinding) -> Fault:
+def _fault(finding: sim.SimulatorFinding) -> Fault:
     sites = dict.fromkeys(Location(*side.where) for side in finding.sides if side.where)
     message = "\n".join([finding.message, *map(str, finding.sides)])
     return Fault(finding.kind, message, finding.sides[0].rank if finding.sides else None, tuple(sites))

@@ -65,12 +65,16 @@ def free_address():
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
-def run(scenario, fault="none", ranks=2, launches=1, arch=ATLAS_A2, folder=None, address=None, **settings):
+def run(
+    scenario, fault="none", ranks=2, launches=1, arch=ATLAS_A2, folder=None, address=None, started=None, **settings
+):
     address = address or free_address()
     with tempfile.TemporaryDirectory() as scratch:
         folder = folder or Path(scratch)
         environment = {**os.environ, **Settings(**{"cores": 4, **settings}).environment(folder)}
-        commands = ([executable(arch), ranks, rank, address, scenario, fault, launches] for rank in range(ranks))
+        commands = (
+            [executable(arch), ranks, rank, address, scenario, fault, launches] for rank in range(started or ranks)
+        )
         processes = [
             subprocess.Popen(list(map(str, command)), env=environment, stdout=subprocess.PIPE, text=True)
             for command in commands

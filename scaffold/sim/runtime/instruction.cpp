@@ -3,6 +3,7 @@
 
 #include "findings.h"
 #include "hazards.h"
+#include "reach.h"
 #include "statistics.h"
 #include "world.h"
 
@@ -64,14 +65,21 @@ struct Target
     Fail(kind, message, {{Here(core.instruction.name, core.instruction.pipe), writes ? "writes" : "reads", place}});
 }
 
+/// From an extent's first byte to its last.
+uint64_t SpanOf(const Extent &extent)
+{
+    __uint128_t span = __uint128_t(extent.outerCount - 1) * extent.outerStride +
+                       __uint128_t(extent.count - 1) * extent.stride + extent.bytes;
+    return std::min<__uint128_t>(span, INT64_MAX);
+}
+
 /// Whether an extent lies in the program's read-only data, as a `const __gm__` table does.
 bool IsConstant(const Extent &extent)
 {
     auto holds = [](dl_phdr_info *module, size_t, void *data) -> int
     {
         const Extent &extent = *static_cast<const Extent *>(data);
-        uint64_t span =
-            (extent.outerCount - 1) * extent.outerStride + (extent.count - 1) * extent.stride + extent.bytes;
+        uint64_t span = SpanOf(extent);
         for (const auto *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; ++segment)
         {
             uint64_t offset = extent.address - module->dlpi_addr - segment->p_vaddr;
@@ -86,9 +94,7 @@ bool IsConstant(const Extent &extent)
 
 Target Locate(Core &core, const Extent &extent, bool writes)
 {
-    __uint128_t wideSpan = __uint128_t(extent.outerCount - 1) * extent.outerStride +
-                           __uint128_t(extent.count - 1) * extent.stride + extent.bytes;
-    uint64_t span = std::min<__uint128_t>(wideSpan, INT64_MAX);
+    uint64_t span = SpanOf(extent);
     if (extent.memory == Memory::GM)
     {
         Allocation allocation = FindAllocation(extent.address);
@@ -188,6 +194,7 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
     }
     if (inGm && writes) NoteResult();
     if (inGm && !Skips(op)) RequirePeersFor(buffer);
+    if (inGm && settings.dry && !settings.records) NoteReach(buffer, offset + SpanOf(extent), writes);
     if (inGm && settings.records) RecordTransfer(core, buffer, extent, bytes, writes);
     if (!settings.checks) return buffer.data + offset;
 

@@ -8,6 +8,7 @@
 
 #include "cores.h"
 #include "findings.h"
+#include "reach.h"
 #include "statistics.h"
 #include "streams.h"
 #include "world.h"
@@ -129,6 +130,7 @@ std::vector<Core *> PrepareCores(KernelEntry cubeEntry, KernelEntry vectorEntry,
 void CheckLeftovers(const std::vector<Core *> &cores)
 {
     if (settings.checks) std::for_each(cores.begin(), cores.end(), [](Core *core) { ReportLeftovers(*core); });
+    ReportWrappedOffsets();
 }
 
 }  // namespace

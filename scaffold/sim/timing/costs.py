@@ -94,7 +94,7 @@ CHIPS = {
     chip.name: chip
     for chip in (
         Chip("atlas_a2", "Atlas A2", ATLAS_A2, 20, _A2, "It has not been compared with measurements on this chip."),
-        Chip("atlas_a3", "Atlas A3", ATLAS_A2, 20, _A3, "It has not been compared with measurements on this chip."),
+        Chip("atlas_a3", "Atlas A3", ATLAS_A2, 24, _A3, "It has not been compared with measurements on this chip."),
         Chip(
             "ascend950",
             "Ascend950",

@@ -18,7 +18,7 @@ def choose_backend(request: Request, operator: Operator, *, fall_back: bool = Tr
 
     If it is not, `auto` takes the simulator, or without `fall_back` refuses as `npu` does.
     """
-    if request.backend == "sim":
+    if request.backend == "sim" or request.large:
         return SimBackend(request)
     missing = missing_for_npu(request.devices)
     if request.backend == "auto" and (missing or not find_devices()):

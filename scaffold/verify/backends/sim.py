@@ -22,6 +22,7 @@ class SimBackend(Backend):
         super().__init__(request)
         find_compiler()
         checks = "" if request.checks else " without its checks for races and uninitialised data"
+        checks = " with no arithmetic, so only addresses were checked" if request.large else checks
         self.run_environment = RunEnvironment("sim", True, f"the CPU simulator{checks}", SIMULATION_CAVEAT)
         self.devices = tuple(range(len(request.devices) or MAX_RANKS))
         self._latest: dict[tuple[str, bool], tuple[Recipe, Built]] = {}

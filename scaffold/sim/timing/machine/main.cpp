@@ -23,7 +23,7 @@ struct Run
     void Read(const std::string &path)
     {
         int file = open(path.c_str(), O_RDONLY);
-        void *data = mmap(nullptr, lseek(file, 0, SEEK_END), PROT_READ, MAP_PRIVATE, file, 0);
+        void *data = mmap(nullptr, lseek(file, 0, SEEK_END), PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
         if (data == MAP_FAILED) throw std::runtime_error("cannot read " + path);
         close(file);
         const auto *header = static_cast<const Header *>(data);

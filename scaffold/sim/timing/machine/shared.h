@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -34,8 +35,8 @@ class Bandwidth
 
    private:
     static constexpr double SLOT_NS = 128;
-    /// Only the last 8 ms are remembered. A request from before that finds everything free.
-    static constexpr int64_t SLOTS = 1 << 16;
+    /// Only the last 2 ms are remembered. A request from before that finds everything free.
+    static constexpr int64_t SLOTS = 1 << 14;
 
     struct Slot
     {
@@ -64,7 +65,6 @@ class Cache
     /// finds again. A write marks every line, since it may be read in other shapes.
     double Use(const Block &block, bool writes)
     {
-        if (lines_.empty()) lines_.resize(ENTRIES);
         uint64_t rows = writes ? block.rows : std::min(block.rows, SAMPLED_ROWS), lines = 0, misses = 0;
         for (uint64_t row = 0; row < rows; ++row)
         {
@@ -73,41 +73,38 @@ class Cache
             for (uint64_t line = first / LINE_BYTES; line <= last / LINE_BYTES; ++line, ++lines) misses += !Touch(line);
         }
         double share = double(misses) / lines;
-        // A row shorter than a line still brings in the line.
-        filled += share * block.rows * std::max(block.rowBytes, std::min(block.stride, LINE_BYTES));
+        filled += share * LineBytes(block);
         return share;
+    }
+
+    /// A row shorter than a line still brings in the line.
+    static double LineBytes(const Block &block)
+    {
+        return block.rows * std::max(block.rowBytes, block.rows > 1 ? std::min(block.stride, LINE_BYTES) : LINE_BYTES);
     }
 
     /// The bytes that have come in.
     double filled = 0;
 
    private:
-    static constexpr uint64_t LINE_BYTES = 512, SAMPLED_ROWS = 4, ENTRIES = 1 << 21, WAYS = 4;
-
-    struct Line
-    {
-        uint32_t tag;
-        /// `filled` at its last use, in KiB.
-        uint32_t usedAt;
-    };
+    static constexpr uint64_t LINE_BYTES = 512, SAMPLED_ROWS = 4, LINES_PER_PAGE = 1 << 14;
 
     bool Touch(uint64_t line)
     {
-        uint64_t hash = (line + 1) * 0x9e3779b97f4a7c15;
-        hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-        Line *ways = &lines_[(hash >> 40) % (ENTRIES / WAYS) * WAYS], *oldest = ways;
-        uint32_t tag = uint32_t(hash) | 1, now = uint64_t(filled / 1024) + 1;
-        for (Line *way = ways; way < ways + WAYS; ++way)
+        if (!page_ || pageIndex_ != line / LINES_PER_PAGE)
         {
-            if (way->tag == tag) return (now - std::exchange(way->usedAt, now)) * 1024.0 < capacity_;
-            if (way->usedAt < oldest->usedAt) oldest = way;
+            pageIndex_ = line / LINES_PER_PAGE;
+            page_ = pages_.try_emplace(pageIndex_, LINES_PER_PAGE).first->second.data();
         }
-        *oldest = {tag, now};
-        return false;
+        const uint32_t now = uint64_t(filled / 1024) + 1, before = std::exchange(page_[line % LINES_PER_PAGE], now);
+        return before && (now - before) * 1024.0 < capacity_;
     }
 
     double capacity_;
-    std::vector<Line> lines_;
+    /// For each line, `filled` at its last use in KiB, plus 1.
+    std::unordered_map<uint64_t, std::vector<uint32_t>> pages_;
+    uint64_t pageIndex_ = 0;
+    uint32_t *page_ = nullptr;
 };
 
 }  // namespace coc::timing
