@@ -44,16 +44,12 @@ It adds tasks or tile numbers that have no rows, which are skipped.:
 The same work is shared out in another way, on which all cores and ranks agree.:
   - "static constexpr uint32_t STAGES = STAGES_ - 1;"
   - "Communicates: return AscendC::GetSubBlockIdx() == 1 && CubeIdx() < params.commCores;"
-  - "RoundRows: CATLASS_DEVICE static uint32_t RoundRows(Params const &params) { return params.commInterval * TILE_M - 1; }"
 
 The branch is for a layout or a tile width that this spec does not have.:
-  - "TaskCount: uint32_t lines = ROW_MAJOR_A ? RoundRows(params) : params.problemShape.m();"
-  - "TaskCount: uint32_t lines = ROW_MAJOR_A ? RoundRows(params) : params.problemShape.k() + 1;"
-  - "CopyLines: uint32_t lines = ROW_MAJOR_A ? rows : params.problemShape.m();"
   - "AddColumns: uint64_t lanes = COLUMNS + column < LANES ? COLUMNS - column : LANES;"
 
 Both branches give the same value where the two sides are equal.:
-  - "InRound: return Span{first, first <= end ? end - first : 0};"
+  - "Overlap: return Span{first, first <= end ? end - first : 0};"
 
 The buffers are larger and still inside UB, and a barrier separates the epilogue from the copies that share the space.:
   - "MutatedEpilogue: rounded = Reserve<ElementD>(resource, top, COLUMNS * COLUMNS);"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from scaffold.model import slots
+from scaffold.model import slots, strips
 from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES, Arch
-from scaffold.model.index import Index, index, product
+from scaffold.model.index import Index, index
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Condition, Tile, Tiling, Workload
 
@@ -93,13 +93,20 @@ def most_comm_rows(operator: Operator, tile: Tile) -> int:
     return (operator.arch.ub - epilogue_ub_bytes(operator, tile)) // (tile.n * operator.staged_size) // 2 * 2
 
 
+class _PipelineModel(Protocol):
+    def required_bytes(self, op: Operator) -> Index: ...
+    def used_bytes(self, op: Operator) -> Index: ...
+    def rounds(self, op: Operator) -> Index: ...
+
+
+def _pipeline_model(operator: Operator) -> _PipelineModel:
+    return slots if operator.pattern.pipeline.computes_first else strips
+
+
 @lru_cache(maxsize=64)
 def conditions(operator: Operator) -> tuple[Condition, ...]:
     """In an order in which none divides by zero if those before it hold."""
     pipeline, size = operator.pattern.pipeline, operator.staged_size
-    stage = pipeline.stage_bytes.substituted({"size": Index(size), "aligned": Index(512 // size)})
-    if operator.dequant_to:
-        stage = Index("+", (stage, pipeline.int8_stage_bytes))
     ub = index("tileM * n0 * size" + " + epilogueBytes" * bool(operator.vector_passes), size=size)
     return (
         Condition.of(f"ranks >= 1 and ranks <= {MAX_RANKS}", f"there must be 1 to {MAX_RANKS} ranks", "test.ranks"),
@@ -130,7 +137,7 @@ def conditions(operator: Operator) -> tuple[Condition, ...]:
         ),
         Condition.fits(
             "symmetricBytes",
-            product(STAGES, stage),
+            _pipeline_model(operator).required_bytes(operator),
             SYMMETRIC_BYTES,
             "the stages must fit in the symmetric buffer",
             "comm.interval",
@@ -164,13 +171,12 @@ def broken(operator: Operator, workload: Workload, tiling: Tiling, cores: int | 
 def rounds(operator: Operator, workload: Workload, tiling: Tiling, cores: int | None = None) -> int:
     """How many times the pipeline turns. 2 x STAGES reuses a stage in either pipeline."""
     values = variables(operator, workload, tiling, cores)
-    return -(-operator.pattern.work.evaluate(values) // operator.pattern.pipeline.per_round.evaluate(values))
+    return _pipeline_model(operator).rounds(operator).evaluate(values)
 
 
 def buffers(operator: Operator, workload: Workload, tiling: Tiling, cores: int | None = None) -> tuple[BufferUse, ...]:
     values = variables(operator, workload, tiling, cores)
-    ub, symmetric = (each.bytes_used(values) for each in conditions(operator) if each.label)
-    if operator.pattern.pipeline.computes_first:
-        symmetric = slots.used_bytes(operator).evaluate(values), SYMMETRIC_BYTES
+    ub = next(each.bytes_used(values) for each in conditions(operator) if each.label == "ubBytes")
+    symmetric = _pipeline_model(operator).used_bytes(operator).evaluate(values), SYMMETRIC_BYTES
     cube = cube_buffers(tiling.tile, operator.dtypes[0].size, operator.arch)
     return (*cube, BufferUse("UB", *ub), BufferUse("symmetric", *symmetric))

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from scaffold.model import fills
+from scaffold.model import fills, strips
 from scaffold.model.arch import Arch
 from scaffold.model.dtypes import INT8, INT32, DType
 from scaffold.model.index import Index, halved, index, product
@@ -161,7 +161,10 @@ class Operator(NamedTuple):
         """The workspace holds the product, and then A after the prologue, where the operator needs them."""
         parts = []
         if element := self.product_in_workspace:
-            parts.append(product(self.product.elements, 4 if element == INT32 else 2))
+            rows, columns = self.product.shape
+            if not self.pattern.pipeline.computes_first:
+                rows = index("min(rows, most)", rows=rows, most=strips.most_product_rows(self))
+            parts.append(product(rows, columns, 4 if element == INT32 else 2))
         if self.maths.prologue:
             parts.append(product(self.pattern.tensors[0].elements, self.dtypes[0].size))
         if len(parts) == 2:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from scaffold.model.index import Index, index
 from scaffold.model.operator import Operator
+from scaffold.model.patterns.base import LONGEST_INTERVAL
 
 STAGES = 3
 """The one that the peers read, and two for the rounds that the cube cores may be ahead by."""
+_SLOTS = index("cores * min(interval, longest)", longest=LONGEST_INTERVAL)
+"""The tiles of a round."""
 
 
 def stages_sums(op: Operator) -> bool:
@@ -19,4 +22,14 @@ def used_bytes(op: Operator) -> Index:
     """With experts, the token counts come first."""
     element = op.staged_size * (1 + stages_sums(op)) + 4 * bool(op.dequant_to)
     formula = "stages * slots * m0 * n0 * element" + " + ceil_div(experts + 1, 128) * 512" * op.pattern.grouped
-    return index(formula, stages=STAGES, slots=op.pattern.pipeline.per_round, element=element)
+    return index(formula, stages=STAGES, slots=_SLOTS, element=element)
+
+
+def required_bytes(op: Operator) -> Index:
+    """What must fit in the symmetric buffer: two stages of any length, as in upstream's kernels."""
+    element = op.staged_size + 4 * bool(op.dequant_to)
+    return index("2 * cores * interval * m0 * n0 * element", element=element)
+
+
+def rounds(op: Operator) -> Index:
+    return index("ceil_div(work, slots)", work=op.pattern.work, slots=_SLOTS)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from scaffold.checkout import Checkout
-from scaffold.model import limits, slots
-from scaffold.model.arch import MAX_RANKS
+from scaffold.model import limits, slots, strips
+from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES
 from scaffold.model.dtypes import INT32, DType
 from scaffold.model.fills import count_flows
 from scaffold.model.operator import Operator
@@ -70,9 +70,9 @@ def _maths_comment(op: Operator) -> Iterator[str]:
 
 
 def _workspace_holds(op: Operator) -> str:
-    product = "the int32 product, which has D's shape"
-    if op.product_in_workspace != INT32 or op.outputs[0].shape != op.product.shape:
-        product = "the product before the epilogue"
+    product = "the product before the epilogue"
+    if not op.pattern.pipeline.computes_first:
+        product = f"two rounds of the {'int32 ' * (op.product_in_workspace == INT32)}product"
     return ", and then ".join([product] * bool(op.product_in_workspace) + ["A after the prologue"] * bool(op.prologue))
 
 
@@ -138,6 +138,10 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "ptr_a": "ptrPrepared" if op.prologue else "ptrA",
         "product_element": "ElementD" if computes_first else "ElementC",
         "product_is_rounded": computes_first or not op.dequant_to,
+        "own_rows_first": not (op.pattern.grouped or op.prologue),
+        "symmetric_bytes": SYMMETRIC_BYTES,
+        "most_product_rows": strips.most_product_rows(op),
+        "product_rows": "RowsOfD(args)" if computes_first else "Min(RowsOfD(args), MOST_PRODUCT_ROWS)",
         "workspace_holds": _workspace_holds(op),
         "slot_pointers": [f"ptr{each.pascal}" if each else "nullptr" for each in op.slots],
         "dtype_note": lambda tensor: _dtype_note(op, tensor),

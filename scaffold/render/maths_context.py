@@ -46,6 +46,7 @@ def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
     from_pipeline = [SOURCE, *(DEQUANT.operands if op.dequant_to else ())]
     if emitted.by_rows:
         from_pipeline = ["token_scale"] if op.dequant_to else []
+        from_pipeline += [SOURCE] * (not in_prologue and not op.pattern.pipeline.computes_first)
         # The prologue's result is K wide, and the epilogue's source is N wide.
         result = next(each.port for each in emitted.tensors if each.port and each.port.name == RESULT)
         side, shift = (Index("k"), result.halvings) if in_prologue else (Index("n"), 0)

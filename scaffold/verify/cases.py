@@ -210,13 +210,10 @@ class Planner(NamedTuple):
     def deep(self, ranks: int, dtype: DType, tiling: Tiling, transposes: tuple[bool, bool] | None = None) -> Case:
         """The fewest rows with which a stage is used again."""
         op, tile = self.operator, tiling.tile
-        # Where flows go in rounds, the count is for the worst routing, and a random one spreads them over the ranks.
-        spread = op.pattern.grouped and not op.pattern.pipeline.computes_first
-        rounds = 2 * limits.STAGES * (min(ranks, 3) if spread else 1)
         # With three tiles in a row, rounds end in the middle of a band of rows.
         n = (2 if op.works_on_rows else 1) * tile.n + 43
         workloads = (self.near(m, n, 23, ranks, transposes) for m in count(37, tile.m))
-        return Case(self.with_rounds(workloads, tiling, rounds), dtype, True, tiling)
+        return Case(self.with_rounds(workloads, tiling, 2 * limits.STAGES), dtype, True, tiling)
 
     def with_rounds(self, growing: Iterator[Workload], tiling: Tiling, rounds: int) -> Workload:
         """The first workload with so many rounds, or the last that was tried if the spec's conditions allow none."""

@@ -8,7 +8,7 @@ from itertools import count, product
 from math import gcd, prod
 from typing import NamedTuple
 
-from scaffold.model import limits, slots
+from scaffold.model import slots, strips
 from scaffold.model.arch import MAX_RANKS
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import RANKS_DIVIDE_M
@@ -195,7 +195,7 @@ class _Maker:
             workloads = (op.workload(m, n, 19, self._ranks) for n in count(43, tile.n))
             n = self._planner.with_rounds(workloads, tiling, slots.STAGES + 1).n
         else:
-            m, n = self._rows(limits.STAGES * tile.m + 5), 27
+            m, n = self._rows(strips.SYMMETRIC_STAGES * tile.m + 5) * (self._ranks if op.pattern.grouped else 1), 27
         yield Hazard(what, self._case(m, n, 19, routing=Routing.EVERY_EXPERT, interval=1, npu_split=1))
         if self._ranks == MAX_RANKS:
             workload = self._planner.near(tile.m + 37, tile.n + 43, 23, self._ranks)

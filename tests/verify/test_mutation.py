@@ -78,7 +78,7 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
             )
 
     cases.sort(key=lambda case: case.tiling.comm.interval)  # The one with the most rounds finds the most.
-    if operator.works_on_rows:  # Some barriers stand between two pieces of one row.
+    if operator.vector_passes:  # Some barriers stand between two pieces that one core takes.
         cases.insert(1, cases[0]._replace(workload=planner.near(9, 1100, 600, 3)))
     monkeypatch.setenv("MUTANT", "0")
     assert first_failure(cases) is None

@@ -35,7 +35,7 @@ PATTERN = Pattern(
     summary_zh="AllToAllV 后接分组 Matmul",
     maths="D = for each of this rank's experts e, for each rank r: (A[r]'s tokens for e) x B[e]",
     tensors=TENSORS,
-    work=index("m"),
+    work=index("ceil_div(m, ranks)"),
     reference=reference,
     conditions=CONDITIONS,
     experts_of_a=shape("experts"),

@@ -13,17 +13,11 @@ from scaffold.model.tensors import Element, Tensor, shape
 
 
 class Pipeline(NamedTuple):
-    """The order of computing and communicating, which decides what the symmetric buffer's two stages hold."""
+    """The order of computing and communicating, which decides what the symmetric buffer's stages hold."""
 
     name: str
     """Its kernel skeleton is templates/operator/kernel/<name>.hpp.jinja."""
     computes_first: bool
-    stage_bytes: Index
-    """Its variable `size` is the size of a staged element, and `aligned` the number of those in 512 bytes."""
-    int8_stage_bytes: Index
-    """What int8 inputs add to that."""
-    per_round: Index
-    """How much of a pattern's `work` one round moves."""
     conditions: tuple[Condition, ...] = ()
 
 
@@ -32,18 +26,9 @@ LONGEST_INTERVAL = 16
 COMPUTE_FIRST = Pipeline(
     "compute_first",
     computes_first=True,
-    stage_bytes=index("cores * interval * m0 * n0 * size"),
-    int8_stage_bytes=index("cores * interval * m0 * n0 * 4"),
-    per_round=index("cores * min(interval, longest)", longest=LONGEST_INTERVAL),
     conditions=(Condition.of("m0 % blockM == 0", "commBlockM must divide the tile's m", "comm.block_m"),),
 )
-COMMUNICATE_FIRST = Pipeline(
-    "communicate_first",
-    computes_first=False,
-    stage_bytes=index("ranks * interval * m0 * ((k + aligned - 1) / aligned * aligned) * size"),
-    int8_stage_bytes=index("ranks * interval * m0 * 4"),
-    per_round=index("interval * m0"),
-)
+COMMUNICATE_FIRST = Pipeline("communicate_first", computes_first=False)
 
 
 class Pattern(NamedTuple):

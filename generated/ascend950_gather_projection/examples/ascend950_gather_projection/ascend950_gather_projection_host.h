@@ -110,8 +110,7 @@ class Ascend950GatherProjectionOperator : public CatccosOperator
         {
             return "commTileM rows and any epilogue must fit in UB";
         }
-        const uint64_t symmetricBytes =
-            2 * (ranks * interval * m0 * ((k + 512 - 1) / 512 * 512) * 1 + ranks * interval * m0 * 4);
+        const uint64_t symmetricBytes = ranks * m0 * ((k + 511) / 512 * 512 + 4) * std::max<uint64_t>(2 * interval, 3);
         if (symmetricBytes > 1052770304)
         {
             return "the stages must fit in the symmetric buffer";
@@ -146,7 +145,7 @@ class Ascend950GatherProjectionOperator : public CatccosOperator
         Save(files.OfD(), params.ptrC, bytes.OfD());
     }
 
-    // The int32 product, which has D's shape.
+    // Two rounds of the int32 product.
     size_t GetWorkspaceSize(const CocTilingParams &cocTiling) override { return Bytes(cocTiling).OfWorkspace(); }
 
     CocCommType GetActualKernelType(const CocTilingParams &) override
@@ -236,7 +235,7 @@ class Ascend950GatherProjectionOperator : public CatccosOperator
         size_t OfD() const { return ranks * m * n * 2; }
         size_t OfTokenScale() const { return m * 4; }
         size_t OfChannelScale() const { return n * 4; }
-        size_t OfWorkspace() const { return ranks * m * n * 4; }
+        size_t OfWorkspace() const { return std::min<uint64_t>(ranks * m, 8192) * n * 4; }
 
         size_t m;
         size_t n;

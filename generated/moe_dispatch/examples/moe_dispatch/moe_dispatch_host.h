@@ -121,7 +121,8 @@ class MoeDispatchOperator : public CatccosOperator
         {
             return "commTileM rows and any epilogue must fit in UB";
         }
-        const uint64_t symmetricBytes = 2 * ranks * interval * m0 * ((k + 256 - 1) / 256 * 256) * 2;
+        const uint64_t symmetricBytes =
+            ranks * m0 * ((k + 255) / 256 * 512) * std::max<uint64_t>(2 * interval, 3) + 8 * experts + 4608;
         if (symmetricBytes > 1052770304)
         {
             return "the stages must fit in the symmetric buffer";
@@ -204,7 +205,7 @@ class MoeDispatchOperator : public CatccosOperator
         const uint64_t n = tiling.n;
         const uint64_t ranks = tiling.rankSize;
         const uint64_t cores = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
-        const uint64_t rows = m;
+        const uint64_t rows = (m + ranks - 1) / ranks;
         const uint64_t bands = (rows + m0 - 1) / m0;
         const uint64_t waves = (ranks * bands * ((n + n0 - 1) / n0) + cores - 1) / cores;
         // Every round costs barriers, and nothing hides the first.

@@ -113,7 +113,7 @@ class W8a8SequenceParallelProjectionOperator : public CatccosOperator
         {
             return "commTileM rows and any epilogue must fit in UB";
         }
-        const uint64_t symmetricBytes = 2 * (cores * interval * m0 * n0 * 2 + cores * interval * m0 * n0 * 4);
+        const uint64_t symmetricBytes = 2 * cores * interval * m0 * n0 * 6;
         if (symmetricBytes > 1052770304)
         {
             return "the stages must fit in the symmetric buffer";

@@ -22,9 +22,12 @@ namespace Catccos::DGemm::Kernel
 //   D = (every rank's A, stacked in rank order) x B
 // with the epilogue dequant, silu.
 //
-// The rows of A that go from one rank to another are a flow. Flows move in rounds of commInterval x TILE_M rows. A
-// round fills one stage of each receiver's symmetric buffer, a slot for each sender, in A's own layout. While the cube
-// cores multiply that stage, the vector cores of all ranks fill the next.
+// The rows of D are cut into strips of up to TILE_M, which go in rounds of commInterval strips for each rank. In a
+// round, the vector cores of all ranks write the strips' rows of A into one stage of the symmetric buffer, in A's own
+// layout. There are three stages: the cube cores multiply one and have the next ready, while the third fills.
+// Nothing travels in round 0: the cube cores start on this rank's own rows, which they read from A.
+// The product goes into the workspace, which holds two rounds, so that it can stay in the L2 cache.
+// The vector cores run the epilogue on a round's rows while the cube cores multiply the next round's.
 template <class BlockMmad_, class BlockMmadScheduler_, class BlockComm_, class ElementD_, uint32_t STAGES_>
 class Ascend950GatherProjection
 {
@@ -96,10 +99,10 @@ class Ascend950GatherProjection
         CATLASS_HOST_DEVICE Params() {}
     };
 
-    // The workspace holds the int32 product, which has D's shape.
+    // The workspace holds two rounds of the int32 product.
     static size_t GetWorkspaceSize(Arguments const &args)
     {
-        return size_t{RowsOfD(args)} * args.problemShape.n() * sizeof(ElementC);
+        return size_t{Min(RowsOfD(args), MOST_PRODUCT_ROWS)} * args.problemShape.n() * sizeof(ElementC);
     }
 
     static Params ToUnderlyingArguments(Arguments const &args, uint8_t *workspace)
@@ -121,7 +124,7 @@ class Ascend950GatherProjection
         params.layoutA = LayoutA{args.problemShape.m(), args.problemShape.k()};
         params.layoutB = LayoutB{args.problemShape.k(), args.problemShape.n()};
         params.layoutD = RowMajor{RowsOfD(args), args.problemShape.n()};
-        params.comm = {args.commBlockShape, {args.commTileShape}};
+        FitRounds(params, args.commBlockShape, args.commTileShape);
         return params;
     }
 
@@ -143,8 +146,11 @@ class Ascend950GatherProjection
         BlockMmad blockMmad(resource);
         for (uint32_t roundIdx = 0; roundIdx < RoundCount(params); ++roundIdx)
         {
-            // Every rank's rows for this round have arrived.
-            Catlass::Arch::CrossCoreWaitFlag(stageFull[roundIdx % STAGES]);
+            if (roundIdx > 0)
+            {
+                // Every rank's rows for this round have arrived.
+                Catlass::Arch::CrossCoreWaitFlag(stageFull[roundIdx % STAGES]);
+            }
             TakeTiles(blockMmad, params, roundIdx, AscendC::GetBlockIdx());
             // On the FIX pipe, so that the flag rises only after this core has read the stage and stored its tiles.
             Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_FIX>(stageFree[roundIdx % STAGES]);
@@ -156,21 +162,26 @@ class Ascend950GatherProjection
     template <>
     CATLASS_DEVICE void operator()<AscendC::AIV>(Params &params)
     {
-        for (uint32_t roundIdx = 0; roundIdx < RoundCount(params); ++roundIdx)
+        // Every rank has done with what its stages held in the last launch.
+        aclshmemx_barrier_all_vec();
+        for (uint32_t roundIdx = 1; roundIdx < RoundCount(params); ++roundIdx)
         {
-            // Every rank has done with what the stage held, in this launch or the one before.
-            aclshmemx_barrier_all_vec();
             Send(params, roundIdx);
-            // Every rank's rows have landed.
+            if (roundIdx >= STAGES)
+            {
+                Retire(params, roundIdx - STAGES);
+            }
+            // Every rank's rows have landed, and every rank has retired the round whose stage the next one fills.
             aclshmemx_barrier_all_vec();
             // This core's own cube core may start on them.
             Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_MTE3>(stageFull[roundIdx % STAGES]);
-            if (roundIdx > 0)
-            {
-                Retire(params, roundIdx - 1);
-            }
         }
-        Retire(params, RoundCount(params) - 1);
+        allSent = true;
+        uint32_t rounds = RoundCount(params);
+        for (uint32_t roundIdx = rounds > STAGES ? rounds - STAGES : 0; roundIdx < rounds; ++roundIdx)
+        {
+            Retire(params, roundIdx);
+        }
         // No TPipe is left to drain the pipes when the kernel returns.
         AscendC::PipeBarrier<PIPE_ALL>();
     }
@@ -185,143 +196,250 @@ class Ascend950GatherProjection
         uint32_t columns;
     };
 
-    // Consecutive rows.
+    // Consecutive rows, or consecutive strips.
     struct Span
     {
         uint32_t first;
-        uint32_t rows;
+        uint32_t count;
     };
 
-    // Rows of one sender's flow that share their B, and the row of D that the first of them gives.
-    struct Group
+    // What two spans have in common. It may be empty.
+    CATLASS_DEVICE static Span Overlap(Span const &one, Span const &other)
     {
-        uint32_t source;
-        Span span;
-        uint32_t rowD;
-    };
-
-    static_assert(STAGES >= 2, "A round is sent before the one before it is retired.");
-    static constexpr bool ROW_MAJOR_A = std::is_same_v<LayoutA, RowMajor>;
-
-    CATLASS_DEVICE static uint32_t LongestFlow(Params const &params) { return params.problemShape.m(); }
-
-    // Every peer gets all of A.
-    CATLASS_DEVICE static Span Flow(Params const &params, uint32_t /* peer */) { return Span{0, LongestFlow(params)}; }
-
-    // Hands `worker` what has come from each rank, which D stacks in rank order.
-    template <class Worker>
-    CATLASS_DEVICE void TakeTiles(Worker &worker, Params const &params, uint32_t roundIdx, uint32_t cubeIdx)
-    {
-        for (uint32_t source = 0; source < params.rankSize; ++source)
-        {
-            Group group{source, Span{0, LongestFlow(params)}, source * LongestFlow(params)};
-            TakeGroup(worker, params, roundIdx, cubeIdx, group);
-        }
-    }
-
-    CATLASS_DEVICE static uint32_t RoundRows(Params const &params) { return params.commInterval * TILE_M; }
-
-    CATLASS_DEVICE static uint32_t RoundCount(Params const &params)
-    {
-        return CeilDiv(LongestFlow(params), RoundRows(params));
-    }
-
-    // The part of some rows of a flow that moves in a round. It may be empty.
-    CATLASS_DEVICE static Span InRound(Params const &params, uint32_t roundIdx, Span const &span)
-    {
-        uint32_t first = Max(span.first, roundIdx * RoundRows(params));
-        uint32_t end = Min(span.first + span.rows, (roundIdx + 1) * RoundRows(params));
+        uint32_t first = Max(one.first, other.first);
+        uint32_t end = Min(one.first + one.count, other.first + other.count);
         return Span{first, first < end ? end - first : 0};
     }
 
+    static constexpr bool ROW_MAJOR_A = std::is_same_v<LayoutA, RowMajor>;
+    // The cube cores hold STAGES rounds at a time, so a third stage lets the next be sent with no barrier before it.
+    static constexpr uint32_t SYMMETRIC_STAGES = STAGES + 1;
+    static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 20;
+    static constexpr uint32_t MOST_PRODUCT_ROWS = 8192;
+
+    // Shortens the rounds if the buffers have no room for them, and shapes the pieces in which rows pass through UB.
+    static void FitRounds(Params &params, MatrixCoord const &blockShape, MatrixCoord const &tileShape)
+    {
+        uint32_t leastRows = params.rankSize * TILE_M;
+        int64_t fitting = SYMMETRIC_BYTES / (SYMMETRIC_STAGES * RowBytes(params) * leastRows);
+        fitting = Min<int64_t>(fitting, MOST_PRODUCT_ROWS / (STAGES * leastRows));
+        params.commInterval = Min<int64_t>(params.commInterval, fitting);
+
+        // As wide as the rows allow, because few rows then need few copies.
+        uint32_t elements = tileShape.row() * tileShape.column();
+        uint32_t columns = ROW_MAJOR_A ? Min(elements, PaddedK(params)) : tileShape.column();
+        params.comm = {blockShape, {MatrixCoord{elements / columns, columns}}};
+    }
+
     // Rows start on 512-byte boundaries, which the cube cores load fastest.
-    CATLASS_DEVICE static uint32_t PaddedK(Params const &params)
+    CATLASS_HOST_DEVICE static uint32_t PaddedK(Params const &params)
     {
         return RoundUp<512 / sizeof(ElementA)>(params.problemShape.k());
     }
 
-    CATLASS_DEVICE static LayoutA SlotLayout(Params const &params)
+    CATLASS_HOST_DEVICE static int64_t RowBytes(Params const &params)
     {
-        return LayoutA{RoundRows(params), params.problemShape.k(), ROW_MAJOR_A ? PaddedK(params) : RoundRows(params)};
+        return int64_t{PaddedK(params)} * sizeof(ElementA) + sizeof(float);
     }
 
-    // A sender's slot in a round's stage. It is at the same place on every rank.
-    CATLASS_DEVICE static GM_ADDR Slot(Params const &params, uint32_t roundIdx, uint32_t source)
+    CATLASS_DEVICE static uint32_t StageRows(Params const &params)
     {
-        int64_t rowBytes = PaddedK(params) * sizeof(ElementA) + sizeof(float);
-        return params.ptrSymmetric + (roundIdx % STAGES * params.rankSize + source) * rowBytes * RoundRows(params);
+        return params.rankSize * params.commInterval * TILE_M;
     }
 
-    // The rows' token scales follow them in the slot.
-    CATLASS_DEVICE static GM_ADDR SlotScales(Params const &params, uint32_t roundIdx, uint32_t source)
-    {
-        return Slot(params, roundIdx, source) + int64_t{RoundRows(params)} * PaddedK(params) * sizeof(ElementA);
-    }
-
-    // A line is what is contiguous in memory: a row of A, or a column if A is transposed. A task is commBlockM lines.
-    CATLASS_DEVICE static uint32_t TaskCount(Params const &params)
-    {
-        uint32_t lines = ROW_MAJOR_A ? RoundRows(params) : params.problemShape.k();
-        return CeilDiv(lines, params.comm.BlockShape().row()) * params.rankSize;
-    }
-
-    // Rows of a matrix in A's layout, from `row` on.
+    // Rows of a matrix in A's layout, from `row` on, and the token scales of that matrix.
     struct Rows
     {
         GM_ADDR ptr;
         LayoutA layout;
         uint32_t row;
+        GM_ADDR ptrScales;
     };
 
-    template <class Comm>
-    CATLASS_DEVICE static void CopyLines(Comm &comm, Params const &params, uint32_t task, Rows const &from,
-                                         Rows const &to, uint32_t rows, uint32_t peer)
+    CATLASS_DEVICE static Rows InA(Params const &params, uint32_t row)
     {
-        uint32_t lines = ROW_MAJOR_A ? rows : params.problemShape.k();
-        uint32_t first = task / params.rankSize * params.comm.BlockShape().row();
-        if (rows == 0 || first >= lines)
+        return Rows{params.ptrA, params.layoutA, row, params.ptrTokenScale};
+    }
+
+    // A round's stage is at the same place on every rank. The token scales follow its last row.
+    CATLASS_DEVICE static Rows InStage(Params const &params, uint32_t roundIdx, uint32_t row)
+    {
+        uint32_t rows = StageRows(params);
+        GM_ADDR ptr = params.ptrSymmetric + roundIdx % SYMMETRIC_STAGES * RowBytes(params) * rows;
+        LayoutA layout{rows, params.problemShape.k(), ROW_MAJOR_A ? PaddedK(params) : rows};
+        return Rows{ptr, layout, row, ptr + int64_t{rows} * PaddedK(params) * sizeof(ElementA)};
+    }
+
+    // Rows of A that go to a peer, and their place in its stage.
+    struct Part
+    {
+        Span rowsA;
+        uint32_t peer;
+        Rows to;
+    };
+
+    // Up to TILE_M consecutive rows of D, and where their rows of A are.
+    struct Strip
+    {
+        Span rowsD;
+        Rows from;
+        // A round has the next commInterval x rankSize numbers, whether or not it uses them all.
+        uint32_t number;
+    };
+
+    // The rows of A that go from one rank to another are a flow. Every peer gets all of A.
+    CATLASS_DEVICE static uint32_t FlowRows(Params const &params) { return params.problemShape.m(); }
+
+    CATLASS_DEVICE static uint32_t FlowStart(Params const &, uint32_t /* peer */) { return 0; }
+
+    CATLASS_DEVICE static uint32_t RoundRows(Params const &params) { return params.commInterval * TILE_M; }
+
+    CATLASS_DEVICE static uint32_t RoundCount(Params const &params)
+    {
+        return 1 + CeilDiv(FlowRows(params), RoundRows(params));
+    }
+
+    // Flows that are shorter than a tile lie end to end in the stage, as they do in D, and share their strips.
+    CATLASS_DEVICE static bool SharesStrips(Params const &params) { return FlowRows(params) < TILE_M; }
+
+    CATLASS_DEVICE static Rows Slot(Params const &params, uint32_t roundIdx, uint32_t source)
+    {
+        return InStage(params, roundIdx, source * (SharesStrips(params) ? FlowRows(params) : RoundRows(params)));
+    }
+
+    // The rows of each flow that travel in a round.
+    CATLASS_DEVICE static Span Sent(Params const &params, uint32_t roundIdx)
+    {
+        Span rows = roundIdx == 0 ? Span{} : Span{(roundIdx - 1) * RoundRows(params), RoundRows(params)};
+        return Overlap(rows, Span{0, FlowRows(params)});
+    }
+
+    // The rows of this rank's flow to itself that a round multiplies. Round 0 takes a whole stage's worth, which lasts
+    // until round 1 has arrived unless the links are the slower side.
+    CATLASS_DEVICE static Span Own(Params const &params, uint32_t roundIdx)
+    {
+        uint32_t first = roundIdx == 0 ? 0 : StageRows(params) + (roundIdx - 1) * RoundRows(params);
+        uint32_t end = StageRows(params) + roundIdx * RoundRows(params);
+        return SharesStrips(params) ? Span{} : Overlap(Span{first, end - first}, Span{0, FlowRows(params)});
+    }
+
+    // Hands `worker` the rows of A that go to a peer in a round.
+    template <class Worker>
+    CATLASS_DEVICE static void TakeParts(Worker &worker, Params const &params, uint32_t roundIdx, uint32_t peer)
+    {
+        if (peer == params.rankIdx && !SharesStrips(params))
         {
             return;
         }
-        uint32_t length = ROW_MAJOR_A ? params.problemShape.k() : rows;
-        MatrixCoord shape{Min(params.comm.BlockShape().row(), lines - first), length};
-        RowMajor layoutFrom{shape.row(), length, from.layout.stride(ROW_MAJOR_A ? 0 : 1)};
-        RowMajor layoutTo{shape.row(), length, to.layout.stride(ROW_MAJOR_A ? 0 : 1)};
-        int64_t offsetFrom = from.layout.GetOffset(MatrixCoord{from.row, 0U}) + first * layoutFrom.stride(0);
-        int64_t offsetTo = to.layout.GetOffset(MatrixCoord{to.row, 0U}) + first * layoutTo.stride(0);
-        auto gmFrom = Global<ElementA>(from.ptr, offsetFrom);
-        comm(gmFrom, layoutFrom, Global<ElementA>(to.ptr, offsetTo), layoutTo, shape, peer);
+        Span sent = Sent(params, roundIdx);
+        Span rowsA{FlowStart(params, peer) + sent.first, sent.count};
+        Work(worker, params, Part{rowsA, peer, Slot(params, roundIdx, params.rankIdx)});
     }
 
-    // Writes the round's part of each flow into this rank's slot at its receiver.
+    // A round's strips, which all share B.
+    struct Group
+    {
+        uint32_t roundIdx;
+        uint32_t strips;
+    };
+
+    template <class Worker>
+    CATLASS_DEVICE void TakeTiles(Worker &worker, Params const &params, uint32_t roundIdx, uint32_t cubeIdx)
+    {
+        uint32_t sent = Sent(params, roundIdx).count;
+        uint32_t apart = (params.rankSize - 1) * CeilDiv<TILE_M>(sent) + CeilDiv<TILE_M>(Own(params, roundIdx).count);
+        uint32_t strips = SharesStrips(params) ? CeilDiv<TILE_M>(params.rankSize * sent) : apart;
+        TakeGroup(worker, params, Group{roundIdx, strips}, cubeIdx);
+    }
+
+    // D stacks the flows in rank order. This rank's own strips are the last of a round.
+    CATLASS_DEVICE static Strip StripAt(Params const &params, Group const &group, uint32_t nth)
+    {
+        uint32_t number = group.roundIdx * params.rankSize * params.commInterval + nth;
+        if (SharesStrips(params))
+        {
+            Span rows = Overlap(Span{nth * TILE_M, TILE_M}, Span{0, params.rankSize * FlowRows(params)});
+            return Strip{rows, InStage(params, group.roundIdx, rows.first), number};
+        }
+        Span sent = Sent(params, group.roundIdx);
+        uint32_t each = CeilDiv<TILE_M>(sent.count);
+        if (uint32_t arrived = (params.rankSize - 1) * each; nth >= arrived)
+        {
+            Span own = Own(params, group.roundIdx);
+            Span rows = Overlap(Span{own.first + (nth - arrived) * TILE_M, TILE_M}, own);
+            Rows from = InA(params, FlowStart(params, params.rankIdx) + rows.first);
+            return Strip{Span{params.rankIdx * FlowRows(params) + rows.first, rows.count}, from, number};
+        }
+        uint32_t source = (params.rankIdx + 1 + nth / each) % params.rankSize;
+        Span rows = Overlap(Span{sent.first + nth % each * TILE_M, TILE_M}, sent);
+        Rows from = Slot(params, group.roundIdx, source);
+        from.row += rows.first - sent.first;
+        return Strip{Span{source * FlowRows(params) + rows.first, rows.count}, from, number};
+    }
+
+    // One of `cores` cores that take turns at the blocks of some copies. Its next turn is `wait` blocks away.
+    template <class Comm>
+    struct Copier
+    {
+        Comm &comm;
+        uint32_t cores;
+        uint32_t wait;
+    };
+
+    // A line is what is contiguous in memory: a row of A, or a column if A is transposed. A block is commBlockM lines.
+    template <class Comm>
+    CATLASS_DEVICE static void Copy(Copier<Comm> &copier, Params const &params, Rows const &from, Rows const &to,
+                                    uint32_t rows, uint32_t peer)
+    {
+        uint32_t lines = ROW_MAJOR_A || rows == 0 ? rows : params.problemShape.k();
+        uint32_t length = ROW_MAJOR_A ? params.problemShape.k() : rows;
+        uint32_t blockLines = params.comm.BlockShape().row();
+        uint32_t blocks = CeilDiv(lines, blockLines);
+        for (; copier.wait < blocks; copier.wait += copier.cores)
+        {
+            uint32_t first = copier.wait * blockLines;
+            MatrixCoord shape{Min(blockLines, lines - first), length};
+            RowMajor layoutFrom{shape.row(), length, from.layout.stride(ROW_MAJOR_A ? 0 : 1)};
+            RowMajor layoutTo{shape.row(), length, to.layout.stride(ROW_MAJOR_A ? 0 : 1)};
+            int64_t offsetFrom = from.layout.GetOffset(MatrixCoord{from.row, 0U}) + first * layoutFrom.stride(0);
+            int64_t offsetTo = to.layout.GetOffset(MatrixCoord{to.row, 0U}) + first * layoutTo.stride(0);
+            auto gmFrom = Global<ElementA>(from.ptr, offsetFrom);
+            copier.comm(gmFrom, layoutFrom, Global<ElementA>(to.ptr, offsetTo), layoutTo, shape, peer);
+        }
+        copier.wait -= blocks;
+    }
+
+    // Writes this rank's rows for a round into their receivers' stages. Each peer has cores of its own if there are
+    // enough, to keep every link busy.
     CATLASS_DEVICE void Send(Params const &params, uint32_t roundIdx)
     {
         if (!Communicates(params))
         {
             return;
         }
-        Rows slot{Slot(params, roundIdx, params.rankIdx), SlotLayout(params), 0};
+        uint32_t coresPerPeer = Max(params.commCores / params.rankSize, 1U);
         BlockComm blockComm(resource, params.comm);
         blockComm.InitBlockLoop();
-        for (uint32_t task = CubeIdx(); task < TaskCount(params); task += params.commCores)
+        for (uint32_t task = CubeIdx(); task < coresPerPeer * params.rankSize; task += params.commCores)
         {
-            // Neighbouring tasks write to different peers, to keep every link busy.
-            uint32_t peer = (params.rankIdx + task) % params.rankSize;
-            Span flow = Flow(params, peer);
-            Span part = InRound(params, roundIdx, Span{0, flow.rows});
-            Rows rowsA{params.ptrA, params.layoutA, flow.first + part.first};
-            CopyLines(blockComm, params, task, rowsA, slot, part.rows, peer);
-            if (task < params.rankSize && part.rows > 0)
-            {
-                // The scales travel as one row of bytes.
-                MatrixCoord shape{1U, static_cast<uint32_t>(part.rows * sizeof(float))};
-                RowMajor layout{shape.row(), shape.column()};
-                auto gmScales = Global<ElementA>(params.ptrTokenScale, int64_t{rowsA.row} * sizeof(float));
-                auto gmSlotScales = Global<ElementA>(SlotScales(params, roundIdx, params.rankIdx));
-                blockComm(gmScales, layout, gmSlotScales, layout, shape, peer);
-            }
+            Copier<BlockComm> copier{blockComm, coresPerPeer, task / params.rankSize};
+            TakeParts(copier, params, roundIdx, (params.rankIdx + task) % params.rankSize);
         }
         blockComm.FinalizeBlockLoop();
+    }
+
+    CATLASS_DEVICE static void Work(Copier<BlockComm> &copier, Params const &params, Part const &part)
+    {
+        if (copier.wait == 0 && part.rowsA.count > 0)
+        {
+            // The scales travel as one row of bytes.
+            MatrixCoord shape{1U, static_cast<uint32_t>(part.rowsA.count * sizeof(float))};
+            RowMajor layout{shape.row(), shape.column()};
+            auto gmFrom = Global<ElementA>(params.ptrTokenScale, part.rowsA.first * sizeof(float));
+            auto gmTo = Global<ElementA>(part.to.ptrScales, part.to.row * sizeof(float));
+            copier.comm(gmFrom, layout, gmTo, layout, shape, part.peer);
+        }
+        Copy(copier, params, InA(params, part.rowsA.first), part.to, part.rowsA.count, part.peer);
     }
 
     CATLASS_DEVICE void Retire(Params const &params, uint32_t roundIdx)
@@ -332,58 +450,55 @@ class Ascend950GatherProjection
         TakeTiles(epilogue, params, roundIdx, CubeIdx());
     }
 
-    // Where a tile's rows of A are in a stage.
-    struct Staged
-    {
-        uint32_t roundIdx;
-        uint32_t source;
-        uint32_t row;
-    };
-
-    // Hands `worker` the tiles of a group's rows in this round that fall to one cube core. The deal goes on from group
-    // to group and from round to round, so that small groups still load the cores evenly.
+    // Hands `worker` the tiles of a group that fall to one cube core. All its strips are tiled together, whichever rank
+    // they came from, so that a column of B serves them all while it is in the cache. The deal goes on from group to
+    // group and from round to round, so that small groups still load the cores evenly.
     template <class Worker>
-    CATLASS_DEVICE void TakeGroup(Worker &worker, Params const &params, uint32_t roundIdx, uint32_t cubeIdx,
-                                  Group const &group)
+    CATLASS_DEVICE void TakeGroup(Worker &worker, Params const &params, Group const &group, uint32_t cubeIdx)
     {
-        Span part = InRound(params, roundIdx, group.span);
-        BlockMmadScheduler tiles = TilesOf(params, part.rows);
+        BlockMmadScheduler tiles = TilesOf(params, group.strips * TILE_M);
         uint32_t cores = AscendC::GetBlockNum();
         for (uint32_t nth = (cubeIdx + cores - nextCube) % cores; nth < tiles.GetCoreLoops(); nth += cores)
         {
             Tile tile = TileAt(tiles, nth);
-            Staged staged{roundIdx, group.source, part.first % RoundRows(params) + tile.row};
-            tile.row += group.rowD + part.first - group.span.first;
-            Work(worker, params, tile, staged);
+            Strip strip = StripAt(params, group, tile.row / TILE_M);
+            tile.row = strip.rowsD.first;
+            tile.rows = strip.rowsD.count;
+            Work(worker, params, strip, tile);
         }
         nextCube = (nextCube + tiles.GetCoreLoops()) % cores;
     }
 
-    CATLASS_DEVICE static void Work(BlockMmad &blockMmad, Params const &params, Tile const &tile, Staged const &staged)
+    // Where a strip's product is in the workspace. Rounds take turns at its halves, unless it has room for all of D.
+    CATLASS_DEVICE static int64_t ProductOffset(Params const &params, Strip const &strip)
     {
-        LayoutA layoutSlot = SlotLayout(params);
-        int64_t offsetSlot = layoutSlot.GetOffset(MatrixCoord{staged.row, 0U});
-        int64_t offsetD = params.layoutD.GetOffset(MatrixCoord{tile.row, tile.column});
-        auto gmSlot = Global<ElementA>(Slot(params, staged.roundIdx, staged.source), offsetSlot);
-        auto gmProduct = Global<ElementC>(params.ptrWorkspace, offsetD);
-        Multiply(blockMmad, params, tile, gmSlot, layoutSlot, gmProduct, params.layoutD);
+        uint32_t ringRows = STAGES * StageRows(params);
+        uint32_t row = params.layoutD.shape(0) <= ringRows ? strip.rowsD.first : strip.number * TILE_M % ringRows;
+        return int64_t{row} * params.problemShape.n();
     }
 
-    // The two vector cores of the cube core that computed a tile take half of its rows each.
-    CATLASS_DEVICE static void Work(BlockEpilogue &epilogue, Params const &params, Tile block, Staged const &staged)
+    CATLASS_DEVICE static void Work(BlockMmad &blockMmad, Params const &params, Strip const &strip, Tile const &tile)
     {
-        uint32_t share = CeilDiv(block.rows, static_cast<uint32_t>(AscendC::GetSubBlockNum()));
-        uint32_t first = AscendC::GetSubBlockIdx() * share;
-        block.row += first;
-        block.rows = Min(share, block.rows - first);
+        auto gmA = Global<ElementA>(strip.from.ptr, strip.from.layout.GetOffset(MatrixCoord{strip.from.row, 0U}));
+        auto gmProduct = Global<ElementC>(params.ptrWorkspace, ProductOffset(params, strip) + tile.column);
+        Multiply(blockMmad, params, tile, gmA, strip.from.layout, gmProduct, params.layoutD);
+    }
+
+    // The two vector cores of the cube core that computed a tile take half of its rows each. But while one of them has
+    // rounds to send, the other takes them all, so that no link waits for the epilogue.
+    CATLASS_DEVICE void Work(BlockEpilogue &epilogue, Params const &params, Strip const &strip, Tile block)
+    {
+        uint32_t cut = CubeIdx() < params.commCores && !allSent ? 0 : block.rows / 2;
+        Span share = AscendC::GetSubBlockIdx() == 0 ? Span{0, cut} : Span{cut, block.rows - cut};
+        block.row += share.first;
 
         auto operands = OperandsAt(params, block);
-        int64_t offsetD = params.layoutD.GetOffset(MatrixCoord{block.row, block.column});
-        operands.source = Global<ElementC>(params.ptrWorkspace, offsetD);
-        operands.tokenScale = Global<float>(SlotScales(params, staged.roundIdx, staged.source), staged.row + first);
+        int64_t inStrip = params.layoutD.GetOffset(MatrixCoord{share.first, block.column});
+        operands.source = Global<ElementC>(params.ptrWorkspace, ProductOffset(params, strip) + inStrip);
+        operands.tokenScale = Global<float>(strip.from.ptrScales, strip.from.row + share.first);
         operands.channelScale = Global<float>(params.ptrChannelScale, block.column);
         operands.sourceStride = operands.resultStride;
-        epilogue(operands, block.rows, block.columns);
+        epilogue(operands, share.count, block.columns);
     }
 
     // The tiles that cover `rows` rows of a product, in the order that reuses the most of the cache.
@@ -456,6 +571,7 @@ class Ascend950GatherProjection
     Catlass::Arch::CrossCoreFlag stageFree[STAGES];
     // The cube core that gets the next tile.
     uint32_t nextCube{0};
+    bool allSent{false};
 };
 
 }  // namespace Catccos::DGemm::Kernel

@@ -1,0 +1,55 @@
+"""The rounds of the kernels that communicate first, and the memory that they take. FitRounds is the kernels' side."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES
+from scaffold.model.index import Index, index
+
+if TYPE_CHECKING:
+    from scaffold.model.operator import Operator
+
+SYMMETRIC_STAGES = 3
+PRODUCT_STAGES = 2
+_PRODUCT_ROWS_PER_RANK = 512
+
+
+def most_product_rows(op: Operator) -> int:
+    """The workspace's room for the product. The harness allocates it before it has a tiling, so none may matter."""
+    return PRODUCT_STAGES * MAX_RANKS * max(_PRODUCT_ROWS_PER_RANK, *(tile.m for tile in op.tiles))
+
+
+def required_bytes(op: Operator) -> Index:
+    """What must fit in the symmetric buffer: two stages, as in upstream's kernels, and three of the shortest."""
+    return _with_head(op, index("unit * max(2 * interval, stages)", unit=_unit(op), stages=SYMMETRIC_STAGES))
+
+
+def used_bytes(op: Operator) -> Index:
+    return _with_head(op, index("unit * stages * fitted", unit=_unit(op), stages=SYMMETRIC_STAGES, fitted=_fitted(op)))
+
+
+def rounds(op: Operator) -> Index:
+    """Those in which rows travel. With experts it is for M rows from each rank, spread evenly."""
+    return index("ceil_div(work, fitted * m0)", work=op.pattern.work, fitted=_fitted(op))
+
+
+def _fitted(op: Operator) -> Index:
+    """commInterval, lowered until the buffers have room for the rounds."""
+    room = Index("-", (Index(SYMMETRIC_BYTES), _with_head(op, Index(0))))
+    most = index("room / (stages * unit)", room=room, stages=SYMMETRIC_STAGES, unit=_unit(op))
+    if op.product_in_workspace:
+        most = index("min(most, rows / (ranks * m0))", most=most, rows=most_product_rows(op) // PRODUCT_STAGES)
+    return index("max(1, min(interval, most))", most=most)
+
+
+def _unit(op: Operator) -> Index:
+    """A stage's bytes at a commInterval of 1. Rows are padded to 512 bytes, and in int8 each has a scale."""
+    row = "(k + 511) / 512 * 512 + 4" if op.dequant_to else "(k + 255) / 256 * 512"
+    return index(f"ranks * m0 * ({row})")
+
+
+def _with_head(op: Operator, stages: Index) -> Index:
+    """With experts, the proposals and the directory come first, each page of it rounded up to 512 bytes."""
+    padding = 512 * (MAX_RANKS + 1)
+    return index("stages + 8 * experts + padding", stages=stages, padding=padding) if op.pattern.grouped else stages

@@ -1,0 +1,61 @@
+"""The simulator's counters show that the kernels which communicate first do no more work than their problem needs."""
+
+import pytest
+
+from scaffold.checkout import Checkout
+from scaffold.model.inputs import make_inputs
+from scaffold.verify.backends import choose_backend
+from scaffold.verify.cases import Planner
+from scaffold.verify.request import Request
+from scaffold.verify.results import Verdict
+from scaffold.verify.runner import Runner
+from scaffold.verify.under_test import find_operators
+
+TILE = 32
+RANKS = 4
+SPEC = f"name: op\nabbr: op\ndtypes: fp16\ntiles: [{{m: {TILE}, n: {TILE}, k: {TILE}}}]\ntransposes: [nn]\npattern: "
+TILING = f"exact-tile{TILE}-i1t8b16d4p1"
+
+
+@pytest.fixture
+def run(cli, sandbox, tmp_path):
+    """Verifies cases of a new operator, and returns each one's inputs and counters."""
+
+    def run(pattern, names):
+        (tmp_path / "op.yaml").write_text(SPEC + pattern)
+        assert cli("new", "--spec", tmp_path / "op.yaml", cwd=sandbox).returncode == 0
+        (tested,) = find_operators(Checkout.find(sandbox), ["op"])
+        op = tested.operator
+        backend = choose_backend(Request(backend="sim", seed=0), op)
+        cases = [Planner(op, op.arch.cores).parse(name) for name in names]
+        with Runner(backend, tested) as runner:
+            results = list(runner.run_harness(backend.build(tested.harness(op.dtypes)).executable, cases))
+        assert [each.verdict for each in results] == [Verdict.PASSED] * len(cases)
+        inputs = (make_inputs(op, case.workload, case.dtype, 0, True, case.routing) for case in cases)
+        return list(zip(inputs, (each.counters for each in results), strict=True))
+
+    return run
+
+
+def test_a_dispatch_runs_the_rounds_that_its_routing_needs_and_tiles_each_expert_once(run):
+    routings = ("notokens", "everyexpert", "onereceiver", "oneexpert")
+    names = [f"r{RANKS}-fp16-nn-m{m}n{TILE}k{TILE}e3-{each}-{TILING}" for m in (12, 640) for each in routings]
+    barriers = []
+    for inputs, found in run("alltoallv_grouped_matmul", names):
+        tiles = [int((-(-rank["global_tokens"].sum(axis=0) // TILE)).sum()) for rank in inputs]
+        assert found["mmads"] == sum(tiles)
+        assert found["barriers"] == 1 + max(1, -(-max(tiles) // RANKS))
+        barriers.append(found["barriers"])
+    idle, spread, skewed = barriers[4:7]
+    assert idle == 2 < spread < skewed / 2
+
+
+def test_an_allgather_of_few_rows_reads_b_once_and_has_one_barrier_for_each_round(run):
+    n, k = 20 * TILE, 3 * TILE
+    sizes = (1, TILE // RANKS, 5 * TILE)
+    *few, (_, many) = run("allgather_matmul", [f"r{RANKS}-fp16-nn-m{m}n{n}k{k}-{TILING}" for m in sizes])
+    for m, (_, found) in zip(sizes, few, strict=False):
+        rows_of_a = RANKS * m * (n // TILE)
+        assert found["cube_read_bytes"] == RANKS * (n + rows_of_a) * k * 2
+        assert found["barriers"] == 2
+    assert many["barriers"] == 1 + 5
