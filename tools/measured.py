@@ -1,23 +1,24 @@
 """The times that CATCCOS publishes for its two int8 AllGather kernels, and the recordings that stand for them."""
 
-import contextlib
 import csv
+import functools
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from scaffold.checkout import Checkout
-from scaffold.estimate.timer import Refused, Timer
+from scaffold.estimate.search import best_tiling
+from scaffold.estimate.timer import Timer
 from scaffold.model.dtypes import INT8
-from scaffold.model.sizes import Comm, Tile, Tiling, Workload
+from scaffold.model.sizes import Tiling, Workload
 from scaffold.sim.timing.costs import Chip, Costs
 from scaffold.sim.timing.replay import Timing, replay
 
 PLAIN, WITH_BIAS = "allgather_matmul_dequant", "allgather_matmul_dequant_bias"
 _RANKS = 8
-_INTERVALS = (1, 2, 4, 8)
-_FIRST = Tiling(Tile(128, 256, 256, 256), Comm(interval=2, tile_m=128, block_m=128, data_split=4, npu_split=4))
+_USUAL_INTERVALS = (1, 2, 4)
+_USUAL_COPIES = (128, 128, 4, 4)
+_BOUND_BY_CUBE = 0.7
 
 
 class Row(NamedTuple):
@@ -55,31 +56,23 @@ class Recordings:
         shutil.rmtree(self._of_workload(w))
 
     def best(self, w: Workload, costs: Costs) -> tuple[Tiling, Timing]:
-        """The tables name no tiling, so each row is taken to have had the best of a few from the harness's search."""
-        times: dict[Tiling, Timing] = {}
+        """The tables name no tiling, so each row is taken to have had the best of the harness's search."""
 
-        def vary(changes: Callable[[Tiling], list[Tiling]]) -> Tiling:
-            for tiling in changes(min(times, key=times.__getitem__, default=_FIRST)):
-                with contextlib.suppress(Refused):
-                    times[tiling] = times.get(tiling) or replay(self.of(w, tiling), costs)
-            return min(times, key=times.__getitem__)
+        @functools.cache
+        def timing(tiling: Tiling) -> Timing:
+            return replay(self.of(w, tiling), costs)
 
-        def intervals(t: Tiling) -> list[Tiling]:
-            useful = (each for each in _INTERVALS if each * t.tile.m < 2 * w.m or each == 1)
-            return [t._replace(comm=t.comm._replace(interval=each)) for each in useful]
+        def total(tiling: Tiling) -> float:
+            return timing(tiling).total_us
 
-        def other_tile(t: Tiling) -> list[Tiling]:
-            return [Tiling(Tile(256, 128, 256, 256), t.comm._replace(interval=max(1, t.comm.interval // 2)))]
-
-        def other_copies(t: Tiling) -> list[Tiling]:
-            choices = ((64, 64, 4, 4), (128, 128, 16, 1), (64, 64, 16, 1), (128, 128, 5, 4))
-            return [t._replace(comm=Comm(t.comm.interval, *choice)) for choice in choices]
-
-        vary(intervals)
-        best = vary(other_tile)
-        if times[best].communication_us - times[best].hidden_us > 0.05 * times[best].total_us:
-            best = vary(other_copies)
-        return best, times[best]
+        # With fewer rows in UB the kernel is always slower.
+        space = [each for each in self._timer.tilings(w) if each.comm.tile_m >= 32]
+        # Where the cube cores are the limit, only the rounds matter, and the recordings are large.
+        usual = [each for each in space if each.comm[1:] == _USUAL_COPIES and each.tile.m == 128]
+        best = min((each for each in usual if each.comm.interval in _USUAL_INTERVALS), key=total)
+        if timing(best).cube_us < _BOUND_BY_CUBE * total(best):
+            best = best_tiling(space, total, best).tiling
+        return best, timing(best)
 
     def _of_workload(self, w: Workload) -> Path:
         return self._folder / f"{w.m}-{w.n}-{w.k}"

@@ -191,8 +191,8 @@ def test_division_by_zero_gives_what_arm_gives():
 
 
 def test_a_gap_is_named_and_is_not_a_failure_of_the_kernel():
-    result = run("faults", "rdma")
-    assert "aclshmemi_roce_quiet" in find(result, "gap", "rdma").message
+    result = run("faults", "gap")
+    assert "an instruction of the future" in find(result, "gap", "gap").message
     assert result.report.gaps == result.report.errors
     assert 3 in result.codes and set(result.codes) <= {3, 4}
 

@@ -37,11 +37,11 @@ def test_a_build_and_a_run_share_a_copy_and_leave_the_checkout_alone(sim, sandbo
 
     def run(fault):
         # A bare `wait` hides the ranks' exit codes, as upstream's scripts do.
-        scenario = "faults" if fault == "rdma" else "exchange"
+        scenario = "faults" if fault == "gap" else "exchange"
         script = f"for rank in 0 1; do build/k 2 $rank {free_address()} {scenario} {fault} 1 & done; wait"
         return sim(script, "--seed", "5", "--cores", "3")
 
-    right, racy, unmodelled = run("none"), run("v-v"), run("rdma")
+    right, racy, unmodelled = run("none"), run("v-v"), run("gap")
     assert (right.returncode, racy.returncode, unmodelled.returncode) == (0, 1, 3)
     assert "65 65" in right.stdout and "\n3\n" in right.stdout
     assert str(line("add-one")) in racy.stderr and "seed 5" in racy.stderr

@@ -11,9 +11,10 @@ namespace coc::sim
 {
 
 constexpr int PIPES = 7;
-/// The cube cores, then the vector cores, then the host.
+/// The cube cores, then the vector cores, then the host, then the queues of RDMA and UDMA with one agent for each peer.
 constexpr int HOST_SLOT = 3 * MAX_CUBE_CORES;
-constexpr int AGENTS_PER_RANK = (HOST_SLOT + 1) * PIPES;
+constexpr int SLOTS = HOST_SLOT + 1 + (MAX_RANKS + PIPES - 1) / PIPES;
+constexpr int AGENTS_PER_RANK = SLOTS * PIPES;
 
 /// PIPE_FIX takes the place of PIPE_ALL, which is no pipe.
 constexpr int PipeIndex(pipe_t pipe) { return pipe == PIPE_FIX ? PIPE_ALL : pipe; }
@@ -26,6 +27,8 @@ struct Agent
     int Rank() const { return id / AGENTS_PER_RANK; }
     int Slot() const { return id % AGENTS_PER_RANK / PIPES; }
     int Pipe() const { return id % PIPES; }
+    /// For a queue, the rank that it leads to. Negative for any other agent.
+    int Peer() const { return id % AGENTS_PER_RANK - (HOST_SLOT + 1) * PIPES; }
 };
 
 /// A clock written out in full, as other processes read it.

@@ -22,6 +22,19 @@ struct Pipe
     uint32_t issued = 0;
 };
 
+/// This rank's queue of RDMA or UDMA for one peer.
+struct PeerQueue
+{
+    Agent agent;
+    Pipe *lane;
+    /// The last core to post to it, and that core's scalar epoch.
+    Actor poster;
+    uint32_t postedAt;
+};
+
+/// A recording has what a vector core posts on a pipe that such a core lacks.
+constexpr pipe_t QUEUE_PIPE = PIPE_MTE1;
+
 /// A flag that has been set and not yet waited for.
 struct Signal
 {
@@ -69,6 +82,8 @@ struct InstructionState
 
     const char *name = nullptr;
     pipe_t pipe;
+    /// The pipe's state, or that of the queue to which the instruction was handed.
+    Pipe *lane;
     Actor actor;
     uint64_t ticks;
     bool integers, unitFlag, cached, finishesInOrder;
@@ -148,6 +163,7 @@ extern Core *running;
 Core &Running();
 /// The host's calls are ordered like those of a core with only a scalar pipe.
 Core &Host();
+PeerQueue &QueueFor(int peer);
 /// The launch's cores of the same kind as `core`.
 const std::vector<Core *> &CoresLike(const Core &core);
 /// Follows a change of the world.

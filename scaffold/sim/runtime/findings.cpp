@@ -34,8 +34,8 @@ void Describe(const Side &side, std::string &text, std::string &json)
     if (own == chain.size()) own = 0;
     std::string action = world.shared->ranks[agent.Rank()].sites.sites[side.actor.site].name;
     action += action.empty() || side.verb.empty() ? side.verb : " " + side.verb;
-    std::string core = CoreName(agent.Slot());
-    const char *pipe = agent.Slot() == HOST_SLOT ? "" : PipeName(agent.Pipe());
+    std::string core = agent.Peer() < 0 ? CoreName(agent.Slot()) : Format("the queue for rank %d", agent.Peer());
+    const char *pipe = agent.Slot() >= HOST_SLOT ? "" : PipeName(agent.Pipe());
 
     text += chain.empty() ? "  unknown line" : Format("  %s:%u", chain[own].file.c_str(), chain[own].line);
     text += Format(": rank %d, %s%s%s: %s %s\n", agent.Rank(), core.c_str(), *pipe ? ", pipe " : "", pipe,

@@ -45,7 +45,14 @@ void ReportRace(const Buffer &buffer, const Access &old, const Access &access)
                           : first.Pipe() != second.Pipe()                           ? "two pipes"
                                                                                     : "two instructions on one pipe";
     message += " use the same bytes, and nothing orders them";
-    if (first.id == second.id) message += Format(": PipeBarrier<PIPE_%s> would", PipeName(first.Pipe()));
+    if (first.Peer() >= 0)
+    {
+        message = "a copy by RDMA or UDMA may not be over: only quiet for its peer, or its signal, waits for it";
+    }
+    else if (first.id == second.id)
+        message += Format(": PipeBarrier<PIPE_%s> would", PipeName(first.Pipe()));
+    else if (second.Peer() >= 0)
+        message = "a copy by RDMA or UDMA is posted while its bytes may be in use";
     Report(Severity::ERROR, "race", message, {SideOf(buffer, access), SideOf(buffer, old)});
 }
 

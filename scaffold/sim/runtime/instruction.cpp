@@ -54,6 +54,13 @@ bool Skips(const InstructionState &op)
     return settings.dry && op.pipe != PIPE_S && !(op.integers && op.bytes <= MAX_TABLE_BYTES && op.pipe != PIPE_FIX);
 }
 
+/// For a write to GM.
+bool IsAtomic(const Core &core)
+{
+    pipe_t pipe = core.instruction.pipe;
+    return (pipe == PIPE_MTE3 || pipe == PIPE_FIX) && core.atomicMode.op != AtomicOp::NONE;
+}
+
 struct Target
 {
     Buffer &buffer;
@@ -157,9 +164,10 @@ void KeepHoles(InstructionState &op, Buffer &buffer, const Shape &shape)
 void RecordTransfer(Core &core, const Buffer &buffer, const Extent &extent, uint64_t bytes, bool writes)
 {
     InstructionState &op = core.instruction;
+    // A queue's copy is timed by its side on the link.
+    if (op.actor.agent.Peer() >= 0 && buffer.id.index != ~op.actor.agent.Peer()) return;
     if (op.cached && !writes && core.recording.IsCached(extent.address)) return;
-    bool atomic = op.pipe != PIPE_S && core.atomicMode.op != AtomicOp::NONE;
-    events::Kind kind = !writes ? events::Kind::READ : atomic ? events::Kind::ATOMIC : events::Kind::WRITE;
+    events::Kind kind = !writes ? events::Kind::READ : IsAtomic(core) ? events::Kind::ATOMIC : events::Kind::WRITE;
     bool mayBeFlag = op.integers && bytes <= (writes ? MAX_FLAG_BYTES : MAX_TABLE_BYTES / 8);
     core.recording.Transfer(kind, op.pipe, buffer, extent, mayBeFlag);
     op.recorded = true;
@@ -198,12 +206,12 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
     if (inGm && settings.records) RecordTransfer(core, buffer, extent, bytes, writes);
     if (!settings.checks) return buffer.data + offset;
 
-    Pipe &pipe = core.pipes[PipeIndex(op.pipe)];
+    Pipe &pipe = *op.lane;
     Access access{};
     access.actor = op.actor;
     access.epoch = pipe.issued;
     access.writes = writes;
-    access.atomic = writes && inGm && op.pipe != PIPE_S && core.atomicMode.op != AtomicOp::NONE;
+    access.atomic = writes && inGm && IsAtomic(core);
     access.unitFlag = op.unitFlag && extent.memory == Memory::L0C;
     access.flag = inGm && op.integers && (!writes || bytes <= MAX_FLAG_BYTES);
     access.cached = op.cached;
@@ -247,6 +255,7 @@ Instruction::Instruction(const char *name, pipe_t pipe, Scalar type) : core_(Run
     InstructionState &op = core_.instruction;
     op.name = name;
     op.pipe = pipe;
+    op.lane = &core_.pipes[PipeIndex(pipe)];
     op.actor = {core_.AgentOf(pipe), settings.checks ? CaptureSite(name) : uint16_t(0)};
     op.ticks = 1;
     op.integers = type >= Scalar::INT32 && type <= Scalar::UINT64;
@@ -267,10 +276,10 @@ Instruction::~Instruction()
         op.name = nullptr;
         return;
     }
-    Pipe &pipe = core_.pipes[PipeIndex(op.pipe)];
+    Pipe &pipe = *op.lane;
     Trace(op.actor.agent, op.name, pipe.clock.ticks, pipe.clock.ticks + op.ticks);
     pipe.clock.ticks += op.ticks;
-    if (op.finishesInOrder) pipe.clock.Finish(PipeIndex(op.pipe), pipe.issued);
+    if (op.finishesInOrder) pipe.clock.Finish(op.actor.agent.Pipe(), pipe.issued);
 
     for (auto &[buffer, access] : op.writes)
     {
@@ -279,7 +288,7 @@ Instruction::~Instruction()
         Record(*buffer, access, pipe.clock);
         if (!access.flag || access.cached) continue;
         Clock published = pipe.clock;
-        published.Finish(PipeIndex(op.pipe), pipe.issued);
+        published.Finish(op.actor.agent.Pipe(), pipe.issued);
         ReleaseFlag(*buffer, access.shape.start, published);
     }
     for (auto [buffer, begin, end] : op.undefined) buffer->defined.Set(begin, end, false);
@@ -355,6 +364,17 @@ void Instruction::CountMmad(uint32_t m, uint32_t n, uint32_t k, uint32_t fractal
     // Ascend C asks for PipeBarrier<PIPE_M> after a product of fewer than ten whole result fractals.
     core_.instruction.finishesInOrder = m / 16 * (n / 16) >= 10;
     NoteArithmetic(settings.dry ? multiplications / DRY_SPEEDUP : multiplications);
+}
+
+void Instruction::HandTo(PeerQueue &queue, bool finishesInOrder)
+{
+    InstructionState &op = core_.instruction;
+    op.pipe = QUEUE_PIPE;
+    op.lane = queue.lane;
+    op.actor.agent = queue.agent;
+    op.finishesInOrder = finishesInOrder;
+    op.lane->clock.Join(core_.ScalarClock());
+    ++op.lane->issued;
 }
 
 void Instruction::UnitFlag(uint8_t value)

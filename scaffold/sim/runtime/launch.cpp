@@ -38,7 +38,8 @@ struct Device
     KernelMetaType type = KERNEL_TYPE_MIX_AIC_1_2;
     bool typeChanged = false;
     int64_t unplacedBlocks = 0;
-    std::array<std::unique_ptr<Core>, HOST_SLOT + 1> slots;
+    std::array<std::unique_ptr<Core>, SLOTS> slots;
+    std::array<PeerQueue, MAX_RANKS> queues{};
     std::vector<Core *> cubes, vectors;
 };
 
@@ -137,6 +138,15 @@ void CheckLeftovers(const std::vector<Core *> &cores)
 
 Core &Host() { return CoreIn(HOST_SLOT); }
 
+PeerQueue &QueueFor(int peer)
+{
+    Core &holder = CoreIn(HOST_SLOT + 1 + peer / PIPES);
+    PeerQueue &queue = device.queues[peer];
+    queue.agent = Agent::Of(world.rank, holder.slot, peer % PIPES);
+    queue.lane = &holder.pipes[peer % PIPES];
+    return queue;
+}
+
 const std::vector<Core *> &CoresLike(const Core &core) { return core.IsCube() ? device.cubes : device.vectors; }
 
 void ResetCores()
@@ -145,6 +155,7 @@ void ResetCores()
     {
         if (core) core->pipes.fill({Clock(world.rank, core->slot), 0});
     }
+    device.queues = {};
     ForgetCoreFlags();
 }
 

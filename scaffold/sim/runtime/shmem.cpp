@@ -57,7 +57,8 @@ int aclshmemx_init_attr(aclshmemx_bootstrap_t, aclshmemx_init_attr_t *attributes
     if (attributes->local_mem_size == 0) Fault("SHMEM is initialised with an empty heap");
     if (ranks > MAX_RANKS) Gap("more than %d ranks", MAX_RANKS);
     if (attributes->local_mem_size > UINT32_MAX) Gap("a symmetric heap of 4 GiB or more");
-    if (attributes->option_attr.data_op_engine_type != ACLSHMEM_DATA_OP_MTE) Gap("the RDMA, SDMA and UDMA transports");
+    world.engines = attributes->option_attr.data_op_engine_type;
+    if (world.engines & ACLSHMEM_DATA_OP_SDMA) Gap("the SDMA transport");
     std::string address(attributes->ip_port, strnlen(attributes->ip_port, sizeof attributes->ip_port));
     world.Join(address, rank, ranks, attributes->local_mem_size, attributes->option_attr.shm_init_timeout);
     FollowWorld();

@@ -24,7 +24,7 @@ Counters counters;
 
 void Trace(Agent agent, const char *name, uint64_t start, uint64_t end)
 {
-    if (!settings.trace || start == end || agent.Slot() == HOST_SLOT) return;
+    if (!settings.trace || start == end || agent.Slot() >= HOST_SLOT) return;
     std::vector<Span> &row = traceRows[agent.id % AGENTS_PER_RANK];
     if (!row.empty() && row.back().name == name && row.back().end == start)
     {

@@ -80,6 +80,8 @@ class World
     int rank = 0;
     int ranks = 1;
     uint64_t heapBytes = 0;
+    /// The bits of data_op_engine_type.
+    int engines = 0;
     Shared *shared = nullptr;
 
    private:

@@ -43,8 +43,8 @@ inline void OtherFaults(const Arguments &args)
     volatile int64_t quotient = 7 / divisor + int64_t(7) % divisor;  // @divide
     if (quotient != (divisor ? 1 : 7)) abort();
 
-    if (args.Has("null")) *static_cast<volatile int *>(nullptr) = 1;  // @null
-    if (args.Has("rdma")) aclshmemi_roce_quiet(0);                    // @rdma
+    if (args.Has("null")) *static_cast<volatile int *>(nullptr) = 1;     // @null
+    if (args.Has("gap")) coc::sim::Gap("an instruction of the future");  // @gap
     if (args.Has("killed") && shmem_my_pe() == 1) raise(SIGKILL);
     if (args.Has("spin")) puts("spinning"), fflush(stdout);
     while (args.Has("spin")) sleep(1);

@@ -8,6 +8,7 @@
 #include "faults.h"
 #include "loops.h"
 #include "ordering.h"
+#include "queues.h"
 #include "tiling/platform/platform_ascendc.h"
 
 constexpr size_t HEAP_BYTES = 1 << 30;
@@ -24,6 +25,7 @@ __global__ __aicore__ void Kernel(Arguments args)
         if (args.Is("atomic")) AtomicSum(args);
         if (args.Is("stamp")) Stamp(args);
         if (args.Is("signal") || args.Is("poll") || args.Is("raw-poll")) PushAndSignal(args);
+        if (args.Is("rdma") || args.Is("udma") || args.Is("udma-signal")) ThroughQueue(args);
         if (args.Is("barrier")) PushAndMeet(args);
         if (args.Is("hang")) Hang(args);
         if (args.Is("table")) SumTable(args);
@@ -58,6 +60,10 @@ int main(int, char **argv)
 {
     aclshmemx_init_attr_t attributes{atoi(argv[2]), atoi(argv[1]), {}, HEAP_BYTES};
     strcpy(attributes.ip_port, argv[3]);
+    const std::string scenario = argv[4], fault = argv[5];
+    auto &engine = attributes.option_attr.data_op_engine_type;
+    if (scenario == "rdma" && fault != "no-engine") engine = ACLSHMEM_DATA_OP_ROCE;
+    if (scenario.find("udma") == 0) engine = ACLSHMEM_DATA_OP_UDMA;
     aclshmemx_init_attr(ACLSHMEMX_INIT_WITH_DEFAULT, &attributes);
 
     Arguments args{argv[4],

@@ -99,6 +99,7 @@ struct AtomicMode
 };
 
 struct Core;
+struct PeerQueue;
 
 /// One instruction on one pipe of the running core. It takes effect in the sanitizer when it goes out of scope.
 class Instruction
@@ -136,6 +137,9 @@ class Instruction
     /// Counts one MMAD. Call it after UnitFlag, and before declaring any extent.
     void CountMmad(uint32_t m, uint32_t n, uint32_t k, uint32_t fractalProducts);
     void CountRepeats(uint32_t repeats);
+    /// Leaves the work to a queue of RDMA or UDMA, which the core does not wait for. Call it before declaring any
+    /// extent.
+    void HandTo(PeerQueue &queue, bool finishesInOrder);
     /// The unitFlag of an Mmad or a Fixpipe (0, 2 or 3). Call it before declaring any extent.
     void UnitFlag(uint8_t value);
 

@@ -94,16 +94,4 @@ void aclshmemx_mte_put_nbi(AscendC::GlobalTensor<T> to, AscendC::GlobalTensor<T>
     coc::sim::CopyThroughUb(coc::sim::TensorOnRank(to, pe), from, staging, rows, event);
 }
 
-#define COC_SIM_SHMEM_GAP(name)   \
-    template <class... Arguments> \
-    void name(Arguments &&...)    \
-    {                             \
-        coc::sim::Gap(#name);     \
-    }
-COC_SIM_SHMEM_GAP(aclshmemi_roce_read)
-COC_SIM_SHMEM_GAP(aclshmemi_roce_write)
-COC_SIM_SHMEM_GAP(aclshmemi_roce_quiet)
-COC_SIM_SHMEM_GAP(aclshmemx_udma_get_nbi)
-COC_SIM_SHMEM_GAP(aclshmemx_udma_put_nbi)
-COC_SIM_SHMEM_GAP(aclshmemx_udma_quiet)
-#undef COC_SIM_SHMEM_GAP
+#include "coc_sim/shmem_queues.h"

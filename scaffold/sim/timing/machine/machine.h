@@ -117,7 +117,8 @@ class Machine
     {
         core.free[pipe] = pipe == S ? done : end;
         core.done[pipe] = std::max(core.done[pipe], done);
-        if (pipe != S) Draw(core, pipe, start, end);
+        // On a vector core, MTE1 stands for the queues of RDMA and UDMA, which show as links.
+        if (pipe != S && (pipe != MTE1 || core.recorded.header.isCube)) Draw(core, pipe, start, end);
     }
 
     /// Runs a core until it has to wait for another, or would use shared bandwidth too far ahead of them.
