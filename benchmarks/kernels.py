@@ -25,6 +25,7 @@ from scaffold.estimate.results import Estimate
 from scaffold.estimate.run import choose_chip, with_best_tiling, with_own_tiling
 from scaffold.estimate.timer import Timer
 from scaffold.estimate.validation import caveat
+from scaffold.estimate.workloads import EXPERT_LIMIT
 from scaffold.model.arch import ATLAS_A2
 from scaffold.model.dtypes import DTYPES, INT8, DType
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
@@ -87,6 +88,10 @@ class Comparison:
     def __init__(self, root: Path, chip: Chip, store: Path | None) -> None:
         self._root, self._chip, self._store = root, chip, store
         self._timers: dict[str, Timer] = {}
+        # Their grouped kernels are compiled for fewer experts on a rank than the list has.
+        most = max(layer.workload.experts // layer.workload.ranks for layer in read_layers())
+        for header in root.glob("examples/*grouped*/*_device.h"):
+            header.write_bytes(EXPERT_LIMIT.sub(rb"\g<1>%d" % most, header.read_bytes()))
 
     def result(self, layer: Layer) -> Result:
         dequant = "epilogue: [dequant]\n" * (layer.dtype == INT8)

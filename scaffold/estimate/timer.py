@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from scaffold.checkout import Checkout, TouchPoints
-from scaffold.checkout.example import Example, find_example
+from scaffold.checkout.example import Example, find_example, method_body
+from scaffold.checkout.index import Index
 from scaffold.checkout.points.harness import Registrations
-from scaffold.checkout.points.info import Abbreviations
 from scaffold.errors import BadInput, CannotRun, Failed, Location, Problem
 from scaffold.generate.fork.families import family_of
 from scaffold.model.dtypes import INPUT_DTYPES, DType
@@ -60,6 +61,11 @@ class Timer:
         family = family_of(example.name)
         self.pattern: Pattern | None = self.operator.pattern if self.operator else family and PATTERNS[family.pattern]
         """None for an example with no spec whose maths is not known."""
+        # Some examples have a pattern's maths, but token tables of another form. Those keep their own.
+        has_usual_tables = self.operator or (family and "local_tokens" in family.reads)
+        self._routed = self.pattern if has_usual_tables else None
+        needs_no_values = self.pattern and (self._routed or not self.pattern.grouped)
+        self._data_dir = "missing" if needs_no_values and _ignores_missing_files(example) else "-"
         self._backend = SimBackend(Request(backend="sim", progress=progress))
         self._runners: dict[DType, DryRunner] = {}
 
@@ -77,7 +83,8 @@ class Timer:
     def record(self, workload: Workload, dtype: DType, tiling: Tiling) -> Iterator[Path]:
         """A folder for `replay`, which lasts as long as the `with` statement."""
         slots = self.operator.slots if self.operator else self.pattern.tensors if self.pattern else ()
-        with self._ask(once_request(workload, dtype, tiling, self.pattern, slots), workload, dtype) as answer:
+        request = once_request(workload, dtype, tiling, self._routed, slots, self._data_dir)
+        with self._ask(request, workload, dtype) as answer:
             if not any(answer.folder.glob("*.events")):
                 cause = f"{self.example.name} launches no kernel for {_shown(workload)}."
                 raise Failed(Problem(cause, "Try other layouts of A and B."))
@@ -112,18 +119,27 @@ def _shown(w: Workload) -> str:
     return f"M, N, K {w.m}, {w.n}, {w.k} on {w.ranks} ranks"
 
 
+def _ignores_missing_files(example: Example) -> bool:
+    """Upstream's host classes do. Given no folder, they fill each tensor on the host, which can take gigabytes."""
+    body = method_body(example.host.registered.source, "AllocateDeviceSpace")[1] if example.host else b""
+    unchecked = re.findall(rb"[;{}]\s*ReadFile\s*\(", body)
+    return 0 < len(unchecked) == body.count(b"ReadFile") and not example.is_generated
+
+
 def _names_in_harness(example: Example) -> Names:
-    enums = [each.name for each in example.kernel_types]
-    for entry in TouchPoints(example.checkout).one(Abbreviations).entries():
-        if entry.value in enums:
-            return Names(example.name, entry.key, example.pascal, entry.value)
+    index = Index(example.checkout)
+    if abbreviations := index.abbreviations.get(example.name):
+        return Names(example.name, abbreviations[0], example.pascal, index.enumerators[example.name][0])
     cause = f"{example.name} is not in the dynamic-tiling harness, through which it would be launched."
     raise BadInput(Problem(cause, f"Add it with `coc-scaffold wire {example.name}`.", Location(example.folder)))
 
 
 def _registered_dtypes(example: Example, names: Names) -> tuple[DType, ...]:
-    keys = {entry.key for entry in TouchPoints(example.checkout).one(Registrations).entries()}
+    entries = TouchPoints(example.checkout).one(Registrations).entries()
+    keys = {entry.key for entry in entries if "RDMA_TRANSPORT" not in entry.guard.split()}
     if dtypes := tuple(dtype for dtype in INPUT_DTYPES.values() if f"{names.enum} {dtype.enum}" in keys):
         return dtypes
-    cause = f"The harness has no launch function of {example.name} for any of {', '.join(INPUT_DTYPES)}."
+    cause = (
+        f"The harness has no launch function of {example.name} for any of {', '.join(INPUT_DTYPES)}, unless with RDMA."
+    )
     raise CannotRun(Problem(cause, "Choose another example.", Location(example.checkout.launch_map)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from scaffold.model.tilings import default_tiling
 from scaffold.spec.shapes import ShapeRow, read_shapes
 
 HARNESS_EXPERTS = 8
+EXPERT_LIMIT = re.compile(rb"(\bLOCAL_EXPERT_NUM_LIMITS\s*=\s*)(\d+)")
+"""It sizes the tables in upstream's grouped kernels. Their checks accept more experts, and the tables then overflow."""
 
 
 def choose_dtype(name: str, dtypes: Sequence[DType], asked: str | None) -> DType:
@@ -59,6 +62,9 @@ def objections_to(timer: Timer, workload: Workload) -> list[str]:
     if operator and timer.example.is_generated:
         broken = limits.broken(operator, workload, default_tiling(operator, workload, cores), cores)
         return [each.message for each in broken]
+    for source in timer.example.sources:
+        if (limit := EXPERT_LIMIT.search(source.code)) and workload.experts > int(limit[2]) * workload.ranks:
+            return [f"{source.path} has room for {int(limit[2])} experts on a rank"]
     conditions = operator.shape_conditions if operator else timer.pattern.conditions if timer.pattern else ()
     return [each.message for each in conditions if not each.formula.evaluate(workload.variables)]
 

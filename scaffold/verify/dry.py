@@ -32,11 +32,16 @@ class Answer:
 
 
 def once_request(
-    workload: Workload, dtype: DType, tiling: Tiling, pattern: Pattern | None, slots: Sequence[Tensor | None]
+    workload: Workload,
+    dtype: DType,
+    tiling: Tiling,
+    pattern: Pattern | None,
+    slots: Sequence[Tensor | None],
+    data_dir: str = "-",
 ) -> str:
     """With experts, the tokens are spread evenly. `slots` are the tensors in the order of KernelParams."""
     tables = pattern.token_tables(even_flows(workload)) if pattern and pattern.token_tables else [{}]
-    words: list[object] = ["once", dtype.code, problem_words(workload), tiling_words(tiling), len(tables[0])]
+    words: list[object] = ["once", dtype.code, problem_words(workload), tiling_words(tiling), data_dir, len(tables[0])]
     places = {tensor.name: slot - 2 for slot, tensor in enumerate(slots) if tensor}
     for name, table in tables[0].items():
         words += [places[name], table.size, *(value for rank in tables for value in rank[name].ravel())]

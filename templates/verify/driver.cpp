@@ -3,7 +3,7 @@
 //
 //   run ZEROED POISON_BYTES GUARD_BYTES JOB_COUNT
 //       (DTYPE <problem> <tiling> LAUNCHES DATA_DIR OUTPUT_COUNT (SLOT BYTES)...)...
-//   once DTYPE <problem> <tiling> TABLE_COUNT (SLOT LENGTH VALUE...)...
+//   once DTYPE <problem> <tiling> DATA_DIR TABLE_COUNT (SLOT LENGTH VALUE...)...
 //   check COUNT (RANKS <problem> <tiling>)...
 //   search <problem>
 //
@@ -278,18 +278,19 @@ void UploadTables(std::istream &in, const Rank &rank, const KernelParams &params
     Require(!in.fail(), "Reading the request");
 }
 
-// One launch on the constants of the harness's performance test. It is the last thing that the process does.
+// One launch, which is the last thing that the process does. A DATA_DIR of - asks for the performance test's constants.
 std::string Once(CatccosOperator &op, const Rank &rank, std::istream &in)
 {
     Job job;
     in >> job.dataType;
     job.tiling = ReadTiling(in, rank);
     job.launches = 1;
+    in >> job.dataDir;
     if (std::string objection = Admit(op, rank, job); !objection.empty())
     {
         return objection;
     }
-    op.AllocateDeviceSpace(job.params, job.tiling, rank.index, "");
+    op.AllocateDeviceSpace(job.params, job.tiling, rank.index, job.dataDir == "-" ? "" : job.dataDir);
     UploadTables(in, rank, job.params);
     auto *symmetric = static_cast<uint8_t *>(aclshmem_calloc(1, SHMEM_BUFF_BYTES));
     Require(symmetric != nullptr, "Allocating the symmetric buffer");
