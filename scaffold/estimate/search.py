@@ -12,6 +12,13 @@ from scaffold.errors import Failed
 from scaffold.model.sizes import Comm, Tile, Tiling
 
 _USUAL = Tiling(Tile(128, 256, 256, 64), Comm(interval=4, tile_m=64, block_m=64, data_split=16, npu_split=1))
+_OTHER_STARTS = (
+    Tiling(Tile(128, 256, 256, 64), Comm(interval=1, tile_m=64, block_m=64, data_split=4, npu_split=4)),
+    Tiling(Tile(256, 128, 256, 64), Comm(interval=14, tile_m=32, block_m=32, data_split=16, npu_split=1)),
+)
+"""The shortest rounds and the longest. Each needs several coordinates to change at once, which a descent never does."""
+_PROMISING = 1.03
+"""Another start gets a descent of its own if it is at most this much slower than the end of the first."""
 _WORTHWHILE = 0.998
 """A move must gain more than this, so that near ties cost no further pass."""
 _THREADS = min(4, os.cpu_count() or 1)
@@ -47,7 +54,9 @@ def best_tiling(space: Sequence[Tiling], time: Callable[[Tiling], float], defaul
 
     ends = [default] if default else []
     if space:
-        ends.append(_descend(space, cost, min(space, key=lambda each: _distance(each, default or _USUAL))))
+        starts = [min(space, key=lambda each: _distance(each, near)) for near in (default or _USUAL, *_OTHER_STARTS)]
+        ends.append(_descend(space, cost, starts[0]))
+        ends += [_descend(space, cost, start) for start in starts[1:] if cost(start) < _PROMISING * cost(ends[-1])]
     best = min(ends, key=cost)
     if math.isinf(cost(best)):
         raise failures[best]
