@@ -28,9 +28,10 @@ from scaffold.render.cpp_names import Scope, camel_case, float_literal, scalar_n
 
 BARRIER = "AscendC::PipeBarrier<PIPE_V>();"
 _LOCALS = """blockRows column columns count elements nextCore operands piece pieces resource result resultStride row
-rows scalars source sourceStride tensor top width core cores firstCore turn turns bandRows"""
+rows scalars source sourceStride tensor top width core cores firstCore turn turns bandRows inputEvent pitch"""
 """The templates' own variables. A name from the spec gives way to these."""
-_COUNTS = {Shape.FULL: "count", Shape.COLUMN: "COLUMNS", Shape.ROW: "rows", Shape.LANES: "rows * Pieces::LANES"}
+_COUNTS = {Shape.FULL: "count", Shape.COLUMN: "COLUMNS", Shape.ROW: "rows"}
+_ROW_COUNTS = {**_COUNTS, Shape.COLUMN: "pitch", Shape.LANES: "rows * LANES"}
 _REDUCTIONS = {"Add": "Sum", "Max": "Max"}
 _WIDTH = Index("width")
 
@@ -62,20 +63,8 @@ class Block(NamedTuple):
     frees_inputs_last: bool
 
 
-class EmittedPass(NamedTuple):
-    role: str
-    by_rows: bool
-    pads_buffers: bool
-    maths: list[str]
-    tensors: list[Member]
-    buffers: list[Member]
-    blocks: list[Block]
-    has_scalars: bool
-    has_custom: bool
-
-
 class Helpers(NamedTuple):
-    """The functions of the Pieces class that the passes call."""
+    """The functions on pieces that the passes call."""
 
     columns: list[tuple[str, str]]
     rows: list[tuple[str, str]]
@@ -89,6 +78,19 @@ class Helpers(NamedTuple):
     @property
     def by_repeats(self) -> bool:
         return any(self[:5])
+
+
+class EmittedPass(NamedTuple):
+    role: str
+    by_rows: bool
+    pads_buffers: bool
+    maths: list[str]
+    tensors: list[Member]
+    buffers: list[Member]
+    blocks: list[Block]
+    has_scalars: bool
+    has_custom: bool
+    helpers: Helpers
 
 
 def element_of(dtype: DType | None) -> str:
@@ -129,6 +131,9 @@ class _Emitter:
         self._outer = self._scope = Scope(_LOCALS.split())
         for buffer in sorted(lowered.buffers, key=lambda each: bool(each.port)):
             self._scope.name(buffer, camel_case(buffer.name))
+        self._next = {each: self._scope.name(object(), f"{self._buffer(each)}Next") for each in lowered.doubled}
+        """The second buffer of each input that has two."""
+        self._counts, self._helper = (_ROW_COUNTS, "") if lowered.by_rows else (_COUNTS, "Pieces::")
         members = Scope(_LOCALS.split())
         self._tensors = {
             port: {SOURCE: "source", RESULT: "result"}.get(port.name) or members.name(port, camel_case(port.name))
@@ -142,7 +147,9 @@ class _Emitter:
         lowered = self._pass
         blocks = list(map(self._block, lowered.phases))
         buffers = [
-            Member(self._buffer(each), element_of(each.dtype), str(each.shape.length)) for each in lowered.buffers
+            Member(name, element_of(each.dtype), str(lowered.length(each)))
+            for each in lowered.buffers
+            for name in self._names(each)
         ]
         tensors = [Member(name, element_of(port.dtype), port=port) for port, name in self._tensors.items()]
         maths = [line for text in maths_lines(lowered.programs) for line in cpp_layout.comment(text, 0, "//   ")]
@@ -157,10 +164,14 @@ class _Emitter:
             blocks,
             self._uses_scalars,
             custom,
+            helpers_of([lowered]),
         )
 
     def _buffer(self, buffer: Buffer) -> str:
         return self._outer.name(buffer, "")
+
+    def _names(self, buffer: Buffer) -> list[str]:
+        return [self._buffer(buffer), *([self._next[buffer]] if buffer in self._next else [])]
 
     def _block(self, phase: Phase) -> Block:
         sweeps = self._pass.by_rows and phase.halvings is not None
@@ -241,23 +252,23 @@ class _Emitter:
         return f"({text})" if strength <= weaker else text
 
     def _call(self, each: Instruction, target: str, sources: list[str], in_place: bool) -> str:
-        count, name, arguments = _COUNTS.get(each.shape, ""), f"AscendC::{each.opcode}", [target, *sources]
+        count, name, arguments = self._counts.get(each.shape, ""), f"AscendC::{each.opcode}", [target, *sources]
         if each.opcode in ("Columns", "Rows"):
-            name, count = f"Pieces::{each.mode}{each.opcode}", "rows"
+            name, count = f"{self._helper}{each.mode}{each.opcode}", "rows"
             arguments = [target, sources[1]] if in_place else arguments
         elif each.opcode in ("SpreadColumns", "SpreadRows"):
-            name, count = f"Pieces::{each.opcode}", "rows"
+            name, count = f"{self._helper}{each.opcode}", "rows"
         elif each.opcode == "Accumulate":
-            name, arguments, count = f"Pieces::{each.mode}ToLanes", [target, sources[1], "rows"], "columns"
+            name, arguments, count = f"{self._helper}{each.mode}ToLanes", [target, sources[1], "rows"], "columns"
         elif each.opcode == "Total":
-            name, count = f"Pieces::{_REDUCTIONS[each.mode]}OfLanes", "rows"
+            name, count = f"{self._helper}{_REDUCTIONS[each.mode]}OfLanes", "rows"
         elif each.opcode == "Brcb":
             count = "(rows + 7) / 8, AscendC::BrcbRepeatParams(1, 8)"
         elif each.opcode == "Cast":
             arguments.append(f"AscendC::RoundMode::CAST_{each.mode}")
         elif each.opcode in ("Compare", "CompareScalar"):
             arguments.append(f"AscendC::CMPMODE::{each.mode}")
-            count = f"Pieces::WholeRepeats({count})"
+            count = f"{self._helper}WholeRepeats({count})"
         elif each.opcode == "Select":
             arguments.append(
                 f"AscendC::SELMODE::VSEL_TENSOR_{'SCALAR' if isinstance(each.sources[2], Scalar) else 'TENSOR'}_MODE"
@@ -267,7 +278,7 @@ class _Emitter:
         return f"{name}({', '.join(arguments)}, {count});"
 
     def _transfer(self, transfer: Transfer) -> list[str]:
-        port, buffer, lines = transfer.port, self._buffer(transfer.buffer), list[str]()
+        port, buffer, lines = transfer.port, ", ".join(self._names(transfer.buffer)), list[str]()
         tensor = f"operands.{self._tensors[port]}"
         start = "".join(f" + {each}" for each in _offset(transfer.offset))
         if port.extent == Extent.ROW:
@@ -287,9 +298,9 @@ class _Emitter:
                 local = "result" if port.name == RESULT else self._scope.name(transfer, f"{self._tensors[port]}Piece")
                 lines, place = [cpp_layout.assignment(f"auto {local} = {place};", 12 if port.is_output else 8)], local
         call = (
-            f"Pieces::Store({place}, {buffer}, {size});"
+            f"{self._helper}Store({place}, {buffer}, {size});"
             if port.is_output
-            else f"Pieces::Load({buffer}, {place}, {size});"
+            else f"{self._helper}Load({buffer}, {place}, {size});"
         )
         return [*lines, cpp_layout.call(call, 12 if port.is_output and not self._pass.by_rows else self._indent)]
 

@@ -22,13 +22,14 @@ BAND_TILES = 2
 def maths_context(op: Operator) -> dict[str, Any]:
     scalars = [name for name, _ in op.maths.scalars]
     passes = {each.role: emit_pass(each, scalars) for each in op.vector_passes}
-    epilogue = passes.get("Epilogue")
+    epilogue, piece = passes.get("Epilogue"), limits.piece_elements(op)
     row_epilogue = bool(epilogue and epilogue.by_rows)
     by_tiles = (port for each in op.vector_passes if not each.by_rows for port in each.ports)
     return {
         "passes": list(passes.values()),
-        "helpers": helpers_of(op.vector_passes),
-        "piece_elements": limits.piece_elements(op),
+        "helpers": helpers_of([each for each in op.vector_passes if not each.by_rows]),
+        "piece_elements": piece,
+        "row_elements": {each.role: each.row_elements(piece) for each in op.vector_passes if each.by_rows}.get,
         "prologue": "Prologue" in passes,
         "row_epilogue": row_epilogue,
         "tile_epilogue": bool(epilogue) and not row_epilogue,

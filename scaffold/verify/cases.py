@@ -22,8 +22,8 @@ HARNESS_COMM = Comm(interval=10, tile_m=64, block_m=64, data_split=16, npu_split
 """What the harness's accuracy mode passes, whatever the example uses."""
 
 _GROWTH_STEPS = 400
-_WIDE_ROW = 1024
-"""More columns than two pieces of a pass over rows have."""
+_WIDE_ROW = 4096
+"""No piece of a pass over rows has more columns."""
 _NUMBER = "([0-9]{1,10})"
 _SHAPE = f"m{_NUMBER}n{_NUMBER}k{_NUMBER}"
 _ID = re.compile(
@@ -128,7 +128,7 @@ class Planner(NamedTuple):
         op, dtype = self.operator, self.operator.dtypes[-1]
         first = self.ragged(rank_counts[0], op.tiles[0])
         if op.works_on_rows:
-            first = self.near(first.m // 2, first.n + _WIDE_ROW, first.k + _WIDE_ROW * bool(op.prologue), first.ranks)
+            first = self.near(first.m // 6, first.n + _WIDE_ROW, first.k + _WIDE_ROW * bool(op.prologue), first.ranks)
         cases = [Case(first, op.dtypes[0], True)]
         for ranks in rank_counts:
             cases.append(self.deep(ranks, dtype, self.tiling(op.tiles[0], interval=1)))

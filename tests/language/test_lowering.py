@@ -56,7 +56,9 @@ class Core:
 
     def __init__(self, lowered, data, scalars, width):
         self.lowered, self.data, self.scalars, self.width = lowered, data, scalars, width
-        self.buffers, self.running, self.released, self.results = {}, [], 0, {}
+        self.buffers, self.running, self.results = {}, [], {}
+        self.released = [0, 0] if lowered.doubled else [0]
+        """For each set of input buffers, the running instructions that come before the flag that frees it."""
         self.needed = set()
         """The barriers that had something to wait for."""
 
@@ -69,11 +71,14 @@ class Core:
                 self.piece(number, phase, column, min(COLUMNS, width - column))
 
     def piece(self, number, phase, column, columns):
+        doubled = self.lowered.doubled
         if phase.loads:
-            del self.running[: self.released]
-            self.released = 0
+            ended = self.released.pop(0)
+            del self.running[:ended]
+            self.released = [each - ended for each in self.released]
         for port, buffer, offset in phase.loads:
-            assert not any(buffer in each.reads | each.writes for each, ended in self.running if not ended)
+            busy = (buffer in each.reads | each.writes for each, ended in self.running if not ended)
+            assert buffer in doubled or not any(busy)
             start, values = column + int(offset * self.width), self.data[port.name]
             self.buffers[buffer] = (
                 values.copy() if port.extent == Extent.ROW else np.full((len(values), COLUMNS), np.nan)
@@ -88,7 +93,7 @@ class Core:
                 place += 1
                 self.issue(instruction, (number, place), columns)
             if section.frees_inputs if section else phase.loads and not any(s.frees_inputs for s in phase.sections):
-                self.released = len(self.running)
+                self.released.append(len(self.running))
         for port, buffer, _ in phase.stores:
             self.results.setdefault(port.name, {})[column] = self.buffers[buffer][:, :columns].copy()
 

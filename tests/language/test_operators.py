@@ -57,9 +57,9 @@ def scattered_softmax(ranks, own):
 
 # Each spec's case, what it must give, and its error as a share of the largest value in a row.
 SHIPPED = {
-    "attention_out_add_rmsnorm": ("r3-bf16-nn-m37n1100k40", add_rmsnorm, 0.02),
-    "gate_up_swiglu_quant": ("r3-bf16-nn-m21n1200k40", swiglu_quant, 0.03),
-    "rmsnorm_qkv_projection": ("r3-fp16-nn-m21n70k1100", rmsnorm_gather, 0.002),
+    "attention_out_add_rmsnorm": ("r3-bf16-nn-m13n4100k40", add_rmsnorm, 0.02),
+    "gate_up_swiglu_quant": ("r3-bf16-nn-m5n5200k40", swiglu_quant, 0.03),
+    "rmsnorm_qkv_projection": ("r3-fp16-nn-m7n70k4100", rmsnorm_gather, 0.002),
     "moe_dispatch_swiglu": ("r3-bf16-nn-m50n600k40", dispatch_swiglu, 0.03),
     "vocabulary_softmax": ("r3-fp16-nn-m9n151936k8", scattered_softmax, 0.03),
 }

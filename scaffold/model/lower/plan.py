@@ -16,6 +16,7 @@ PIECE_SIZES = (4096, 2048, 1024, 512)
 ROW_GROUP = 8
 """Brcb spreads this many rows' values at a time."""
 REPEAT_BYTES = 256
+_LANES = REPEAT_BYTES // 4
 _MAX_ROWS = 128  # A row is one repeat of a vector instruction, which takes at most 255.
 _HALF_SIZE = 2
 
@@ -46,9 +47,14 @@ class Shape(Enum):
     BITS = "ROWS * COLUMNS / 8"
     TEMPORARY = "ROWS * COLUMNS * 4"
 
-    @property
-    def length(self) -> Index:
-        return index(self.value)
+
+_ALONG_ROWS = {
+    Shape.FULL: "ELEMENTS",
+    Shape.COLUMN: "ELEMENTS",
+    Shape.BITS: "ELEMENTS / 8",
+    Shape.TEMPORARY: "ELEMENTS * 4",
+}
+"""The lengths that differ in a pass over rows, whose piece may be one long row."""
 
 
 class Buffer(NamedTuple):
@@ -150,8 +156,31 @@ class VectorPass(NamedTuple):
         narrow = any(each.shape is Shape.ROW and each.element_size < 4 for each in self.buffers)
         return narrow or any(each.shape is Shape.BITS for each in self.buffers)
 
+    @property
+    def doubled(self) -> tuple[Buffer, ...]:
+        """The buffers that are there twice, so that a piece's inputs come in while the last piece's are in use."""
+        loaded = {each.buffer for phase in self.phases for each in phase.loads}
+        return tuple(each for each in self.buffers if self.by_rows and each in loaded)
+
+    def length(self, buffer: Buffer) -> Index:
+        return index(_ALONG_ROWS.get(buffer.shape, buffer.shape.value) if self.by_rows else buffer.shape.value)
+
     def ub_bytes(self, tile_n: int, piece: int) -> int:
+        """The room that it gets. A pass over rows gets that of a tile pass on ROW_GROUP rows, and divides it anew."""
         columns = piece // ROW_GROUP if self.by_rows else tile_n
         sizes = {"ROWS": max(ROW_GROUP, min(_MAX_ROWS, piece // columns // ROW_GROUP * ROW_GROUP)), "COLUMNS": columns}
+        room = sum(self._bytes(each, index(each.shape.value).evaluate(sizes)) for each in self.buffers)
+        return max(room, self._row_bytes(_LANES)) if self.by_rows else room
+
+    def row_elements(self, piece: int) -> int:
+        """The largest piece that a pass over rows has room for, in whole repeats."""
+        room = self.ub_bytes(0, piece)
+        return next(elements for elements in range(piece, 0, -_LANES) if self._row_bytes(elements) <= room)
+
+    def _row_bytes(self, elements: int) -> int:
+        sizes = {"ROWS": ROW_GROUP, "ELEMENTS": elements}
+        return sum(self._bytes(each, self.length(each).evaluate(sizes)) for each in (*self.buffers, *self.doubled))
+
+    def _bytes(self, buffer: Buffer, length: int) -> int:
         unit = REPEAT_BYTES if self.pads_buffers else 1
-        return sum(-(-each.element_size * each.shape.length.evaluate(sizes) // unit) * unit for each in self.buffers)
+        return -(-buffer.element_size * length // unit) * unit
