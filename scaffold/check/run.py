@@ -75,13 +75,13 @@ def concerning(findings: Iterable[Finding], examples: Iterable[str]) -> list[Fin
     return [each for each in findings if each.example in names or (each.rule in _OF_FILES and not each.example)]
 
 
-def check_operator(checkout: Checkout, names: Names) -> list[Finding]:
-    """The findings about one operator, which must be in the harness under these names."""
+def check_operator(checkout: Checkout, names: Names, *, in_harness: bool = True) -> list[Finding]:
+    """The findings about one operator. With `in_harness`, the harness must have it under these names."""
     index = Index(checkout)
     findings = concerning(check_tree(index, [names.snake]), [names.snake])
     entry = index.table(Abbreviations).get(names.abbr)
     known = any(finding.rule in ("unreadable", "abbreviation-missing") for finding in findings)
-    if not known and not (entry and entry.value == names.enum):
+    if in_harness and not known and not (entry and entry.value == names.enum):
         message = f"CommTypeMap does not lead from {names.abbr} to {names.enum}."
         missing = found("abbreviation-missing", names.abbr, (checkout.info_header, 1), message)
         findings.insert(0, missing._replace(example=names.snake))

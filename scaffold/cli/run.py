@@ -49,10 +49,25 @@ def verify(
         Path | None, typer.Option(metavar="DIR", help="Write each case's inputs, outputs and expected values as .npz.")
     ] = None,
     spec: SpecFile = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Run a few cases of every example, CATCCOS's own too, or of those named.")
+    ] = False,
+    baseline_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--baseline",
+            metavar="FILE",
+            help="With --all: known faults. Default: .coc-scaffold-verify-baseline.json in the root.",
+        ),
+    ] = None,
+    no_baseline: Annotated[bool, typer.Option("--no-baseline", help="With --all: let known faults fail too.")] = False,
+    update: Annotated[bool, typer.Option("--update-baseline", help="With --all: accept the present faults.")] = False,
     root: Root = None,
     output: ReviewFormatOption = ReviewFormat.TEXT,
 ) -> None:
     """Check an operator's wiring, build it, run it and compare with NumPy."""
+    from scaffold.verify.regression.baseline import BaselineChoice
+    from scaffold.verify.regression.run import verify_all
     from scaffold.verify.report import FORMATS
     from scaffold.verify.request import Request, parse_devices
     from scaffold.verify.run import verify_anywhere
@@ -71,12 +86,18 @@ def verify(
         case=case,
         quick=quick,
         large=large,
+        regression=everything,
         fail_fast=fail_fast,
         spec=spec,
         root=root,
         progress=progress,
     )
-    report = verify_anywhere(names or (), request, review=output is ReviewFormat.MARKDOWN)
+    choice = BaselineChoice(baseline_file, no_baseline, update)
+    choice.check(request, names or ())
+    if everything:
+        report = verify_all(names or (), request, choice)
+    else:
+        report = verify_anywhere(names or (), request, review=output is ReviewFormat.MARKDOWN)
     print(FORMATS[output.value](report))
     raise typer.Exit(report.exit_code)
 

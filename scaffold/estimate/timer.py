@@ -13,7 +13,7 @@ from scaffold.checkout.example import Example, find_example, method_body
 from scaffold.checkout.index import Index
 from scaffold.checkout.points.harness import Registrations
 from scaffold.errors import BadInput, CannotRun, Failed, Location, Problem
-from scaffold.generate.fork.families import family_of
+from scaffold.library.descriptions import description_of
 from scaffold.model.dtypes import INPUT_DTYPES, DType
 from scaffold.model.names import Names
 from scaffold.model.operator import Operator
@@ -58,11 +58,12 @@ class Timer:
             cause = f"{example.name} is for {self.arch.title}, and {chip.title} cannot run it."
             raise BadInput(Problem(cause, "Choose a chip of that architecture.", Location("--chip")))
         self.dtypes = self.operator.dtypes if self.operator else _registered_dtypes(example, self.names)
-        family = family_of(example.name)
-        self.pattern: Pattern | None = self.operator.pattern if self.operator else family and PATTERNS[family.pattern]
+        description = description_of(example.name)
+        described = PATTERNS[description.pattern] if description and description.follows_pattern else None
+        self.pattern: Pattern | None = self.operator.pattern if self.operator else described
         """None for an example with no spec whose maths is not known."""
         # Some examples have a pattern's maths, but token tables of another form. Those keep their own.
-        has_usual_tables = self.operator or (family and "local_tokens" in family.reads)
+        has_usual_tables = self.operator or (description and "local_tokens" in description.reads)
         self._routed = self.pattern if has_usual_tables else None
         needs_no_values = self.pattern and (self._routed or not self.pattern.grouped)
         self._data_dir = "missing" if needs_no_values and _ignores_missing_files(example) else "-"

@@ -41,4 +41,4 @@ INT32 = DType("int32", 4, "int32_t", "int32")
 UINT8 = DType("uint8", 1, "uint8_t", "uint8")
 
 INPUT_DTYPES = {dtype.name: dtype for dtype in (FP16, BF16, INT8)}
-DTYPES = {**INPUT_DTYPES, FP32.name: FP32, INT32.name: INT32}
+DTYPES = {**INPUT_DTYPES, FP32.name: FP32, INT32.name: INT32, UINT8.name: UINT8}

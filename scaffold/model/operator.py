@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scaffold.model import fills, strips
 from scaffold.model.arch import Arch
-from scaffold.model.dtypes import INT8, INT32, DType
+from scaffold.model.dtypes import INT8, INT32, UINT8, DType
 from scaffold.model.index import Index, halved, index, product
 from scaffold.model.maths.build import build_program
 from scaffold.model.maths.declared import Maths, declared_tensors, needs_whole_rows
@@ -83,6 +83,8 @@ class Operator(NamedTuple):
     gate: bool
     slots_in_use: tuple[tuple[int, str], ...] = ()
     """The customPtrs that the operator's code in a tree already uses, each with its tensor where that is known."""
+    test_harness: bool = True
+    """False for a hand-written example that `verify` runs only through its own main.cpp."""
 
     @property
     def dequant(self) -> Program | None:
@@ -212,7 +214,7 @@ class Operator(NamedTuple):
 
     def is_whole(self, tensor: Tensor) -> bool:
         """Whether its elements are whole numbers."""
-        return self.fixed_dtype(tensor) in (INT8, INT32)
+        return self.fixed_dtype(tensor) in (INT8, INT32, UINT8)
 
     def is_copy(self, tensor: Tensor) -> bool:
         """Whether it is an output that holds the very bits of an input."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from scaffold.checkout import Checkout
 from scaffold.errors import BadInput, Problem
+from scaffold.model.dtypes import UINT8
 from scaffold.model.operator import Operator
 from scaffold.model.wiring import Launcher, Wiring
 from scaffold.render.context import FILTERS, context
@@ -28,6 +29,9 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
             "The spec gives a, b or d a shape of its own, so it describes a hand-written operator that fits no pattern."
         )
         raise BadInput(Problem(cause, "Only `verify` takes such a spec. To generate an operator, drop those shapes."))
+    if packed := [tensor.name for tensor in op.tensors if tensor.element == UINT8]:
+        cause = f"The spec makes {', '.join(packed)} uint8, which is for the packed bytes of a hand-written operator."
+        raise BadInput(Problem(cause, "Only `verify` takes such a spec. To generate an operator, use int8."))
     env, shared, names = environment("operator"), context(op, checkout), op.names
     env.filters.update(FILTERS)
 

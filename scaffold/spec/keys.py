@@ -42,6 +42,7 @@ TEST = Record(
         maths_keys.ByName(FileName()),
         "Data files by tensor, such as a: x_{rank}.bin, for a hand-written host class.",
     ),
+    Key("harness", Flag(), "With false, `verify` runs a hand-written example only through its main.cpp.", True),
 )
 TUNED = Record(
     *_SHAPE,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scaffold.errors import Location, Problem
-from scaffold.model.dtypes import DTYPES, DType
+from scaffold.model.dtypes import DTYPES, UINT8, DType
 from scaffold.model.index import Index, index
 from scaffold.model.maths.build import ItemError, build_program
 from scaffold.model.maths.declared import Maths, fill_for
@@ -208,7 +208,10 @@ class _Reader:
         for name, entry in self._entries.items():
             if entry["shape"]:
                 continue
-            if name not in declared and not (name == "d" and epilogue):
+            if entry["dtype"] == UINT8.name:
+                hint = "Give it a shape in bytes, or choose another type."
+                self._refuse(f"{name} cannot be uint8: the maths cannot read packed bytes.", hint, entry.where())
+            elif name not in declared and not (name == "d" and epilogue):
                 hint = "Types follow `dtypes`. d can have another if the epilogue has a statement, such as `x = x`."
                 if name not in self._taken:
                     hint = "Use it in a statement, or give it a shape. " + (

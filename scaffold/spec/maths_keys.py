@@ -143,7 +143,11 @@ class ByName(Kind):
 
 
 TENSOR = Record(
-    Key("dtype", dtype_choice("fp16", "bf16", "fp32", "int8", "int32"), "Its type. Default: that of the product."),
+    Key(
+        "dtype",
+        dtype_choice("fp16", "bf16", "fp32", "int8", "int32", "uint8"),
+        "Its type. Default: that of the product. uint8 is for the packed bytes of a hand-written example.",
+    ),
     Key("shape", Expressions(1, 4), "For a tensor of your own: its sides on each rank, over m, n, k and ranks."),
     Key("output", Flag(), "Whether a tensor of your own is an output.", False),
 )

@@ -248,6 +248,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         experts_per_rank=values["experts_per_rank"],
         test_ranks=test["ranks"],
         test_shapes=tuple((shape["m"], shape["n"], shape["k"]) for shape in test["shapes"]),
+        test_harness=test["harness"],
         tolerance=test["tolerance"],
         file_stems=tuple((name, file.removesuffix(".bin")) for name, file in files.items()),
         tuned=(),

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scaffold.model import golden, inputs
-from scaffold.model.dtypes import DType
+from scaffold.model.dtypes import UINT8, DType
 from scaffold.model.lazy import Arrays
 from scaffold.model.maths.bounds import Bounded, around
 from scaffold.model.operator import Operator
@@ -141,10 +141,13 @@ class SpecContract(Contract):
             for rank, given in zip(
                 outputs, self._reference.outputs(inputs, trial.scalars, trial.workload, needed), strict=True
             ):
-                rank.update({name: around(values, types[name], t, exact) for name, values in given.items()})
+                for name, values in given.items():
+                    rank[name] = Bounded(values) if types[name] == UINT8.name else around(values, types[name], t, exact)
         return outputs
 
     def accepted(self, tensor: Tensor, trial: Trial, expected: Bounded) -> Bounded:
+        if tensor.element == UINT8:  # Packed bytes have no tolerance.
+            return expected
         exact, ranks = self._is_exact(trial), trial.workload.ranks
         return accepted(self._operator, tensor, expected, trial.dtype, ranks, exact=exact, strict=self._strict)
 

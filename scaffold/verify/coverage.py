@@ -49,7 +49,7 @@ def example_cases(
                 too_large.append(row.where.line)
                 continue
             products, elements = products + more_products, elements + more_elements
-            tiling = None if tested.example_takes_data_dir else planner.chosen(case.workload, case.dtype)
+            tiling = None if tested.arguments else planner.chosen(case.workload, case.dtype)
             cases.append(case._replace(tiling=tiling))
     if too_large:
         lines = f"line{'s' * (len(too_large) > 1)} {_listed(too_large)}"

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from scaffold.checkout import Checkout, TouchPoints, isolate
+from scaffold.checkout.points.variants import EngineChoice
 from scaffold.model.arch import Arch
 from scaffold.model.dtypes import DType
 from scaffold.model.names import Names
@@ -18,7 +19,8 @@ def harness_of(
     checkout: Checkout, names: Names, arch: Arch, dtypes: Collection[DType], *, driver: bool = True
 ) -> Target:
     """The harness with only this operator in these dtypes, and by default with our driver for its main.cpp."""
-    files = isolate(TouchPoints(checkout), [names])
+    points = TouchPoints(checkout)
+    files = isolate(points, [names])
     wanted = "|".join(dtype.enum for dtype in dtypes).encode()
     files[checkout.launch_map] = re.sub(
         rb"(?m)^[ \t]*REGISTER_KERNEL_FUNC\s*\(\s*\w+\s*,[^,)]+,\s*(?!(?:%b)\b)\w+\s*\)" % wanted,
@@ -30,6 +32,9 @@ def harness_of(
             files[path] = b""
     if driver:
         setting = b"" if checkout.launcher_takes_block_num else b"#define COC_VERIFY_FIXED_CORE_COUNT\n"
+        choices = {each.key: each.value for point in points.all(EngineChoice) for each in point.entries()}
+        if engine := choices.get(names.enum):
+            setting += f"#define COC_VERIFY_ENGINE {engine}\n".encode()
         files[checkout.harness_main] = setting + (templates_dir() / "verify" / "driver.cpp").read_bytes()
     return Target(checkout, names, arch, files)
 

@@ -34,7 +34,9 @@ def _in_the_background(job: Callable[[], _T], niceness: int = 0) -> Future[_T]:
 class Execution:
     """Builds what the cases need, the example first, and runs them."""
 
-    def __init__(self, tested: OperatorUnderTest, backend: Backend) -> None:
+    def __init__(self, tested: OperatorUnderTest, backend: Backend, *, inspects: bool = True) -> None:
+        """Without `inspects`, the backend does not read the programs that it has built."""
+        self._inspects = inspects
         self._tested, self._backend, self._request = tested, backend, backend.request
         self._compiled = 0
         self._built: list[Target] = []
@@ -96,7 +98,7 @@ class Execution:
         """It starts only when all is built, so that it does not hold up the first verdict."""
         if self._inspection:
             return self._inspection.result()
-        if not self._built or (failed and self._request.fail_fast):
+        if not (self._built and self._inspects) or (failed and self._request.fail_fast):
             return Inspection()
         return self._backend.inspect(list(self._built))
 
@@ -122,7 +124,7 @@ class Execution:
                     harness = _in_the_background(build_harness)
         if batches:
             driver = self._driver = harness.result() if harness else build_harness()
-            if looks_ahead:
+            if looks_ahead and self._inspects:
                 self._inspection = _in_the_background(lambda: self._backend.inspect(self._built), niceness=10)
             for (_, trace), batch in batches.items():
                 if self._request.large:

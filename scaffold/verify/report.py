@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
@@ -15,7 +16,10 @@ _WORDS = {
     Verdict.FAILED: "failed",
     Verdict.REFUSED: "refused by the operator's own check",
     Verdict.NOT_RUN: "not run",
+    Verdict.KNOWN: "known to fail",
 }
+_TAGS = {Verdict.FAILED: "failure", Verdict.NOT_RUN: "error", Verdict.REFUSED: "skipped", Verdict.KNOWN: "skipped"}
+"""In JUnit. A case that could not run is an error, because CI dashboards show a skipped one as green."""
 _CASES_IN_FULL = 5
 _FAULTS_IN_FULL = 4
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -27,8 +31,9 @@ def as_text(report: VerifyReport) -> str:
         lines += troubles(operator)
         lines += [f"note: {note}" for note in _notes(operator)]
         lines += [f"WARNING {operator.name}: {_one_line(warning)}" for warning in operator.warnings]
+        lines += [f"MENDED {operator.name}: {each}" for each in operator.mended]
         lines.append(f"{operator.name}: {tally(operator)}")
-    return "\n".join([*lines, closing_line(report)])
+    return "\n".join([*lines, *_totals(report), closing_line(report)])
 
 
 def as_markdown(report: VerifyReport) -> str:
@@ -36,6 +41,7 @@ def as_markdown(report: VerifyReport) -> str:
     for operator in report.operators:
         blocks.append(f"## `{operator.name}`: {_WORDS[operator.verdict]}")
         blocks += [f"> **Warning:** {_escape(_one_line(warning))}" for warning in operator.warnings]
+        blocks += [f"> **Mended:** {_escape(each)}" for each in operator.mended]
         blocks.append(operator.review.strip())
         run_environment = report.venue_of(operator)
         blocks += ["### What ran", f"{tally(operator)}, on {run_environment.description}, with seed {report.seed}."]
@@ -46,7 +52,7 @@ def as_markdown(report: VerifyReport) -> str:
         rows = [f"| `{case.id}` | {_WORDS[case.verdict]} |" for case in operator.cases]
         table = "\n".join(["| Case | Result |", "|---|---|", *rows])
         blocks.append(f"<details><summary>Cases</summary>\n\n{table}\n\n</details>")
-    return "\n\n".join([*filter(None, blocks), closing_line(report)])
+    return "\n\n".join([*filter(None, blocks), *map(_escape, _totals(report)), closing_line(report)])
 
 
 def as_json(report: VerifyReport) -> str:
@@ -57,6 +63,7 @@ def as_json(report: VerifyReport) -> str:
             "caveat": report.run_environment.caveat,
             "seed": report.seed,
             "narrowed_by": report.narrowed_by,
+            "left_out": report.left_out,
             "seconds": round(report.seconds, 3),
             "operators": [
                 {
@@ -68,6 +75,7 @@ def as_json(report: VerifyReport) -> str:
                     "notes": [*_notes(operator), *map(_one_line, operator.warnings)],
                     "warnings": [_fault_json(warning) for warning in operator.warnings],
                     "unchecked": operator.unchecked,
+                    "mended": operator.mended,
                     "faults": [_fault_json(fault) for fault in operator.faults],
                     "cases": [case_json(case) for case in operator.cases],
                 }
@@ -82,18 +90,18 @@ def as_junit(report: VerifyReport) -> str:
     suites = ElementTree.Element("testsuites", name="coc-scaffold verify", time=f"{report.seconds:.3f}")
     for operator in report.operators:
         cases = list(operator.cases)
-        if operator.faults:
-            cases.insert(0, CaseResult("wiring and build", Verdict.FAILED, faults=operator.faults))
+        if known := tuple(fault for fault in operator.faults if fault.known):
+            cases.insert(0, CaseResult("wiring and build: known faults", Verdict.KNOWN, faults=known))
+        if new := tuple(fault for fault in operator.faults if not fault.known):
+            cases.insert(0, CaseResult("wiring and build", Verdict.FAILED, faults=new))
         if operator.unchecked:
             gaps = tuple(Fault("gap", reason) for reason in operator.unchecked)
             cases.insert(0, CaseResult("checks", Verdict.NOT_RUN, faults=gaps))
         # JUnit has no warnings, and a skipped test is the nearest thing that a dashboard shows.
         cases[:0] = [CaseResult(f"warning: {each.kind}", Verdict.REFUSED, faults=(each,)) for each in operator.warnings]
-        # A case that could not run is an error: CI dashboards show a skipped one as green.
-        tags = {Verdict.FAILED: "failure", Verdict.NOT_RUN: "error", Verdict.REFUSED: "skipped"}
         suite = ElementTree.SubElement(suites, "testsuite", name=operator.name, tests=str(len(cases)))
-        for attribute, verdict in zip(("failures", "errors", "skipped"), tags, strict=True):
-            suite.set(attribute, str(sum(case.verdict is verdict for case in cases)))
+        for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+            suite.set(attribute, str(sum(_TAGS.get(case.verdict) == tag for case in cases)))
         properties = ElementTree.SubElement(suite, "properties")
         run_environment = report.venue_of(operator)
         for name, value in (("backend", run_environment.backend), ("simulated", run_environment.simulated)):
@@ -103,10 +111,16 @@ def as_junit(report: VerifyReport) -> str:
             test = ElementTree.SubElement(
                 suite, "testcase", classname=operator.name, name=case.id, time=f"{case.seconds:.3f}"
             )
-            if case.verdict in tags:
+            if case.verdict in _TAGS:
                 message = case.faults[0].message.partition("\n")[0] if case.faults else _WORDS[case.verdict]
-                ElementTree.SubElement(test, tags[case.verdict], message=message).text = "\n".join(details(case))
-        ElementTree.SubElement(suite, "system-out").text = "\n".join([*_notes(operator), closing_line(report)])
+                message = "Known fault: " * (case.verdict is Verdict.KNOWN) + message
+                ElementTree.SubElement(test, _TAGS[case.verdict], message=message).text = "\n".join(details(case))
+        said = [*_notes(operator), *(f"Mended: {each}" for each in operator.mended), closing_line(report)]
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(said)
+    for name, reason in report.left_out.items():
+        suite = ElementTree.SubElement(suites, "testsuite", name=name, tests="1", failures="0", errors="0", skipped="1")
+        test = ElementTree.SubElement(suite, "testcase", classname=name, name="description", time="0")
+        ElementTree.SubElement(test, "skipped", message=f"Left out: {reason}.")
     ElementTree.indent(suites)
     xml = _NOT_IN_XML.sub("?", ElementTree.tostring(suites, encoding="unicode"))
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + xml.encode("ascii", "xmlcharrefreplace").decode()
@@ -116,18 +130,35 @@ FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown, "junit": a
 
 
 def closing_line(report: VerifyReport) -> str:
-    verdict = {Verdict.PASSED: "PASSED", Verdict.FAILED: "FAILED"}.get(report.verdict, "COULD NOT RUN")
+    words = {Verdict.PASSED: "PASSED", Verdict.FAILED: "FAILED", Verdict.KNOWN: "ONLY KNOWN FAULTS"}
+    verdict = words.get(report.verdict, "COULD NOT RUN")
     place = report.run_environment
     return f"{verdict} on {place.description} (seed {report.seed}, {report.seconds:.0f} s). {place.caveat}"
+
+
+def _totals(report: VerifyReport) -> Iterator[str]:
+    """For --all."""
+    if "--all" not in report.narrowed_by:
+        return
+    for verdict, word in _WORDS.items():
+        if names := [operator.name for operator in report.operators if operator.verdict is verdict]:
+            yield f"{len(names)} {word}: {', '.join(names)}"
+    yield from (f"Left out: {name}, because {reason}." for name, reason in report.left_out.items())
+    if mended := sum(len(operator.mended) for operator in report.operators):
+        yield f"{mended} in the baseline can go: run with --update-baseline."
 
 
 def tally(operator: OperatorResult) -> str:
     parts = [f"{operator.count(Verdict.PASSED)} of {len(operator.cases)} cases passed"]
     others = (verdict for verdict in Verdict if verdict is not Verdict.PASSED and operator.count(verdict))
     parts += [f"{operator.count(verdict)} {_WORDS[verdict]}" for verdict in others]
-    on_device = sum(fault.kind == "device" for fault in operator.faults)
-    in_script = sum(fault.kind == "script" for fault in operator.faults)
-    if elsewhere := len(operator.faults) - on_device - in_script:
+    new = Counter(fault.kind for fault in operator.faults if not fault.known)
+    on_device, in_script = new.pop("device", 0), new.pop("script", 0)
+    if new.pop("description", 0):
+        parts.append("its description does not fit")
+    if known := sum(fault.known for fault in operator.faults):
+        parts.append(f"{known} known in the wiring, the build or the device code")
+    if elsewhere := new.total():
         parts.append(f"{elsewhere} in the wiring or the build to mend")
     if in_script:
         parts.append("the data script is wrong")
@@ -141,7 +172,7 @@ def tally(operator: OperatorResult) -> str:
 
 
 def details(case: CaseResult) -> Iterator[str]:
-    yield from _fault_lines(case.faults[:_FAULTS_IN_FULL])
+    yield from _fault_lines(sorted(case.faults, key=lambda fault: fault.known)[:_FAULTS_IN_FULL])
     if len(case.faults) > _FAULTS_IN_FULL:
         yield f"... and {len(case.faults) - _FAULTS_IN_FULL} more, which --format json lists."
     if case.logs:
@@ -186,21 +217,22 @@ def _venue_json(run_environment: RunEnvironment) -> dict[str, object]:
 
 def _fault_json(fault: Fault) -> dict[str, object]:
     sites = [{"file": site.file, "line": site.line} for site in fault.sites]
-    return {"kind": fault.kind, "rank": fault.rank, "message": fault.message, "sites": sites}
+    return {"kind": fault.kind, "rank": fault.rank, "message": fault.message, "sites": sites, "known": fault.known}
 
 
 def troubles(operator: OperatorResult) -> Iterator[str]:
     """One slip tends to fail every case, so each kind and place of trouble is told in full only once."""
-    if operator.faults:
-        yield from (f"FAILED {operator.name}", *(textwrap.indent(line, "  ") for line in _fault_lines(operator.faults)))
-        yield ""
+    if new := [fault for fault in operator.faults if not fault.known]:
+        yield from (f"FAILED {operator.name}", *(textwrap.indent(line, "  ") for line in _fault_lines(new)), "")
+    if known := [fault.kind for fault in operator.faults if fault.known]:
+        yield f"{_WORDS[Verdict.KNOWN].upper()} {operator.name}: {', '.join(dict.fromkeys(known))}"
     for reason in operator.unchecked:
         yield from (f"NOT CHECKED {operator.name}", textwrap.indent(reason, "  "), "")
     told: set[frozenset[object]] = set()
     for case in operator.cases:
         heading = f"{_WORDS[case.verdict].upper()} {operator.name} {case.id}"
         trouble = frozenset((re.split("[:\n]", fault.message)[0], frozenset(fault.sites)) for fault in case.faults)
-        if trouble and trouble not in told and len(told) < _CASES_IN_FULL:
+        if trouble and case.verdict is not Verdict.KNOWN and trouble not in told and len(told) < _CASES_IN_FULL:
             told.add(trouble)
             yield from (heading, *(textwrap.indent(line, "  ") for line in details(case)), "")
         elif trouble:
@@ -210,6 +242,7 @@ def troubles(operator: OperatorResult) -> Iterator[str]:
 def _fault_lines(faults: Iterable[Fault]) -> Iterator[str]:
     for fault in faults:
         label = fault.kind if fault.rank is None else f"{fault.kind} on rank {fault.rank}"
+        label = "known " * fault.known + label
         places = [f"at {site}" for site in fault.sites if str(site) not in fault.message]
         yield f"{label}: " + "\n".join([fault.message, *places]).replace("\n", "\n  ")
 

@@ -47,6 +47,8 @@ class Request:
     case: str | None = None
     quick: bool = False
     large: bool = False
+    regression: bool = False
+    """--all: a few cases for each of the checkout's examples."""
     fail_fast: bool = False
     spec: Path | None = None
     root: Path | None = None
@@ -65,6 +67,10 @@ class Request:
             cause = "It has shapes of its own, and runs on the simulator without computing any value."
             hint = "Leave out --quick, --shapes, --dump, --trace and --backend npu."
             problems.append(Problem(cause, hint, Location("--large")))
+        own_cases = (self.case, self.ranks, self.shapes, self.quick, self.large, self.spec, self.dump, self.trace)
+        if self.regression and any(own_cases):
+            hint = "Leave out --case, --ranks, --shapes, --quick, --large, --spec, --dump and --trace."
+            problems.append(Problem("It has cases of its own, which a baseline names.", hint, Location("--all")))
         if problems:
             raise BadInput(*problems)
 
@@ -84,7 +90,7 @@ class Request:
 
     @property
     def has_default_cases(self) -> bool:
-        return not (self.case or self.shapes or self.quick or self.large)
+        return not (self.case or self.shapes or self.quick or self.large or self.regression)
 
     @property
     def narrowed_by(self) -> tuple[str, ...]:
@@ -92,6 +98,7 @@ class Request:
         flags = {
             "--quick": self.quick,
             "--large": self.large,
+            "--all": self.regression,
             "--case": self.case,
             "--shapes": self.shapes,
             "--ranks": self.ranks,

@@ -17,6 +17,8 @@ class Verdict(str, Enum):
     """A hand-written operator's own check declined the case, as it may. Neither a pass nor a failure."""
     NOT_RUN = "not_run"
     """A tool or a part of the simulator is missing, or an earlier failure left nothing to run."""
+    KNOWN = "known_fault"
+    """It did not pass, in a way that the baseline of `--all` lists. That is not a pass, and it fails no run."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Fault:
     rank: int | None = None
     sites: tuple[Location, ...] = ()
     """The source lines involved, relative to the checkout where they are in it."""
+    known: bool = False
+    """Whether the baseline of `--all` lists it."""
 
 
 @dataclass(frozen=True)
@@ -76,11 +80,13 @@ class OperatorResult:
     """Why a check that belongs to no case could not run. With any of these the operator does not pass."""
     warnings: tuple[Fault, ...] = ()
     """What fails nothing and still needs a look. Every format shows these prominently."""
+    mended: tuple[str, ...] = ()
+    """The faults in the baseline that it no longer has."""
 
     @property
     def verdict(self) -> Verdict:
         verdicts = [case.verdict for case in self.cases] + [Verdict.NOT_RUN for _ in self.unchecked]
-        return Verdict.FAILED if self.faults else _overall(verdicts)
+        return _overall([*verdicts, *(Verdict.KNOWN if fault.known else Verdict.FAILED for fault in self.faults)])
 
     def count(self, verdict: Verdict) -> int:
         return sum(case.verdict is verdict for case in self.cases)
@@ -117,6 +123,8 @@ class VerifyReport:
     seconds: float = 0.0
     narrowed_by: tuple[str, ...] = ()
     """The flags that made this run prove less than a default one."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """The examples that `--all` did not try, each with the reason."""
 
     def venue_of(self, operator: OperatorResult) -> RunEnvironment:
         return operator.run_environment or self.run_environment
@@ -127,7 +135,8 @@ class VerifyReport:
 
     @property
     def exit_code(self) -> Exit:
-        return {Verdict.PASSED: Exit.OK, Verdict.FAILED: Exit.FAILED}.get(self.verdict, Exit.CANNOT_RUN)
+        codes = {Verdict.PASSED: Exit.OK, Verdict.KNOWN: Exit.OK, Verdict.FAILED: Exit.FAILED}
+        return codes.get(self.verdict, Exit.CANNOT_RUN)
 
 
 def _overall(verdicts: Iterable[Verdict]) -> Verdict:
@@ -135,4 +144,6 @@ def _overall(verdicts: Iterable[Verdict]) -> Verdict:
     seen = set(verdicts)
     if Verdict.FAILED in seen:
         return Verdict.FAILED
+    if Verdict.KNOWN in seen and Verdict.NOT_RUN not in seen:
+        return Verdict.KNOWN
     return Verdict.PASSED if seen - {Verdict.REFUSED} == {Verdict.PASSED} else Verdict.NOT_RUN

@@ -11,7 +11,7 @@ from scaffold.checkout import Checkout
 from scaffold.errors import BadInput, CannotRun, Location, Problem
 from scaffold.model.operator import Operator
 from scaffold.spec.shapes import read_shapes
-from scaffold.verify import pto
+from scaffold.verify import main_only, pto
 from scaffold.verify.backends import Backend, choose_backend
 from scaffold.verify.cases import Case, Planner
 from scaffold.verify.coverage import SIMULATED_RANKS, example_cases, left_out
@@ -20,6 +20,7 @@ from scaffold.verify.dump import prepare_folder
 from scaffold.verify.execution import Execution
 from scaffold.verify.hazards import hazard_cases
 from scaffold.verify.large import large_cases
+from scaffold.verify.regression.cases import regression_cases
 from scaffold.verify.request import Request
 from scaffold.verify.results import Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
 from scaffold.verify.script import check_script, script_path
@@ -41,16 +42,16 @@ def verify_anywhere(names: Sequence[str], request: Request, *, review: bool = Fa
     chosen = [(tested, choose_backend(request, tested.operator)) for tested in operators]
     plans = [(tested, backend, *plan_cases(tested, backend)) for tested, backend in chosen]
     prepare_folder(request.dump)
-    results = [_verify(*plan) for plan in plans]
+    results = [verify_operator(*plan) for plan in plans]
     if review:
         results = [replace(each, review=tested.review()) for each, tested in zip(results, operators, strict=True)]
     run_environment = RunEnvironment.joined([backend.run_environment for _, backend in chosen])
     return VerifyReport(run_environment, request.seed, tuple(results), time.monotonic() - started, request.narrowed_by)
 
 
-def _verify(tested: OperatorUnderTest, backend: Backend, cases: list[Case], notes: list[str]) -> OperatorResult:
+def verify_operator(tested: OperatorUnderTest, backend: Backend, cases: list[Case], notes: list[str]) -> OperatorResult:
     request = backend.request
-    wiring = check_operator(tested.checkout, tested.operator.names)
+    wiring = check_operator(tested.checkout, tested.operator.names, in_harness=tested.uses_harness)
     faults = [
         Fault("wiring", f"{each.message} {each.hint} [{each.rule}]", sites=(Location(each.file, each.line),))
         for each in wiring
@@ -60,10 +61,7 @@ def _verify(tested: OperatorUnderTest, backend: Backend, cases: list[Case], note
     request.progress(f"{tested.name}: wiring {'FAILED' if faults else 'passed'}; cases to run: {len(cases)}")
     # Some limits depend on the number of cores, which is known only on the simulator.
     bounds = tested.generated and request.has_default_cases and backend.run_environment.simulated
-    if lacks_transport := backend.run_environment.simulated and not faults and tested.needs_rdma:
-        notes.append("Nothing was run: it is built only with RDMA_TRANSPORT, and the simulator has no RDMA.")
-    skip = lacks_transport or (bool(faults) and request.fail_fast)
-    result = Execution(tested, backend).run(cases, skip=skip, bounds=bounds)
+    result = Execution(tested, backend).run(cases, skip=bool(faults) and request.fail_fast, bounds=bounds)
     stopped = request.fail_fast and (faults or result.verdict is Verdict.FAILED)
     if tested.generated and request.has_default_cases and not stopped:
         request.progress(f"{tested.name}: running {script_path(tested)}")
@@ -133,21 +131,26 @@ def plan_cases(tested: OperatorUnderTest, backend: Backend) -> tuple[list[Case],
     elif request.shapes:
         cases, refusals = planner.for_rows(read_shapes(request.shapes), counts)
         notes += refusals
+    elif request.regression:
+        cases = regression_cases(tested, planner, counts)
     elif request.quick:
         cases = planner.quick(counts)
         notes.append("--quick left out most combinations of dtype, tile and transpose.")
     else:
         cases, refusals = _default_cases(tested, backend, planner, counts)
         notes += refusals
-    for count in () if request.case else counts:
+    cases, unusable = _for_its_programs(tested, planner, cases, request)
+    for count in () if request.case or request.regression else counts:
         if all(case.workload.ranks != count for case in cases):
             objections = "; ".join(planner.objections_to_ranks(count)) or "no shape suits them"
             if request.ranks or not cases:
                 raise BadInput(Problem(f"{tested.name} cannot run on {count} ranks: {objections}.", "Choose others."))
             notes.append(f"Not run on {count} ranks: {objections}.")
-    if not tested.example_takes_data_dir:
-        cases = [case for case in cases if case.tiling]
-        notes.append("The example's main.cpp was not run: it takes no data folder after M N K.")
+    notes += unusable
+    if request.regression:
+        return cases, notes
+    if tested.described:
+        notes.append(f"It has no operator.yaml, so coc-scaffold's own description gave the spec: {tested.spec_file}")
     if operator.torch:
         notes.append("The PyTorch binding was not built. The example's scripts/test_torch.py tests it.")
     if not request.large:
@@ -155,15 +158,39 @@ def plan_cases(tested: OperatorUnderTest, backend: Backend) -> tuple[list[Case],
     return cases, [*notes, *left_out(tested, cases, default=request.has_default_cases)]
 
 
+def _for_its_programs(
+    tested: OperatorUnderTest, planner: Planner, cases: list[Case], request: Request
+) -> tuple[list[Case], list[str]]:
+    """A hand-written example may run only through its main.cpp, or only through the harness."""
+    unknown = "it takes arguments after M N K whose meaning is not known, or its data folder cannot be told"
+    if tested.uses_harness and tested.arguments:
+        return cases, []
+    if tested.uses_harness:
+        return [case for case in cases if case.tiling], [f"The example's main.cpp was not run: {unknown}."]
+    if not tested.arguments:
+        hint = "Give it the usual arguments: RANKS RANK ADDRESS M N K DATA_DIR DEVICES."
+        where = Location(f"{tested.operator.names.example_dir}/main.cpp")
+        raise BadInput(Problem(f"{tested.name} runs only through this file, and {unknown}.", hint, where))
+    if request.large or (request.case and cases[0].tiling):
+        cause = f"This needs the harness, and {tested.name} runs only through its main.cpp."
+        where = Location("--large" if request.large else "--case")
+        raise BadInput(Problem(cause, "Leave it out, or name a case that ends in -example.", where))
+    return main_only.through_main(planner, cases), ["Not run: the harness. Only the example's main.cpp ran."]
+
+
 def _default_cases(
     tested: OperatorUnderTest, backend: Backend, planner: Planner, counts: list[int]
 ) -> tuple[list[Case], list[str]]:
-    cases = planner.default(counts)
+    more_ranks = not backend.request.ranks and backend.run_environment.backend == "sim"
+    if tested.uses_harness:
+        cases = planner.default(counts)
+    else:
+        cases = main_only.default_cases(planner, counts, more_ranks=more_ranks and not backend.request.devices)
     specified, notes = planner.for_rows(tested.spec_shapes(), counts, strict=False)
     if usable := sorted({case.workload.ranks for case in cases}):
-        more = () if backend.request.ranks or backend.run_environment.backend != "sim" else SIMULATED_RANKS
+        more = [count for count in SIMULATED_RANKS if more_ranks and count <= len(backend.devices)]
         ranks = next((count for count in usable if count > 1), 1)  # The fewest that communicate.
-        hazards, impossible = hazard_cases(planner, ranks, [count for count in more if count <= len(backend.devices)])
+        hazards, impossible = hazard_cases(planner, ranks, more) if tested.uses_harness else ([], [])
         own, not_run = example_cases(tested, planner, [count for count in usable if count >= ranks], specified)
         cases, notes = [*cases, *hazards, *own], [*notes, *impossible, *not_run]
     return list(dict.fromkeys([*cases, *specified])), notes

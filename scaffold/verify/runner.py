@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from posixpath import basename
 
 from scaffold.errors import Failed, Location, Problem
 from scaffold.model import limits
@@ -56,7 +57,7 @@ class Runner:
         self._other_files: set[str] = set()
         self._keep_logs = False
         with scratch_space():
-            self.folder = Path(tempfile.mkdtemp(prefix=f"{tested.name}-", dir=scratch_folder("runs")))
+            self.folder = Path(tempfile.mkdtemp(prefix=f"{basename(tested.name)}-", dir=scratch_folder("runs")))
 
     def __enter__(self) -> Runner:
         return self
@@ -73,13 +74,15 @@ class Runner:
 
     def run_example(self, program: Path, case: Case, *, trace: bool = False) -> CaseResult:
         started, data, w = time.monotonic(), self._prepare(case), case.workload
-        address, devices = free_address(), ",".join(map(str, self._backend.devices[: w.ranks]))
+        address, arguments = free_address(), self._tested.arguments
+        assert arguments
 
         def command(rank: int, _: int) -> list[object]:
             settings = (f"{name}={value!r}" for name, value in data.trial.scalars.items())
-            return [program, w.ranks, rank, address, w.m, w.n, w.k, _DATA, devices, *settings]
+            own = arguments.values(case, rank, self._backend.devices, _DATA)
+            return [program, w.ranks, rank, address, *own, *settings]
 
-        with self._ranks(w.ranks, command, trace=trace) as ranks:
+        with self._ranks(w.ranks, command, trace=trace, data_link=arguments.fixed_folder) as ranks:
             try:
                 ranks.finish(self._request.timeout)
                 faults = data.check_example(shared_files=not self._tested.generated)
@@ -260,8 +263,11 @@ class Runner:
         return self._ranks(count, lambda rank, fd: [driver, abbr, count, rank, address, devices[rank], fd], trace=trace)
 
     @contextlib.contextmanager
-    def _ranks(self, count: int, command: Command, *, trace: bool) -> Iterator[Ranks]:
+    def _ranks(self, count: int, command: Command, *, trace: bool, data_link: str = "") -> Iterator[Ranks]:
+        """`data_link` is a name in the ranks' working directory that is to lead to the data."""
         folder = Path(tempfile.mkdtemp(prefix=f"r{count}-", dir=self.folder))
+        if data_link:
+            (folder / data_link).symlink_to(_DATA)
         grace = _SIMULATOR_GRACE_SECONDS if self._backend.run_environment.simulated else 0
         self._keep_logs = self._backend.keeps_logs
         try:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 from scaffold.check.review import operator_section
-from scaffold.checkout import Checkout, TouchPoints
-from scaffold.checkout.example import Example
-from scaffold.checkout.points.harness import Registrations
+from scaffold.checkout import Checkout
+from scaffold.checkout.cpp import CppSource
+from scaffold.checkout.example import Example, examples
+from scaffold.checkout.index import Index
 from scaffold.checkout.slots import with_tree_slots
 from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
 from scaffold.generate.fork.spec import advice
@@ -19,12 +20,17 @@ from scaffold.generate.tracking.committed import has_lost_its_lock
 from scaffold.generate.tracking.edits import hand_edits
 from scaffold.generate.tracking.lock import LOCK
 from scaffold.generate.tracking.work_tree import WorkTree
+from scaffold.library.descriptions import description_of
+from scaffold.library.spec import NoSpec
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import Operator
 from scaffold.spec.load import load_spec
 from scaffold.spec.shapes import ShapeRow
+from scaffold.spelling import meant
+from scaffold.verify.arguments import Arguments, read_arguments
 from scaffold.verify.backends import Target
 from scaffold.verify.contract import Contract, SpecContract
+from scaffold.verify.described import described_spec
 from scaffold.verify.driver import harness_of
 
 
@@ -35,24 +41,24 @@ class OperatorUnderTest:
     generated: bool
     """False for a hand-written operator, which is allowed upstream's habits."""
     spec_file: Path
+    described: bool = False
+    """Whether the spec comes from the tool's own description of the example."""
 
     @property
     def name(self) -> str:
         return self.operator.names.snake
 
-    @property
-    def example_takes_data_dir(self) -> bool:
-        """Some hand-written examples take other arguments after M N K, and read their data from a fixed place."""
-        main = self.checkout.read(f"{self.operator.names.example_dir}/main.cpp")
-        after_k = re.search(rb"\bK_INDEX\s*,\s*(\w+)", main)
-        return self.generated or after_k is None or b"DATA" in after_k[1]
+    @cached_property
+    def arguments(self) -> Arguments | None:
+        """Those of its main.cpp. None if a hand-written one takes arguments whose meaning is not known."""
+        if self.generated:
+            return Arguments()
+        main = self.checkout.source(CppSource, f"{self.operator.names.example_dir}/main.cpp")
+        return read_arguments(main.code.decode(errors="replace"))
 
     @property
-    def needs_rdma(self) -> bool:
-        """Whether the harness has it only in a build for that transport."""
-        entries = TouchPoints(self.checkout).one(Registrations).entries()
-        guards = [entry.guard for entry in entries if entry.key.partition(" ")[0] == self.operator.names.enum]
-        return bool(guards) and all("RDMA_TRANSPORT" in guard.split() for guard in guards)
+    def uses_harness(self) -> bool:
+        return self.generated or self.operator.test_harness
 
     @property
     def needs_sync(self) -> bool:
@@ -101,27 +107,57 @@ def find_operators(checkout: Checkout, names: Sequence[str], spec: Path | None =
     """The named operators, or with no name every one that has a spec."""
     if problem := missing_catlass(checkout):
         raise CannotRun(problem)
-    names = [Path(name).name for name in names]  # Shells complete it to examples/NAME/.
+    known = [example.name for example in examples(checkout)]
+    names = [example_name(name, known) for name in names]
     if spec:
         tested = _load(checkout, spec, str(spec))
         if set(names) - {tested.name}:
             cause = f"The spec is for {tested.name}, not for {', '.join(names)}."
             raise BadInput(Problem(cause, "Name that one operator.", Location(str(spec))))
         return [tested]
-    described = [name for name in checkout.example_folders if checkout.has(f"examples/{name}/operator.yaml")]
-    if not names and not described:
-        hint = "Add one with `coc-scaffold new NAME --abbr A`, or name a hand-written one and give it --spec FILE."
+    with_spec = [name for name in checkout.example_folders if checkout.has(f"examples/{name}/operator.yaml")]
+    if not names and not with_spec:
+        hint = "Name one of CATCCOS's examples, run them all with --all, or add an operator with `coc-scaffold new`."
         raise BadInput(Problem("No operator in this checkout has a spec.", hint))
-    if problems := [_not_described(checkout, name, described) for name in names if name not in described]:
+    operators, problems = [], []
+    index = cache(lambda: Index(checkout))
+    for name in dict.fromkeys(names or with_spec):
+        try:
+            if name in with_spec:
+                operators.append(with_own_spec(checkout, name))
+            elif name in known and description_of(name):
+                operators.append(with_description(index(), name))
+            else:
+                problems.append(_not_described(checkout, name, known, with_spec))
+        except NoSpec:
+            problems.append(_not_described(checkout, name, known, with_spec))
+    if problems:
         raise BadInput(*problems)
-    operators = []
-    for name in dict.fromkeys(names or described):
-        file = f"examples/{name}/operator.yaml"
-        operators.append(_load(checkout, checkout.root / file, file))
-        if operators[-1].name != name:
-            cause = f"The spec says `name: {operators[-1].name}`, which is not its folder's name."
-            raise BadInput(Problem(cause, "Run `coc-scaffold sync` to finish a rename.", Location(file)))
     return operators
+
+
+def example_name(given: str, known: Collection[str]) -> str:
+    """Shells complete a name to examples/NAME/, and a few examples are one folder further down."""
+    nested = "/".join(Path(given).parts[-2:])
+    return nested if nested in known else Path(given).name
+
+
+def with_own_spec(checkout: Checkout, name: str) -> OperatorUnderTest:
+    file = f"examples/{name}/operator.yaml"
+    tested = _load(checkout, checkout.root / file, file)
+    if tested.name != name:
+        cause = f"The spec says `name: {tested.name}`, which is not its folder's name."
+        raise BadInput(Problem(cause, "Run `coc-scaffold sync` to finish a rename.", Location(file)))
+    return tested
+
+
+def with_description(index: Index, name: str) -> OperatorUnderTest:
+    """Raises NoSpec."""
+    path, names = described_spec(index, Example(index.checkout, name))
+    operator = load_spec(path).operator
+    assert isinstance(operator, Operator)
+    operator = operator._replace(names=names, tiling_follows_shape=False)
+    return OperatorUnderTest(index.checkout, operator, False, path, described=True)
 
 
 def _load(checkout: Checkout, path: Path, shown_as: str) -> OperatorUnderTest:
@@ -144,10 +180,14 @@ def _load(checkout: Checkout, path: Path, shown_as: str) -> OperatorUnderTest:
     return OperatorUnderTest(checkout, in_tree if names_its_slots else operator, generated, path)
 
 
-def _not_described(checkout: Checkout, name: str, described: list[str]) -> Problem:
-    if name in checkout.example_folders:
+def _not_described(checkout: Checkout, name: str, known: Collection[str], with_spec: list[str]) -> Problem:
+    if name in known or name in checkout.example_folders:
+        if inside := [each for each in known if each.startswith(f"{name}/")]:
+            return Problem(f"{name} is a group of examples.", f"Choose one: {', '.join(inside)}.")
         obstacle, hint = advice(Example(checkout, name))
         why = f" None can be worked out: {obstacle}." if obstacle else ""
         return Problem(f"{name} has no spec to say what it should compute.{why}", hint)
-    hint = f"These have a spec: {', '.join(described)}." if described else "Add it with `coc-scaffold new`."
+    hint = f"These have a spec: {', '.join(with_spec)}." if with_spec else "Add it with `coc-scaffold new`."
+    if close := meant(name, known):
+        hint = f"Did you mean {close}? {hint}"
     return Problem(f"There is no operator called {name!r} under examples/.", hint)

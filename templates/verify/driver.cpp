@@ -382,6 +382,9 @@ int Main(int argc, char **argv)
     aclshmemx_init_attr_t attributes;
     aclshmemx_uniqueid_t uniqueId;
     REQUIRE_ZERO(set_attr(rank.index, rank.count, SHMEM_MALLOC_MAX_SIZE, address, &attributes, &uniqueId));
+#ifdef COC_VERIFY_ENGINE  // The one that the harness's main.cpp chooses for this operator.
+    attributes.option_attr.data_op_engine_type = COC_VERIFY_ENGINE;
+#endif
     REQUIRE_ZERO(aclshmemx_init_attr(ACLSHMEMX_INIT_WITH_DEFAULT, &attributes));
 
     for (std::string request; std::getline(std::cin, request);)

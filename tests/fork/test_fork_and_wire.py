@@ -10,8 +10,10 @@ from scaffold.checkout.index import Index
 from scaffold.errors import BadInput
 from scaffold.generate.fork.command import plan_fork
 from scaffold.generate.wire.command import plan_wire
+from scaffold.model.dtypes import FP16
 from scaffold.model.names import Names
 from scaffold.plan import apply, hold
+from scaffold.verify.under_test import find_operators
 
 DT = "tests/dynamic_tiling"
 IMPL, RUN = f"{DT}/impl/kernel_fp16.cpp", f"{DT}/scripts/run.sh"
@@ -139,8 +141,9 @@ def test_a_fork_follows_its_parent_into_ifdefs_and_engine_choices(cli, git, sand
     assert "    add_subdirectory(wide)\nendif()" in read(sandbox, "examples/CMakeLists.txt")
     assert "(commType == WIDE || commType == ALLGATHER_MATMUL)" in read(sandbox, f"{DT}/main.cpp")
     assert "  case WIDE:\n  case ALLGATHER_MATMUL:" in read(sandbox, f"{DT}/include/tiling.h")
-    unverified = cli("verify", "wide", "--backend", "sim", "--quick", cwd=sandbox)
-    assert (unverified.returncode, "the simulator has no RDMA" in unverified.stdout) == (3, True)
+    harness = find_operators(Checkout(sandbox), ["wide"])[0].harness([FP16])
+    assert harness.needs_rdma
+    assert b"#define COC_VERIFY_ENGINE ACLSHMEM_DATA_OP_ROCE\n" in harness.harness[f"{DT}/main.cpp"]
     assert cli("remove", "wide", cwd=sandbox).returncode == 0
     assert git(sandbox, "status", "--porcelain") == ""
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from scaffold.checkout import Checkout, TouchPoints, isolate
-from scaffold.generate.fork import evidence
+from scaffold.library import evidence
 from scaffold.model.dtypes import INT8
 from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.spec.load import load_spec

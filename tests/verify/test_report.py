@@ -8,7 +8,7 @@ from scaffold.errors import Exit, Location
 from scaffold.verify.report import as_json, as_junit, as_markdown, as_text
 from scaffold.verify.results import CaseResult, Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
 
-PASSED, FAILED, REFUSED, NOT_RUN = Verdict
+PASSED, FAILED, REFUSED, NOT_RUN, _ = Verdict
 AWKWARD = Fault("crash", "<b> & ``` \x1b[31m 中文", 1, (Location("k.hpp", 7),))
 
 

@@ -133,10 +133,7 @@ def test_markdown_shows_the_spec_the_hand_edits_and_what_ran(cli, edit, tree):
     assert "examples/small/main.cpp" in done.stdout.lower().partition("hand edits")[2]
 
 
-def test_a_hand_written_operator_gets_the_same_test(cli, tree, tmp_path, verify):
-    refused = cli("verify", "allgather_matmul", cwd=tree)
-    assert (refused.returncode, "has no spec" in refused.stderr) == (2, True)
-
+def test_a_hand_written_operator_gets_the_same_test(tmp_path, verify):
     spec = tmp_path / "spec.yaml"
     spec.write_text("name: allgather_matmul\nabbr: agmm\npattern: allgather_matmul\n")
     code, _, operator = verify("allgather_matmul", *SIM, "--spec", spec, "--quick")

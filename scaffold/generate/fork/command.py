@@ -20,13 +20,14 @@ from scaffold.checkout.tree import CPP_SUFFIXES
 from scaffold.errors import BadInput, Location
 from scaffold.generate.fork.names import Renaming
 from scaffold.generate.fork.repairs import Repairs
-from scaffold.generate.fork.spec import FORK_OF, NoSpec, fork_spec, how_to_write
+from scaffold.generate.fork.spec import FORK_OF, fork_spec, how_to_write
 from scaffold.generate.lifecycle.install import install, repeated
 from scaffold.generate.lifecycle.new import root_flag
 from scaffold.generate.tracking.lock import LOCK, SPEC
 from scaffold.generate.wire.blocks import Needs, by_hand
 from scaffold.generate.wire.command import next_steps, top_level_example
 from scaffold.generate.wire.launcher import Underivable
+from scaffold.library.spec import NoSpec
 from scaffold.model.names import Names
 from scaffold.plan import Plan
 from scaffold.render.rendered import RenderedFile

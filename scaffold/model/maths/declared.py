@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from scaffold.model import fills
-from scaffold.model.dtypes import FP32, INT8, INT32, DType
+from scaffold.model.dtypes import FP32, INT8, INT32, UINT8, DType
 from scaffold.model.index import Index, halved
 from scaffold.model.maths.functions import FUNCTIONS, Kind
 from scaffold.model.maths.graph import Extent, Op, Program, Value, in_order
@@ -74,7 +74,7 @@ def declared_tensors(
 
 
 def fill_for(element: Element | DType, usual: fills.Fill = fills.fill_values) -> fills.Fill:
-    return fills.fill_whole_numbers if element in (INT8, INT32) else usual
+    return fills.fill_whole_numbers if element in (INT8, INT32, UINT8) else usual
 
 
 def _positive_tensors(program: Program) -> set[str]:

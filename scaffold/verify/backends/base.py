@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scaffold.checkout import Checkout
+from scaffold.checkout import Checkout, TouchPoints
+from scaffold.checkout.points.harness import Registrations
 from scaffold.model.arch import Arch
 from scaffold.model.names import Names
 from scaffold.sim.build import Built
@@ -32,6 +33,16 @@ class Target:
     """The files that stand in for the harness's own, by their paths in the checkout. Empty for the example."""
     optimised: bool = False
     """For dry runs on the simulator."""
+
+    @property
+    def needs_rdma(self) -> bool:
+        """Whether CMake must be given RDMA_TRANSPORT, as the registrations or the example's build.sh show."""
+        if not self.harness:
+            script = f"{self.names.example_dir}/scripts/build.sh"
+            return self.checkout.has(script) and b"-DRDMA_TRANSPORT" in self.checkout.read(script)
+        entries = TouchPoints(self.checkout).one(Registrations).entries()
+        guards = [entry.guard for entry in entries if entry.key.partition(" ")[0] == self.names.enum]
+        return any("RDMA_TRANSPORT" in guard.split() for guard in guards)
 
 
 class Backend(ABC):

@@ -112,6 +112,8 @@ class NpuBackend(Backend):
             options = [f"-DCATCCOS_BUILD_TESTS={'ON' if target.harness else 'OFF'}"]
             if target.arch == ASCEND950:
                 options += ["-DCATCCOS_ENABLE_A5_BUILD=ON", "-DCATLASS_BISHENG_ARCH=a5"]
+            if target.needs_rdma:
+                options.append("-DRDMA_TRANSPORT=ON")
             jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)
             self.request.progress(f"Building {name} with CMake; the log is {folder / 'build.log'}")
             _cmake(

@@ -47,6 +47,7 @@ class Recipe:
             "CATLASS_BISHENG_ARCH": arch.bisheng_arch,
             "CATCCOS_BUILD_TESTS": "ON" if self._target.harness else "OFF",
             "CATCCOS_ENABLE_A5_BUILD": "ON" if self._target.harness and arch == ASCEND950 else "OFF",
+            **({"RDMA_TRANSPORT": "ON"} if self._target.needs_rdma else {}),
         }
 
     def _example(self) -> Program:

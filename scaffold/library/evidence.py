@@ -32,8 +32,22 @@ def main_aliases(example: Example) -> dict[str, str]:
     return aliases(example.cpp(example.main).code.decode(errors="replace"))
 
 
+def main_constants(example: Example) -> dict[str, str]:
+    """Each name that main.cpp sets to a whole number, with the first such number."""
+    found = re.findall(r"(\w+)\s*=\s*(\d+)\s*;", example.cpp(example.main).code.decode(errors="replace"))
+    return dict(reversed(found))
+
+
+def example_files(example: Example) -> tuple[list[str], list[str]]:
+    """The files that it reads, with those that main.cpp names itself last, and the files that it writes."""
+    assert example.host
+    host = example.host.registered.source
+    reads = data_files(host, "AllocateDeviceSpace") + data_files(example.cpp(example.main), "main")
+    return reads, data_files(host, "WriteResultFile")
+
+
 def data_files(host: CppSource, method: str) -> list[str]:
-    """The .bin files that a method of the host class names, in order, with {rank} for the rank's number."""
+    """The .bin files that a function names, in order, with {rank} for the rank's number."""
     body = method_body(host, method)[1].decode(errors="replace")
     variables = dict(re.findall(rf"\bstring\s+(\w+)\s*=\s*({_JOINED})\s*;", body))
 

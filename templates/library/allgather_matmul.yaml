@@ -1,0 +1,1 @@
+pattern: allgather_matmul

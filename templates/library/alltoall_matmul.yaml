@@ -1,0 +1,1 @@
+pattern: alltoall_matmul

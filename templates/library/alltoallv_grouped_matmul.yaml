@@ -1,0 +1,3 @@
+pattern: alltoallv_grouped_matmul
+example:
+  reads: [a, b, local_tokens, global_tokens]

@@ -1,0 +1,2 @@
+example:
+  left_out: its kernel includes sources that come only with CANN

@@ -1,0 +1,1 @@
+pattern: matmul_reduce_scatter
