@@ -22,7 +22,7 @@ from scaffold.sim.timing.costs import CHIPS, Costs
 from scaffold.sim.timing.replay import replay
 from tools.measured import PLAIN, WITH_BIAS, Recordings, Row, published
 
-FITTED = ("clock_ghz", "cube_read_gbps", "piece_ns", "hbm_gbps", "link_gbps", "packet_bytes", "rank_barrier_us")
+FITTED = ("clock_ghz", "cube_read_gbps", "piece_ns", "hbm_write_gbps", "link_gbps", "packet_bytes", "rank_barrier_us")
 _PRIOR_WEIGHT = 0.3
 """Keeps a constant that the rows say little about near its documented value."""
 _OUTLIER = 0.05

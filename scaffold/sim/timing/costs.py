@@ -43,9 +43,11 @@ class Costs(NamedTuple):
     l2_mib: float = 192
     l2_latency_ns: float = 110
     hbm_gbps: float = 1450
+    hbm_write_gbps: float = 1450
+    """For writes that miss L2."""
     hbm_latency_ns: float = 235
 
-    link_gbps: float = 21
+    link_gbps: float = 28
     """From one rank to another, with the packets' headers."""
     packet_bytes: float = 64
     """What each piece adds on a link."""
@@ -71,7 +73,16 @@ class Chip(NamedTuple):
     """How far the model was compared with measurements on this chip."""
 
 
-_A2 = Costs()
+# `python -m tools.fit` gives these two.
+_A2 = Costs(
+    clock_ghz=1.73,
+    cube_read_gbps=169.7,
+    piece_ns=1.912,
+    hbm_write_gbps=1013,
+    link_gbps=27.18,
+    packet_bytes=56.48,
+    rank_barrier_us=4.231,
+)
 _A3 = Costs()
 _ASCEND950 = Costs(
     clock_ghz=1.65,
@@ -83,6 +94,7 @@ _ASCEND950 = Costs(
     copy_ns=24,
     l2_mib=128,
     hbm_gbps=1610,
+    hbm_write_gbps=1610,
     link_gbps=42,
     remote_piece_ns=13.7,
     remote_read_ns=663,

@@ -45,6 +45,7 @@ class Costs
     const double l2Bytes = Get("l2_mib") * 1024 * 1024;
     const double l2Latency = Get("l2_latency_ns");
     const double hbmRate = Get("hbm_gbps");
+    const double hbmWriteRate = Get("hbm_write_gbps");
     const double hbmLatency = Get("hbm_latency_ns");
 
     const double linkRate = Get("link_gbps");

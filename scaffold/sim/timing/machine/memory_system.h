@@ -43,11 +43,12 @@ class MemorySystem
         // A peer's access is taken to go past the owner's cache.
         const double missed = remote ? 1 : device.cache.Use(copy.block, copy.writes);
         const double fetched = remote ? bytes : missed * Cache::LineBytes(copy.block);
+        const double hbmRate = copy.writes ? costs_.hbmWriteRate : costs_.hbmRate;
 
         double end = start + std::max(costs_.copyStart,
                                       remote ? pieces.count * costs_.remotePiece : AtCore(copy, pieces, missed));
         end = std::max(end, device.l2.Take(start, bytes * (copy.atomic ? 2 : 1) / costs_.l2Rate));
-        if (missed > 0) end = std::max(end, device.hbm.Take(start, fetched / costs_.hbmRate));
+        if (missed > 0) end = std::max(end, device.hbm.Take(start, fetched / hbmRate));
         if (!remote) return {end, end + (missed > 0 && !copy.writes ? costs_.hbmLatency : costs_.l2Latency)};
 
         Bandwidth &link = copy.writes ? Link(copy.rank, copy.owner) : Link(copy.owner, copy.rank);
