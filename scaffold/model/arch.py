@@ -28,8 +28,12 @@ class Arch(NamedTuple):
     fixpipe_buffer: int
     generation: int
     """Its __CCE_AICORE__, which also names its cores to bisheng."""
+    links_per_cube: int
+    """About how many times faster a cube core loads its operands than a link moves data."""
     step_bytes: int
     """About what a link moves in the time of a barrier between the ranks and of the first reads after it."""
+    slow_unaligned_loads: bool = True
+    """Whether a cube core loads rows much faster if they start on 512-byte boundaries."""
     tla: bool = False
     """Whether its BlockMmad takes TLA tensors."""
     bisheng_arch: str = "a2"
@@ -58,6 +62,7 @@ ATLAS_A2 = Arch(
     bias_table=KIB,
     fixpipe_buffer=7 * KIB,
     generation=220,
+    links_per_cube=8,
     step_bytes=192 * KIB,
 )
 ASCEND950 = ATLAS_A2._replace(
@@ -72,6 +77,8 @@ ASCEND950 = ATLAS_A2._replace(
     bias_table=4 * KIB,
     fixpipe_buffer=16 * KIB,
     generation=310,
+    slow_unaligned_loads=False,
+    links_per_cube=5,
     step_bytes=96 * KIB,
     tla=True,
     bisheng_arch="a5",

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
+from scaffold.model.arch import SYMMETRIC_BYTES
 from scaffold.model.index import Index, index
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import LONGEST_INTERVAL
 
 STAGES = 3
 """The one that the peers read, and two for the rounds that the cube cores may be ahead by."""
+ROUNDS_WORTH_A_COPY, READERS_WORTH_A_COPY = 4, 3
+"""An aligned copy of A or B saves more than it costs with so many rounds, and so many tiles that read each line."""
 _SLOTS = index("cores * min(interval, longest)", longest=LONGEST_INTERVAL)
 """The tiles of a round."""
 
@@ -18,17 +23,38 @@ def stages_sums(op: Operator) -> bool:
     return op.pattern.shares_sums or bool(op.pattern.reduces and epilogue and not epilogue.by_rows)
 
 
+def aligns_operands(op: Operator) -> bool:
+    """Whether the kernel may read A and B from aligned copies. Each expert's weights serve too few tiles for that."""
+    return op.arch.slow_unaligned_loads and not op.pattern.grouped
+
+
 def used_bytes(op: Operator) -> Index:
-    """With experts, the token counts come first."""
+    """With experts, the token counts come first. Aligned copies come last, as in the layout that needs most."""
     element = op.staged_size * (1 + stages_sums(op)) + 4 * bool(op.dequant_to)
     formula = "stages * slots * m0 * n0 * element" + " + ceil_div(experts + 1, 128) * 512" * op.pattern.grouped
-    return index(formula, stages=STAGES, slots=_SLOTS, element=element)
+    slots = index(formula, stages=STAGES, slots=_SLOTS, element=element)
+    if not aligns_operands(op):
+        return slots
+    ends = (_after_copies(op, slots, *layout) for layout in op.transposes)
+    end = reduce(lambda one, other: Index("max", (one, other)), ends)
+    return index(f"where(rounds >= {ROUNDS_WORTH_A_COPY}, end, slots)", rounds=rounds(op), end=end, slots=slots)
 
 
 def required_bytes(op: Operator) -> Index:
     """What must fit in the symmetric buffer: two stages of any length, as in upstream's kernels."""
     element = op.staged_size + 4 * bool(op.dequant_to)
     return index("2 * cores * interval * m0 * n0 * element", element=element)
+
+
+def _after_copies(op: Operator, used: Index, trans_a: bool, trans_b: bool) -> Index:
+    of_a, of_b = ("m", "k", trans_a, "ceil_div(n, n0)"), ("k", "n", trans_b, "ceil_div(m, m0)")
+    for rows, columns, transposed, readers in (of_b,) if op.prologue else (of_a, of_b):
+        lines, length = (columns, rows) if transposed else (rows, columns)
+        line = index(f"{length} * size", size=op.dtypes[0].size)
+        end = index(f"used + {lines} * ceil_div(line, 512) * 512", used=used, line=line)
+        pays = f"{readers} >= {READERS_WORTH_A_COPY} and line >= 512 and line % 256 != 0 and end <= {SYMMETRIC_BYTES}"
+        used = index(f"where({pays}, end, used)", line=line, end=end, used=used)
+    return used
 
 
 def rounds(op: Operator) -> Index:

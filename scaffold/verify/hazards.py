@@ -109,6 +109,14 @@ class _Maker:
         m, n = self._rows((BAND_TILES - 1) * tile.m + 5), tile.n + 3
         yield Hazard("swizzle bands along M", self._case(m, n, 5, routing=one, experts=1, interval=BAND_TILES))
 
+        if op.pattern.pipeline.computes_first and slots.aligns_operands(op):
+            # Lines of over 512 bytes, which enough tiles read in enough rounds.
+            n, k = max(slots.READERS_WORTH_A_COPY * tile.n, _UNPADDED_K) + 3, _UNPADDED_K + 5
+            growing = (self._planner.near(m, n, k, self._ranks) for m in count(_UNPADDED_K + 9, tile.m))
+            m = self._planner.with_rounds(growing, self._planner.tiling(tile, interval=1), slots.ROUNDS_WORTH_A_COPY).m
+            for layout in _extremes(op.transposes, lambda a, b: a + b):
+                yield Hazard("aligned copies of A and B", self._case(m, n, k, layout, interval=1))
+
         # Stages have other places for another K, and an odd number of rounds ends in the stage that comes next.
         earlier = self._planner.near(self._rows(2 * tile.m + 9), 75, 2 * tile.k + 9, self._ranks)
         later = self._case(self._rows(tile.m + 21), tile.n + 11, 29, interval=1)

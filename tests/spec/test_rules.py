@@ -132,7 +132,8 @@ def test_explain_gives_shapes_and_buffers(cli, tmp_path):
     facts = json.loads(cli("explain", spec, "--format", "json").stdout)
     assert [tensor["dims"] for tensor in facts["tensors"]] == [[1680, 768], [768, 1280], [420, 1280]]
     used = {use["name"]: use["needed"] for use in facts["tiles"][0]["buffers"]}
-    assert used == {"L1": 196608, "L0A": 16384, "L0B": 32768, "L0C": 32768, "UB": 16384, "symmetric": 2949120}
+    symmetric = 3 * 20 * 3 * 64 * 128 * 2 + 768 * 3584  # The stages, and an aligned copy of A if it is transposed.
+    assert used == {"L1": 196608, "L0A": 16384, "L0B": 32768, "L0C": 32768, "UB": 16384, "symmetric": symmetric}
     assert "No tile has m = 128" in cli("explain", spec).stdout
 
 

@@ -82,6 +82,8 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
         cases.insert(1, cases[0]._replace(workload=planner.near(9, 1100, 600, 3)))
     if operator.works_on_rows:  # Others stand between two pieces of one row.
         cases[2:2] = [cases[0]._replace(workload=planner.near(3, n, k, 3)) for n, k in ((8200, 8), (8, 4100))]
+    if operator.pattern.pipeline.computes_first:  # Only long lines get an aligned copy.
+        cases.insert(1, cases[0]._replace(workload=planner.near(100, 700, 600, 3)))
     monkeypatch.setenv("MUTANT", "0")
     assert first_failure(cases) is None
     assert [seed for seed in range(1, 20) if first_failure(cases[:1], seed)] == []

@@ -1,22 +1,73 @@
-"""The default tiling of the patterns that multiply first."""
+"""The default tiling of the patterns that multiply first. Times are counted in the bytes that a link moves in them."""
 
 from __future__ import annotations
 
 from scaffold.model.operator import Operator
+from scaffold.model.patterns.base import LONGEST_INTERVAL
 from scaffold.model.tilings.rule import Definition, define
+
+_NARROWEST_TILE = 160
+"""A narrower tile takes as long as one of this width, because its lines are short both in B and on the links."""
 
 
 def rule(op: Operator) -> list[Definition]:
-    down, across = op.pattern.work.operands
     return [
-        define("tilesDown", "down", down=down),
+        *_tiles(op),
+        *_interval(op),
+        *_copies(),
+        define("cost", "waves * sides", "What the busiest cube core loads."),
+    ]
+
+
+def _tiles(op: Operator) -> list[Definition]:
+    down, across = op.pattern.work.operands
+    rows = [define("rows", "m"), define("tilesDown", "down", down=down)]
+    if op.pattern.grouped:
+        rows = [
+            define("rows", "ceil_div(m, experts / ranks)", "An expert's tokens, if they are spread evenly."),
+            define("tilesDown", "min(m, experts / ranks) * ceil_div(rows, m0)"),
+        ]
+    return [
+        *rows,
         define("waves", "ceil_div(tilesDown * across, cores)", across=across),
+        define("sides", f"min(rows, m0) + max(min(n, n0), {_NARROWEST_TILE})"),
+    ]
+
+
+def _interval(op: Operator) -> list[Definition]:
+    return [
         define(
-            "interval", "min(max(2, waves / 16), 4)", "Every round costs a barrier, and nothing hides the last one."
+            "step",
+            str(op.arch.step_bytes),
+            "Times are in the bytes that a link moves meanwhile: for a barrier, a tile, and the whole exchange.",
         ),
+        define("tile", f"sides * k * {op.dtypes[0].size} / {op.arch.links_per_cube}"),
+        define("exchange", f"m * n * {4 if op.pattern.shares_sums else 2} / ranks"),
+        define("lead", "where(tile > exchange / waves, tile - exchange / waves, 1)"),
+        define(
+            "hiding",
+            "ceil_div(step, lead)",
+            "If the cube cores are the slower side, rounds of this length hide their barriers.",
+        ),
+        define(
+            "square",
+            "waves * step / tile",
+            "Otherwise the barriers should cost as much as the first round, which nothing hides.",
+        ),
+        define("guess", "2 + square / 8"),
+        define("root", "(guess + square / guess + 1) / 2"),
+        define(
+            "interval",
+            f"min({LONGEST_INTERVAL}, where(exchange <= step, waves, min(hiding, root)))",
+            "A short exchange is not worth a second round.",
+        ),
+    ]
+
+
+def _copies() -> list[Definition]:
+    return [
         define("blockM", "gcd(m0, 64)"),
-        define("tileM", "min(blockM, ubRows)"),
+        define("tileM", "min(64, ubRows)"),
         define("dataSplit", "min(cores, 16)"),
         define("npuSplit", "1"),
-        define("cost", "waves * (min(m, m0) + min(n, n0))", "What the busiest cube core loads."),
     ]

@@ -195,19 +195,33 @@ class W8a8SequenceParallelProjectionOperator : public CatccosOperator
 
         const uint64_t m = tiling.m;
         const uint64_t n = tiling.n;
+        const uint64_t k = tiling.k;
         const uint64_t ranks = tiling.rankSize;
         const uint64_t cores = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
+        const uint64_t rows = m;
         const uint64_t tilesDown =
             ((ranks - 1) / std::max<uint64_t>(1, m0 / (m / ranks)) + 1) * ((m / ranks + m0 - 1) / m0);
         const uint64_t waves = (tilesDown * ((n + n0 - 1) / n0) + cores - 1) / cores;
-        // Every round costs a barrier, and nothing hides the last one.
-        const uint64_t interval = std::min<uint64_t>(std::max<uint64_t>(2, waves / 16), 4);
+        const uint64_t sides = std::min<uint64_t>(rows, m0) + std::max<uint64_t>(std::min<uint64_t>(n, n0), 160);
+        // Times are in the bytes that a link moves meanwhile: for a barrier, a tile, and the whole exchange.
+        const uint64_t step = 196608;
+        const uint64_t tile = sides * k * 1 / 8;
+        const uint64_t exchange = m * n * 2 / ranks;
+        const uint64_t lead = tile > exchange / waves ? tile - exchange / waves : 1;
+        // If the cube cores are the slower side, rounds of this length hide their barriers.
+        const uint64_t hiding = (step + lead - 1) / lead;
+        // Otherwise the barriers should cost as much as the first round, which nothing hides.
+        const uint64_t square = waves * step / tile;
+        const uint64_t guess = 2 + square / 8;
+        const uint64_t root = (guess + square / guess + 1) / 2;
+        // A short exchange is not worth a second round.
+        const uint64_t interval = std::min<uint64_t>(16, exchange <= step ? waves : std::min<uint64_t>(hiding, root));
         const uint64_t blockM = std::gcd(m0, 64);
-        const uint64_t tileM = std::min<uint64_t>(blockM, ubRows);
+        const uint64_t tileM = std::min<uint64_t>(64, ubRows);
         const uint64_t dataSplit = std::min<uint64_t>(cores, 16);
         const uint64_t npuSplit = 1;
         // What the busiest cube core loads.
-        const uint64_t cost = waves * (std::min<uint64_t>(m, m0) + std::min<uint64_t>(n, n0));
+        const uint64_t cost = waves * sides;
 
         tiling.commInterval = interval;
         tiling.commTileM = tileM;

@@ -125,6 +125,7 @@ class PlainAllReduce
     {
         BlockMmad blockMmad(resource);
         uint32_t tiles = TileCount(params);
+        Params aligned = PlaceCopies(params, tiles).params;
         for (uint32_t roundIdx = 0; roundIdx < RoundCount(params, tiles); ++roundIdx)
         {
             if (roundIdx >= STAGES)
@@ -132,7 +133,9 @@ class PlainAllReduce
                 // The stage may hold an earlier round until all ranks have done with it.
                 Catlass::Arch::CrossCoreWaitFlag(stageFree[roundIdx % STAGES]);
             }
-            TakeTiles(blockMmad, params, RoundAt(params, tiles, roundIdx), AscendC::GetBlockIdx());
+            // From round STAGES on, the flag follows the first step's barrier, so any aligned copies are complete.
+            Params const &operands = roundIdx >= STAGES ? aligned : params;
+            TakeTiles(blockMmad, operands, RoundAt(params, tiles, roundIdx), AscendC::GetBlockIdx());
             // On the FIX pipe, so that the flag rises only after this core's tiles are in memory.
             Catlass::Arch::CrossCoreSetFlag<0x2, PIPE_FIX>(stageFull[roundIdx % STAGES]);
         }
@@ -145,6 +148,9 @@ class PlainAllReduce
     {
         uint32_t tiles = TileCount(params);
         uint32_t rounds = RoundCount(params, tiles);
+        Copies copies = PlaceCopies(params, tiles);
+        Copy(params, copies.ofA);
+        Copy(params, copies.ofB);
         // The last step reads from no peer. Its barrier keeps the next launch off the stages while a peer reads them.
         uint32_t steps = rounds + Lag(params);
         for (uint32_t step = 0; step < steps; ++step)
@@ -468,6 +474,100 @@ class PlainAllReduce
         auto gmSlot = Global<ElementD>(Sums(params), SlotOffset(params, arrival.tileIdx, arrival.first));
         auto gmBlock = Destination(params, arrival.block);
         blockComm(gmSlot, layoutSlot, gmBlock, params.layoutD.GetTileLayout(shape), shape, arrival.source);
+    }
+
+    static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 20;
+
+    // A matrix as it lies in memory, and where its copy goes. With no lines, there is none.
+    struct Lines
+    {
+        GM_ADDR from;
+        GM_ADDR to;
+        uint32_t count;
+        uint32_t bytes;
+    };
+
+    // The cube cores take about twice as long over lines that start far from a 512-byte boundary. So the vector cores
+    // copy such a matrix behind the slots during the first rounds, and later rounds read the copy. This points `ptr`
+    // and `layout` at it, if enough tiles read each line to repay it. `used` is where the buffer's spare room starts.
+    template <class Element, class Layout>
+    CATLASS_DEVICE static Lines PlaceCopy(GM_ADDR &ptr, Layout &layout, uint32_t readers, GM_ADDR base, int64_t &used)
+    {
+        constexpr bool ROW_MAJOR = std::is_same_v<Layout, RowMajor>;
+        uint32_t length = layout.shape(ROW_MAJOR ? 1 : 0);
+        Lines lines{ptr, base + used, layout.shape(ROW_MAJOR ? 0 : 1), length * uint32_t{sizeof(Element)}};
+        int64_t end = used + int64_t{lines.count} * RoundUp<512>(lines.bytes);
+        if (readers < 3 || lines.bytes < 512 || lines.bytes % 256 == 0 || end > SYMMETRIC_BYTES)
+        {
+            return Lines{};
+        }
+        ptr = lines.to;
+        layout = Layout{layout.shape(0), layout.shape(1), RoundUp<512 / sizeof(Element)>(length)};
+        used = end;
+        return lines;
+    }
+
+    struct Copies
+    {
+        // The parameters with which the cube cores read them.
+        Params params;
+        Lines ofA{};
+        Lines ofB{};
+    };
+
+    CATLASS_DEVICE static Copies PlaceCopies(Params const &params, uint32_t tiles)
+    {
+        Copies copies{params};
+        if (RoundCount(params, tiles) >= 4)
+        {
+            Params &aligned = copies.params;
+            int64_t used = SlotElements(params) * 2 * sizeof(ElementD);
+            uint32_t across = CeilDiv<TILE_N>(params.problemShape.n());
+            copies.ofA = PlaceCopy<ElementA>(aligned.ptrA, aligned.layoutA, across, params.ptrSymmetric, used);
+            uint32_t down = CeilDiv<TILE_M>(params.problemShape.m());
+            copies.ofB = PlaceCopy<ElementB>(aligned.ptrB, aligned.layoutB, down, params.ptrSymmetric, used);
+        }
+        return copies;
+    }
+
+    // All vector cores take turns at pieces of the lines. These go through the two buffers that are CommBlock's.
+    CATLASS_DEVICE void Copy(Params const &params, Lines const &lines)
+    {
+        if (lines.count == 0)
+        {
+            return;
+        }
+        uint32_t room = params.comm.TileShape().row() * TILE_N * sizeof(ElementD);
+        uint32_t stride = RoundUp<512>(lines.bytes);
+        uint32_t rows = Max(room / stride, 1U);
+        uint32_t cores = AscendC::GetBlockNum() * AscendC::GetSubBlockNum();
+        int32_t side = 0;
+        // The buffers start out free.
+        AscendC::SetFlag<AscendC::HardEvent::MTE3_MTE2>(EVENT_ID0);
+        AscendC::SetFlag<AscendC::HardEvent::MTE3_MTE2>(EVENT_ID1);
+        for (uint32_t line = AscendC::GetBlockIdx() * rows; line < lines.count; line += cores * rows)
+        {
+            for (uint32_t first = 0; first < lines.bytes; first += room, side = 1 - side)
+            {
+                uint16_t count = Min(rows, lines.count - line);
+                uint32_t bytes = Min(room, lines.bytes - first);
+                auto buffer = resource.ubBuf.template GetBufferByByte<int8_t>(side * room);
+                auto gmFrom = Global<int8_t>(lines.from, int64_t{line} * lines.bytes + first);
+                auto gmTo = Global<int8_t>(lines.to, int64_t{line} * stride + first);
+                AscendC::DataCopyExtParams load(count, bytes, lines.bytes - bytes, 0, 0);
+                // The piece before the last has left this buffer.
+                AscendC::WaitFlag<AscendC::HardEvent::MTE3_MTE2>(side);
+                AscendC::DataCopyPad(buffer, gmFrom, load, AscendC::DataCopyPadExtParams<int8_t>());
+                // This piece has arrived.
+                AscendC::SetFlag<AscendC::HardEvent::MTE2_MTE3>(side);
+                AscendC::WaitFlag<AscendC::HardEvent::MTE2_MTE3>(side);
+                AscendC::DataCopyPad(gmTo, buffer, AscendC::DataCopyExtParams(count, bytes, 0, stride - bytes, 0));
+                AscendC::SetFlag<AscendC::HardEvent::MTE3_MTE2>(side);
+            }
+        }
+        // Every flag that is set has to be waited for.
+        AscendC::WaitFlag<AscendC::HardEvent::MTE3_MTE2>(EVENT_ID0);
+        AscendC::WaitFlag<AscendC::HardEvent::MTE3_MTE2>(EVENT_ID1);
     }
 
     // The tiles that cover `rows` rows of a product, in the order that reuses the most of the cache.
