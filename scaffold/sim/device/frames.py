@@ -10,6 +10,8 @@ from scaffold.sim.device.ir import VALUE, Instruction
 
 _SMALL_BYTES = 64
 """A variable of up to this size counts for its whole function, which saves looking for its block."""
+_REGISTER = re.compile(r'%"struct\.AscendC::Reg::')
+"""On the device these are registers. In the simulator they are large variables."""
 
 
 class Variable(NamedTuple):
@@ -27,7 +29,7 @@ def local_variables(code: Code, instructions: Sequence[Instruction]) -> list[Var
     variables = []
     for text, _ in instructions:
         value, is_variable, type_text = text.strip().partition(" = alloca ")
-        if not is_variable:
+        if not is_variable or _REGISTER.match(type_text):
             continue
         size, life = code.module.size_of(type_text), range(len(instructions))
         # The first use is the declaration, since every variable starts as zero.

@@ -19,3 +19,9 @@
 #include "ascendc/vector.h"
 #include "coc_sim/core.h"
 #include "coc_sim/sync.h"
+
+#if COC_SIM_ASCEND950
+#include "ascendc/mx.h"
+#include "ascendc/register_arithmetic.h"
+#include "ascendc/register_transfers.h"
+#endif

@@ -1,4 +1,7 @@
+#include "cast.h"
+
 #include "lanes.h"
+#include "small_floats.h"
 
 namespace coc::sim::isa
 {
@@ -14,6 +17,8 @@ constexpr Scalar INT4 = S::OTHER;
 using Modes = uint8_t;
 constexpr Modes NONE = 1 << static_cast<int>(RoundMode::CAST_NONE);
 constexpr Modes ODD = 1 << static_cast<int>(RoundMode::CAST_ODD);
+constexpr Modes RINT = 1 << static_cast<int>(RoundMode::CAST_RINT);
+constexpr Modes ROUND = 1 << static_cast<int>(RoundMode::CAST_ROUND);
 constexpr Modes ROUNDED = ODD - 1 - NONE;  // RINT, FLOOR, CEIL, ROUND and TRUNC
 
 struct Rule
@@ -51,33 +56,16 @@ constexpr Rule RULES[] = {
     {S::UINT32, TypesOf(S::UINT8, S::INT16, S::UINT16), NONE, false},
     {S::INT64, TypesOf(S::INT32), NONE, true},
     {S::INT64, TypesOf(S::FLOAT), ROUNDED, true},
+    {S::FLOAT, FP8, RINT, false},
+    {S::FLOAT, TypesOf(S::HIFLOAT8), ROUND, false},
+    {S::HALF, TypesOf(S::HIFLOAT8), ROUND, false},
+    {S::BFLOAT16, FP4, ROUNDED, false},
+    {S::FP8_E4M3, TypesOf(S::FLOAT), NONE, false},
+    {S::FP8_E5M2, TypesOf(S::FLOAT), NONE, false},
+    {S::HIFLOAT8, REALS, NONE, false},
+    {S::FP4_E2M1, BFLOAT, NONE, false},
+    {S::FP4_E1M2, BFLOAT, NONE, false},
 };
-
-void CheckRule(const Operand &dst, const Operand &src, RoundMode mode)
-{
-    constexpr const char *MODES[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
-    RequireRange("Cast", "roundMode", static_cast<int>(mode), 0, static_cast<int>(RoundMode::CAST_ODD));
-    for (const Operand *tensor : {&dst, &src})
-    {
-        if (tensor->type == S::OTHER && tensor->bits != 4)
-        {
-            Gap("Cast on an element type of %u bits", tensor->bits);
-        }
-    }
-    for (const Rule &rule : RULES)
-    {
-        if (rule.from == src.type && rule.to & TypesOf(dst.type) && (rule.onAtlasA2 || OnAscend950()))
-        {
-            if (!(rule.modes >> static_cast<int>(mode) & 1))
-            {
-                Fault("Cast from %s to %s does not take CAST_%s; try CAST_%s", TypeName(src), TypeName(dst),
-                      MODES[static_cast<int>(mode)], rule.modes & NONE ? "NONE" : "RINT");
-            }
-            return;
-        }
-    }
-    Fault("%s has no Cast from %s to %s", ArchName(), TypeName(src), TypeName(dst));
-}
 
 struct DequantScale
 {
@@ -127,42 +115,113 @@ float RoundToReal(Exact value, Scalar type, RoundMode mode)
     return towardsZero && __builtin_fabsl(rounded) > largest ? __builtin_copysignl(largest, value) : rounded;
 }
 
-int64_t Saturate(Exact value, const Operand &dst)
+/// An infinity saturates in any case.
+int64_t FitInteger(Exact value, const Operand &dst, bool saturates)
 {
+    if (!saturates && __builtin_isfinite(value))
+    {
+        const uint64_t low = __builtin_fmodl(__builtin_fabsl(value), 0x1p64L);
+        return value < 0 ? -low : low;
+    }
     const bool isUnsigned = TypesOf(dst.type) & TypesOf(S::UINT8, S::UINT16, S::UINT32);
     const int64_t high = (uint64_t{1} << (dst.bits - !isUnsigned)) - 1, low = isUnsigned ? 0 : -high - 1;
     return value != value ? 0 : value >= high ? high : value <= low ? low : static_cast<int64_t>(value);
 }
 
-/// One repeat, for any pair of types.
-void ConvertExactly(uint8_t *to, const Operand &dst, const uint8_t *from, const Operand &src, uint32_t lanes,
-                    RoundMode mode, float scale)
+float SaturateReal(float value, Scalar type)
 {
-    float reals[MAX_LANES];
-    int64_t integers[MAX_LANES];
-    if (src.bits == 4)
+    const float largest = type == S::HALF ? 0x1.ffcp15f : 0x1.fep127f;
+    return value != value ? 0 : max(-largest, min(value, largest));
+}
+
+/// Fills `reals` or `integers`, whichever holds the type.
+void Unpack(float *reals, int64_t *integers, const uint8_t *from, const Operand &src, uint32_t lanes)
+{
+    if (IsSmallFloat(src.type))
+    {
+        const float *values = ValuesOf(src.type);
+        for (uint32_t i = 0; i < lanes; ++i)
+        {
+            reals[i] = values[src.bits == 4 ? NibbleAt(from, i) : from[i]];
+        }
+    }
+    else if (src.bits == 4)
     {
         for (uint32_t i = 0; i < lanes; ++i)
         {
-            integers[i] = static_cast<int8_t>(from[i / 2] << (i % 2 == 0 ? 4 : 0)) >> 4;
+            integers[i] = static_cast<int8_t>(NibbleAt(from, i) << 4) >> 4;
         }
     }
     else
     {
         IsReal(src.type) ? Widen(reals, from, src.type, lanes) : Widen(integers, from, src.type, lanes);
     }
+}
+
+}  // namespace
+
+void CheckConversion(const char *name, const Operand &dst, const Operand &src, RoundMode mode)
+{
+    constexpr const char *MODES[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
+    if (mode == RoundMode::CAST_HYBRID && dst.type == S::HIFLOAT8)
+    {
+        Gap("%s with CAST_HYBRID", name);
+    }
+    RequireRange(name, "roundMode", static_cast<int>(mode), 0, static_cast<int>(RoundMode::CAST_ODD));
+    for (const Operand *tensor : {&dst, &src})
+    {
+        if (tensor->type == S::OTHER && tensor->bits != 4)
+        {
+            Gap("%s on an element type of %u bits", name, tensor->bits);
+        }
+    }
+    for (const Rule &rule : RULES)
+    {
+        if (rule.from == src.type && rule.to & TypesOf(dst.type) && (rule.onAtlasA2 || OnAscend950()))
+        {
+            if (!(rule.modes >> static_cast<int>(mode) & 1))
+            {
+                Fault("%s from %s to %s does not take CAST_%s; try CAST_%s", name, TypeName(src), TypeName(dst),
+                      MODES[static_cast<int>(mode)], MODES[__builtin_ctz(rule.modes)]);
+            }
+            return;
+        }
+    }
+    Fault("%s has no %s from %s to %s", ArchName(), name, TypeName(src), TypeName(dst));
+}
+
+void ConvertLanes(uint8_t *to, const Operand &dst, const uint8_t *from, const Operand &src, uint32_t lanes,
+                  RoundMode mode, Saturation saturation, float scale)
+{
+    float reals[MAX_LANES];
+    int64_t integers[MAX_LANES];
+    const bool fromReal = IsReal(src.type) || IsSmallFloat(src.type);
+    const bool clamps = saturation.ofReals && dst.bits == 16;
+    // The usual casts round once, to nearest, on their way through float: which the host does quickly.
+    const bool nearest = mode == RoundMode::CAST_NONE || mode == RoundMode::CAST_RINT;
+    if (nearest && !clamps && src.type != dst.type && IsReal(dst.type) &&
+        (IsReal(src.type) || (src.type == S::INT32 && dst.type == S::FLOAT)))
+    {
+        Widen(reals, from, src.type, lanes);
+        return Narrow(to, reals, dst.type, lanes);
+    }
+    Unpack(reals, integers, from, src, lanes);
     for (uint32_t i = 0; i < lanes; ++i)
     {
-        const Exact value = (IsReal(src.type) ? Exact{reals[i]} : static_cast<Exact>(integers[i])) * scale;
+        if (IsSmallFloat(dst.type))
+        {
+            integers[i] = Encode(reals[i], dst.type, mode, saturation.ofReals);
+            continue;
+        }
+        const Exact value = (fromReal ? Exact{reals[i]} : static_cast<Exact>(integers[i])) * scale;
         if (!IsReal(dst.type))
         {
-            integers[i] = Saturate(RoundToInteger(value, mode), dst);
+            integers[i] = FitInteger(RoundToInteger(value, mode), dst, saturation.ofIntegers);
+            continue;
         }
-        else
-        {
-            // From float to float, Cast rounds to a whole number.
-            reals[i] = dst.type == src.type ? RoundToInteger(value, mode) : RoundToReal(value, dst.type, mode);
-        }
+        // Within one type, Cast rounds to a whole number.
+        reals[i] = dst.type == src.type ? RoundToInteger(value, mode) : RoundToReal(value, dst.type, mode);
+        reals[i] = clamps ? SaturateReal(reals[i], dst.type) : reals[i];
     }
     if (dst.bits == 4)
     {
@@ -173,11 +232,10 @@ void ConvertExactly(uint8_t *to, const Operand &dst, const uint8_t *from, const 
     }
     else
     {
-        IsReal(dst.type) ? Narrow(to, reals, dst.type, lanes) : Narrow(to, integers, dst.type, lanes);
+        IsReal(dst.type) ? Narrow(to, reals, dst.type, lanes)
+                         : Narrow(to, integers, IsSmallFloat(dst.type) ? S::UINT8 : dst.type, lanes);
     }
 }
-
-}  // namespace
 
 void SetDequantScale(float scale) { CoreLocal<DequantScale>() = {true, scale}; }
 
@@ -188,7 +246,7 @@ void Convert(const Iteration &iteration, const Strided &dst, const Strided &src,
         return;
     }
     const Scalar from = src.tensor.type, to = dst.tensor.type;
-    CheckRule(dst.tensor, src.tensor, mode);
+    CheckConversion("Cast", dst.tensor, src.tensor, mode);
     float scale = 1;
     if (from == S::INT32 && to == S::HALF)
     {
@@ -200,10 +258,6 @@ void Convert(const Iteration &iteration, const Strided &dst, const Strided &src,
         scale = dequant.value;
         mode = RoundMode::CAST_RINT;
     }
-    // The usual casts round once, to nearest, on their way through float: which the host does quickly.
-    const bool nearest = mode == RoundMode::CAST_NONE || mode == RoundMode::CAST_RINT;
-    const bool quick = nearest && from != to && IsReal(to) && (IsReal(from) || (from == S::INT32 && to == S::FLOAT));
-
     const Walk walk("Cast", iteration, max(dst.tensor.bits, src.tensor.bits));
     Instruction op("Cast", PIPE_V, IsReal(from) ? from : to);
     const Stream source(op, walk, src, Stream::READ), target(op, walk, dst, Stream::WRITE);
@@ -212,16 +266,7 @@ void Convert(const Iteration &iteration, const Strided &dst, const Strided &src,
     for (uint32_t repeat = 0; repeat < walk.Repeats(); ++repeat)
     {
         source.Gather(before, repeat);
-        if (quick)
-        {
-            float reals[MAX_LANES];
-            Widen(reals, before, from, walk.LanesPerRepeat());
-            Narrow(after, reals, to, walk.LanesPerRepeat());
-        }
-        else
-        {
-            ConvertExactly(after, dst.tensor, before, src.tensor, walk.LanesPerRepeat(), mode, scale);
-        }
+        ConvertLanes(after, dst.tensor, before, src.tensor, walk.LanesPerRepeat(), mode, {}, scale);
         target.Scatter(after, repeat);
         target.DeriveFrom(op, source, repeat);
     }

@@ -27,34 +27,6 @@ void RequireComparable(const char *name, const Operand &tensor, Types onAtlasA2)
     RequireType(name, tensor, OnAscend950() ? REALS | BFLOAT | INTS_16 | INTS_32 : onAtlasA2);
 }
 
-/// An element in a type that holds every comparable one exactly.
-double ValueAt(const void *element, Scalar type)
-{
-    float real;
-    int64_t integer;
-    IsReal(type) ? Widen(&real, element, type, 1) : Widen(&integer, element, type, 1);
-    return IsReal(type) ? double{real} : static_cast<double>(integer);
-}
-
-bool Holds(CMPMODE mode, double a, double b)
-{
-    switch (mode)
-    {
-        case CMPMODE::LT:
-            return a < b;
-        case CMPMODE::GT:
-            return a > b;
-        case CMPMODE::EQ:
-            return a == b;
-        case CMPMODE::LE:
-            return a <= b;
-        case CMPMODE::GE:
-            return a >= b;
-        default:
-            return a != b;
-    }
-}
-
 /// Compare works on whole repeats, and Atlas A2 ignores its mask.
 Iteration WholeRepeats(const char *name, const Iteration &iteration, uint32_t lanes)
 {
@@ -85,6 +57,33 @@ void UseSelectScratch(uint32_t elementBytes)
 }
 
 }  // namespace
+
+double ValueAt(const void *element, Scalar type)
+{
+    float real;
+    int64_t integer;
+    IsReal(type) ? Widen(&real, element, type, 1) : Widen(&integer, element, type, 1);
+    return IsReal(type) ? double{real} : static_cast<double>(integer);
+}
+
+bool Holds(CMPMODE mode, double a, double b)
+{
+    switch (mode)
+    {
+        case CMPMODE::LT:
+            return a < b;
+        case CMPMODE::GT:
+            return a > b;
+        case CMPMODE::EQ:
+            return a == b;
+        case CMPMODE::LE:
+            return a <= b;
+        case CMPMODE::GE:
+            return a >= b;
+        default:
+            return a != b;
+    }
+}
 
 void CompareLanes(const char *name, const Iteration &iteration, const Operand &bits, const Strided &src0,
                   const Strided *src1, const void *scalar, CMPMODE mode)

@@ -268,7 +268,7 @@ void CopyNdToNz(const Operand &dst, const Operand &src, const ToFractals &shape)
     {
         return;
     }
-    // For int4b_t the parameters count bytes.
+    // For 4-bit elements the parameters count bytes.
     const uint64_t size = CeilDiv(src.bits, 8), rowBytes = shape.d * size, srcStep = shape.srcStride * size;
     const uint64_t srcMatrix = shape.srcMatrixStride * size, dstMatrix = shape.dstMatrixStride * size;
 

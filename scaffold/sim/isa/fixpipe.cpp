@@ -97,11 +97,7 @@ struct Target
 void Check(const Operand &dst, const Operand &src, CO2Layout layout, const FixpipeTile &tile)
 {
     RequireMemory("Fixpipe", "the source", src, {Memory::L0C});
-    if (OnAscend950() && dst.memory == Memory::UB)
-    {
-        Gap("Fixpipe to UB");
-    }
-    RequireMemory("Fixpipe", "the target", dst, {Memory::GM, Memory::L1});
+    RequireMemory("Fixpipe", "the target", dst, {Memory::GM, Memory::L1, OnAscend950() ? Memory::UB : Memory::L1});
     if (layout == CO2Layout::COLUMN_MAJOR || tile.isChannelSplit || (layout == CO2Layout::NZ && OnAscend950()))
     {
         Gap("Fixpipe to column-major data, with channel split, or to NZ on Ascend950");
@@ -114,22 +110,30 @@ void Check(const Operand &dst, const Operand &src, CO2Layout layout, const Fixpi
     {
         Fault("Fixpipe: nSize is %u, but NZ output needs a multiple of 16", tile.nSize);
     }
+    RequireRange("Fixpipe", "dualDstCtl", tile.dualDstCtl, 0, dst.memory == Memory::UB ? 2 : 0);
+    if (dst.memory == Memory::UB && tile.nSize * dst.bits / 8 % BLOCK_BYTES != 0)
+    {
+        Fault("Fixpipe: nSize is %u, but a row in UB must be a multiple of 32 bytes", tile.nSize);
+    }
+    if ((tile.dualDstCtl == 1 && tile.mSize % 2 != 0) || (tile.dualDstCtl == 2 && tile.nSize % (2 * COLUMNS) != 0))
+    {
+        Fault(
+            "Fixpipe: two vector cores cannot share %u x %u; dualDstCtl 1 needs an even mSize, and 2 an nSize that is "
+            "a multiple of 32",
+            tile.mSize, tile.nSize);
+    }
+    if (tile.dualDstCtl != 0 && (tile.quantPre != NoQuant || tile.reluEn))
+    {
+        Fault("Fixpipe: dualDstCtl takes neither quantPre nor reluEn");
+    }
 }
 
-}  // namespace
-
-FixpipeRegisters &CurrentFixpipeRegisters() { return CoreLocal<FixpipeRegisters>(); }
-
-void Fixpipe(const Operand &dst, const Operand &src, CO2Layout layout, const FixpipeTile &tile,
-             const FixpipeBatch &batch, const Operand &scales)
+/// To GM, to L1, or to the UB of one vector core.
+void MoveTile(const Operand &dst, const Operand &src, CO2Layout layout, const FixpipeTile &tile,
+              const FixpipeBatch &batch, const Operand &scales)
 {
     const bool toRows = layout == CO2Layout::ROW_MAJOR;
     const uint32_t matrices = toRows ? batch.ndNum : 1;
-    if (!OnCubeCore() || tile.mSize == 0 || tile.nSize == 0 || matrices == 0)
-    {
-        return;
-    }
-    Check(dst, src, layout, tile);
     const Conversion &conversion = FindConversion(dst, src, tile.quantPre);
     const uint64_t size = dst.bits / 8, strips = CeilDiv(tile.nSize, COLUMNS),
                    srcStripStep = tile.srcStride * ROW_BYTES;
@@ -150,10 +154,11 @@ void Fixpipe(const Operand &dst, const Operand &src, CO2Layout layout, const Fix
         }
         words = op.Read(Runs(scales, 0, tile.nSize * sizeof(uint64_t)), BLOCK_BYTES);
     }
-    uint8_t *target =
-        toRows
-            ? op.Write(Repeated(Runs(dst, 0, tile.nSize * size, tile.mSize, steps.rowStep), matrices, steps.matrixStep))
-            : op.Write(Runs(dst, 0, tile.mSize * steps.rowStep, strips, steps.stripStep), BLOCK_BYTES);
+    Extent written =
+        toRows ? Repeated(Runs(dst, 0, tile.nSize * size, tile.mSize, steps.rowStep), matrices, steps.matrixStep)
+               : Runs(dst, 0, tile.mSize * steps.rowStep, strips, steps.stripStep);
+    written.subBlock = tile.subBlockId;
+    uint8_t *target = op.Write(written, toRows && dst.memory != Memory::UB ? 1 : BLOCK_BYTES);
     if (op.Skipped()) return;
     const AtomicMode atomic = dst.memory == Memory::GM ? CurrentAtomicMode() : AtomicMode{};
 
@@ -185,6 +190,34 @@ void Fixpipe(const Operand &dst, const Operand &src, CO2Layout layout, const Fix
                 Derive(op, to, dst.bits, stripWords, 64, count);
             }
         }
+    }
+}
+
+}  // namespace
+
+FixpipeRegisters &CurrentFixpipeRegisters() { return CoreLocal<FixpipeRegisters>(); }
+
+void Fixpipe(const Operand &dst, const Operand &src, CO2Layout layout, const FixpipeTile &tile,
+             const FixpipeBatch &batch, const Operand &scales)
+{
+    if (!OnCubeCore() || tile.mSize == 0 || tile.nSize == 0 || (layout == CO2Layout::ROW_MAJOR && batch.ndNum == 0))
+    {
+        return;
+    }
+    Check(dst, src, layout, tile);
+    if (tile.dualDstCtl == 0)
+    {
+        return MoveTile(dst, src, layout, tile, batch, scales);
+    }
+    const bool byRows = tile.dualDstCtl == 1;
+    FixpipeTile share = tile;
+    (byRows ? share.mSize : share.nSize) /= 2;
+    Operand rest = src;
+    rest.address += (byRows ? share.mSize : share.nSize / COLUMNS * tile.srcStride) * ROW_BYTES;
+    for (bool second : {false, true})
+    {
+        share.subBlockId = second;
+        MoveTile(dst, second ? rest : src, layout, share, batch, scales);
     }
 }
 

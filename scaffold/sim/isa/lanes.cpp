@@ -103,7 +103,7 @@ Stream::Stream(Instruction &op, const Walk &walk, const Strided &operand, Access
     {
         if (bits_ == 4 && (run.first | run.count) % 2 != 0)
         {
-            Fault("%s: the lanes of int4b_t must come in pairs", walk.name_);
+            Fault("%s: the lanes of %s must come in pairs", walk.name_, TypeName(operand.tensor));
         }
         const uint64_t offset = At(firstRepeat, run.first) - base_;
         const Extent extent = Runs(operand.tensor, offset, run.count * bits_ / 8, repeats, repeatStep_);

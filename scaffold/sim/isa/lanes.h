@@ -1,7 +1,7 @@
 // How a vector instruction walks UB: in repeats of eight blocks, of which the mask picks some lanes.
 #pragma once
 
-#include "ascendc/vector.h"
+#include "ascendc/compare.h"
 #include "numbers.h"
 #include "support.h"
 
@@ -48,6 +48,13 @@ class Walk
     LaneRun runs_[64];
     LaneRun tail_ = {};  // one last repeat, when a count does not fill it
 };
+
+/// The arithmetic of one instruction on 256 packed bytes of each source.
+void ComputeLanes(VectorOp op, Scalar type, uint8_t *result, const uint8_t *a, const uint8_t *b);
+
+/// An element in a type that holds every comparable one exactly.
+double ValueAt(const void *element, Scalar type);
+bool Holds(AscendC::CMPMODE mode, double a, double b);
 
 /// One operand along a walk. Making one declares its accesses.
 class Stream

@@ -240,6 +240,28 @@ void LoadSquares(const Operand &dst, const Operand &src, const AscendC::LoadData
     }
 }
 
+void LoadMxScales(const Operand &matrix, const Operand &scales, const AscendC::LoadData2DMxParams &p)
+{
+    if (!OnCubeCore())
+    {
+        return;
+    }
+    RequireType("LoadData with MX scales", matrix, FP8 | FP4);
+    RequireMemory("LoadData", "the MX scales", scales, {Memory::L1});
+    RequireMemory("LoadData", "the target", matrix, {Memory::L0A, Memory::L0B});
+    const size_t bytes = p.yStep * BLOCK_BYTES, srcStep = p.srcStride * BLOCK_BYTES,
+                 dstStep = p.dstStride * BLOCK_BYTES;
+    const size_t start = p.xStartPosition * srcStep + p.yStartPosition * BLOCK_BYTES;
+    Instruction op("LoadData (MX scales)", PIPE_MTE1, scales.type);
+    const uint8_t *from = op.Read(Runs(scales, start, bytes, p.xStep, srcStep), BLOCK_BYTES);
+    uint8_t *to = op.Write(Runs(MxScalesOf(matrix), 0, bytes, p.xStep, dstStep), BLOCK_BYTES);
+    if (op.Skipped()) return;
+    for (uint32_t x = 0; x < p.xStep && bytes > 0; ++x)
+    {
+        CopyBytes(op, to + x * dstStep, from + x * srcStep, bytes);
+    }
+}
+
 void FillBlocks(const Operand &dst, const Bursts &bursts, uint64_t value)
 {
     if (!OnCubeCore())

@@ -12,17 +12,25 @@ constexpr uint32_t MAX_SIDE = 4095;
 constexpr uint32_t C_ELEMENT_BYTES = 4;
 constexpr uint32_t C_ROW_BYTES = FRACTAL_ROWS * C_ELEMENT_BYTES;
 
-void CheckOperands(const Operand &c, const Operand &a, const Operand &b, const Operand *bias)
+void CheckOperands(const Operand &c, const Operand &a, const Operand &b, const Operand *bias, bool scaled)
 {
     RequireMemory("Mmad", "C", c, {Memory::L0C});
     RequireMemory("Mmad", "A", a, {Memory::L0A});
     RequireMemory("Mmad", "B", b, {Memory::L0B});
-    if (a.bits != 4 || OnAscend950())
+    constexpr Types COMMON = REALS | BFLOAT | TypesOf(Scalar::INT8);
+    if (OnAscend950())
     {
-        RequireType("Mmad", a, REALS | BFLOAT | TypesOf(Scalar::INT8));
+        RequireType(scaled ? "MmadMx" : "Mmad", a, scaled ? FP8 | FP4 : COMMON | FP8 | TypesOf(Scalar::HIFLOAT8));
     }
-    const Scalar sum = IsReal(a.type) ? Scalar::FLOAT : Scalar::INT32;
-    if (b.type != a.type || c.type != sum || (bias && bias->type != sum))
+    else if (a.bits != 4 || a.type != Scalar::OTHER)
+    {
+        RequireType("Mmad", a, COMMON);
+    }
+    const Scalar sum = IsReal(a.type) || IsSmallFloat(a.type) ? Scalar::FLOAT : Scalar::INT32;
+    // The two formats of FP8 mix, and so do those of FP4.
+    const Types both = TypesOf(a.type, b.type);
+    const bool match = b.type == a.type || both == FP8 || both == FP4;
+    if (!match || c.type != sum || (bias && bias->type != sum))
     {
         Fault("Mmad: with %s in A, B must be the same, and C and the bias must be %s", TypeName(a), NameOf(sum));
     }
@@ -34,10 +42,29 @@ void CheckOperands(const Operand &c, const Operand &a, const Operand &b, const O
 
 using RowSet = std::bitset<MAX_SIDE + 1>;
 
-/// The rows that have an uninitialised element among their first `kBytes`.
-RowSet StaleRows(const Instruction &op, const FractalMatrix &matrix, uint32_t rows, uint32_t kBytes)
+/// The rows that have an uninitialised MX scale.
+RowSet StaleScales(const Instruction &op, const uint8_t *fractal, uint32_t rows, uint32_t depth)
 {
     RowSet stale;
+    for (uint32_t top = 0; top < rows; top += FRACTAL_ROWS)
+    {
+        for (uint32_t k = 0; k < depth; k += MX_DEPTH, fractal += BLOCK_BYTES)
+        {
+            const bool whole = op.Defined(fractal, BLOCK_BYTES);
+            for (uint32_t row = 0; !whole && row < FRACTAL_ROWS; ++row)
+            {
+                stale[top + row] = stale[top + row] || !op.Defined(fractal + 2 * row, 2);
+            }
+        }
+    }
+    return stale;
+}
+
+/// The rows that have an uninitialised element or scale among their first `depth`.
+RowSet StaleRows(const Instruction &op, const FractalMatrix &matrix, uint32_t rows, uint32_t depth, uint32_t bits)
+{
+    const uint32_t kBytes = CeilDiv(depth * bits, 8);
+    RowSet stale = matrix.scales ? StaleScales(op, matrix.scales, rows, depth) : RowSet{};
     for (uint32_t top = 0; top < rows; top += FRACTAL_ROWS)
     {
         for (uint32_t k = 0; k < kBytes; k += BLOCK_BYTES)
@@ -63,9 +90,9 @@ RowSet StaleRows(const Instruction &op, const FractalMatrix &matrix, uint32_t ro
 /// Ragged tiles multiply stale rows as a matter of course. Each spoils one row or column of C, which nobody stores.
 void MarkStaleResults(Instruction &op, const Product &p, uint32_t bits, const uint8_t *bias)
 {
-    const uint32_t rows = RoundUp(p.m, FRACTAL_ROWS), kBytes = CeilDiv(p.k * bits, 8);
-    const RowSet staleRows = StaleRows(op, p.a, rows, kBytes);
-    RowSet staleColumns = StaleRows(op, p.b, p.n, kBytes);
+    const uint32_t rows = RoundUp(p.m, FRACTAL_ROWS);
+    const RowSet staleRows = StaleRows(op, p.a, rows, p.k, bits);
+    RowSet staleColumns = StaleRows(op, p.b, p.n, p.k, bits);
     for (uint32_t column = 0; column < RoundUp(p.n, FRACTAL_ROWS); ++column)
     {
         if (bias && (column >= p.n || !op.Defined(bias + column * C_ELEMENT_BYTES, C_ELEMENT_BYTES)))
@@ -117,13 +144,14 @@ void StartFromBias(const Product &p, const uint8_t *bias)
 
 }  // namespace
 
-void Mmad(const Operand &c, const Operand &a, const Operand &b, const Operand *bias, const AscendC::MmadParams &params)
+void Mmad(const Operand &c, const Operand &a, const Operand &b, const Operand *bias, const AscendC::MmadParams &params,
+          bool scaled)
 {
     if (!OnCubeCore())
     {
         return;
     }
-    CheckOperands(c, a, b, bias);
+    CheckOperands(c, a, b, bias, scaled);
     const uint32_t m = params.m, n = params.n, k = params.k;
     RequireRange("Mmad", "m", m, 0, MAX_SIDE);
     RequireRange("Mmad", "n", n, 0, MAX_SIDE);
@@ -131,6 +159,10 @@ void Mmad(const Operand &c, const Operand &a, const Operand &b, const Operand *b
     if (m == 0 || n == 0 || k == 0)
     {
         return;
+    }
+    if (scaled && k % MX_DEPTH != 0)
+    {
+        Fault("Mmad: k is %u, and with MX scales it must be a multiple of %u", k, MX_DEPTH);
     }
     if (params.isBias || (params.cmatrixSource && !bias))
     {
@@ -143,12 +175,13 @@ void Mmad(const Operand &c, const Operand &a, const Operand &b, const Operand *b
 
     const uint32_t mFractals = CeilDiv(m, FRACTAL_ROWS), nFractals = CeilDiv(n, FRACTAL_ROWS);
     const uint32_t kFractals = CeilDiv(k * a.bits, BLOCK_BYTES * 8);
-    Product product{a.type, {}, {}, nullptr, m, n, k, bias || !params.cmatrixInitVal};
+    Product product{{}, {}, nullptr, m, n, k, bias || !params.cmatrixInitVal};
     // A's fractals go along K first on Atlas A2 (zZ), and along M first on Ascend950 (zN).
     const uint32_t aRowFractals = params.kDirectionAlign && a.bits == 32 ? RoundUp(kFractals, 2) : kFractals;
     product.a.rowPitch = (OnAscend950() ? 1 : aRowFractals) * FRACTAL_BYTES;
     product.a.kPitch = (OnAscend950() ? mFractals : 1) * FRACTAL_BYTES;
-    product.b = {nullptr, FRACTAL_BYTES, nFractals * FRACTAL_BYTES};
+    product.a.type = a.type;
+    product.b = {nullptr, FRACTAL_BYTES, nFractals * FRACTAL_BYTES, b.type, nullptr};
 
     Instruction op("Mmad", PIPE_M);
     op.UnitFlag(params.unitFlag);
@@ -158,6 +191,13 @@ void Mmad(const Operand &c, const Operand &a, const Operand &b, const Operand *b
     const uint32_t aFractals = mFractals * (OnAscend950() ? kFractals : aRowFractals);
     product.a.data = op.Read(Runs(a, 0, aFractals * FRACTAL_BYTES), FRACTAL_BYTES);
     product.b.data = op.Read(Runs(b, 0, nFractals * kFractals * FRACTAL_BYTES), FRACTAL_BYTES);
+    if (scaled)
+    {
+        // Their alignment is what makes FP8 start at a multiple of two fractals.
+        const uint32_t bytes = k / MX_DEPTH * BLOCK_BYTES, alignment = BLOCK_BYTES * a.bits / 4;
+        product.a.scales = op.Read(Runs(MxScalesOf(a), 0, mFractals * bytes), alignment);
+        product.b.scales = op.Read(Runs(MxScalesOf(b), 0, nFractals * bytes), alignment);
+    }
     const uint8_t *biasRow = bias ? op.Read(Runs(*bias, 0, n * C_ELEMENT_BYTES), C_ROW_BYTES) : nullptr;
     constexpr uint32_t C_FRACTAL_BYTES = FRACTAL_ROWS * C_ROW_BYTES;
     const Extent result = Runs(c, 0, mFractals * nFractals * C_FRACTAL_BYTES);

@@ -1,6 +1,7 @@
 #include "product.h"
 
 #include "simd.h"
+#include "small_floats.h"
 
 // Vectors never cross this file's boundary, so how they are passed does not matter.
 #pragma clang diagnostic ignored "-Wpsabi"
@@ -22,11 +23,15 @@ using Floats = Simd<float, SIDE>;
 using Ints = Simd<int32_t, SIDE>;
 using Words = Simd<uint32_t, SIDE>;
 
+// As a TYPE below, each of these stands for all the floating-point formats of its width, which are looked up in tables.
+constexpr Scalar ANY_8_BITS = Scalar::FP8_E4M3;
+constexpr Scalar ANY_4_BITS = Scalar::FP4_E2M1;
+
 template <Scalar TYPE>
-constexpr uint32_t PER_ROW = TYPE == Scalar::OTHER   ? 64
-                             : TYPE == Scalar::INT8  ? 32
-                             : TYPE == Scalar::FLOAT ? 8
-                                                     : 16;
+constexpr uint32_t PER_ROW = TYPE == Scalar::OTHER || TYPE == ANY_4_BITS  ? 64
+                             : TYPE == Scalar::INT8 || TYPE == ANY_8_BITS ? 32
+                             : TYPE == Scalar::FLOAT                      ? 8
+                                                                          : 16;
 
 /// Widens the 32 bytes of one row of a fractal.
 template <Scalar TYPE>
@@ -58,11 +63,47 @@ void WidenRow(float *to, const uint8_t *from)
     }
 }
 
+/// The 16 rows from `top` on, from `k` on. `allK` is the length of the whole product.
+template <Scalar TYPE>
+FractalMatrix SliceOf(FractalMatrix matrix, uint32_t top, uint32_t k, uint32_t allK)
+{
+    static_assert(SLICE == MX_DEPTH);
+    matrix.data += top / SIDE * matrix.rowPitch + k / PER_ROW<TYPE> * matrix.kPitch;
+    if (matrix.scales)
+    {
+        matrix.scales += (top / SIDE * allK + k) / MX_DEPTH * BLOCK_BYTES;
+    }
+    return matrix;
+}
+
+template <Scalar TYPE>
+void LookUpRows(float *to, const FractalMatrix &slice, uint32_t depth)
+{
+    const float *values = ValuesOf(slice.type), *powers = ValuesOf(Scalar::FP8_E8M0);
+    for (uint32_t k = 0; k < depth; k += MX_GROUP)
+    {
+        const uint8_t *from = slice.data + (TYPE == ANY_4_BITS ? k / 2 : k / MX_GROUP * slice.kPitch);
+        for (uint32_t row = 0; row < SIDE; ++row, from += BLOCK_BYTES)
+        {
+            const float scale = slice.scales ? powers[slice.scales[2 * row + k / MX_GROUP]] : 1;
+            for (uint32_t i = 0; i < MX_GROUP; ++i)
+            {
+                to[row * SLICE + k + i] = values[TYPE == ANY_4_BITS ? NibbleAt(from, i) : from[i]] * scale;
+            }
+        }
+    }
+}
+
 /// Widens one slice of 16 rows into to[row][SLICE].
 template <Scalar TYPE>
-void PackRows(float *to, const uint8_t *from, uint32_t kPitch, uint32_t depth)
+void PackRows(float *to, const FractalMatrix &slice, uint32_t depth)
 {
-    for (uint32_t k = 0; k < depth; k += PER_ROW<TYPE>, from += kPitch)
+    if constexpr (IsSmallFloat(TYPE))
+    {
+        return LookUpRows<TYPE>(to, slice, depth);
+    }
+    const uint8_t *from = slice.data;
+    for (uint32_t k = 0; k < depth; k += PER_ROW<TYPE>, from += slice.kPitch)
     {
 #pragma unroll 2
         for (size_t row = 0; row < SIDE; ++row)
@@ -74,11 +115,12 @@ void PackRows(float *to, const uint8_t *from, uint32_t kPitch, uint32_t depth)
 
 /// Widens one slice of 16 rows into to[k][row].
 template <Scalar TYPE>
-void PackColumns(float *to, const uint8_t *from, uint32_t kPitch, uint32_t depth)
+void PackColumns(float *to, const FractalMatrix &slice, uint32_t depth)
 {
     if constexpr (PER_ROW<TYPE> == SIDE)
     {
-        for (uint32_t k = 0; k < depth; k += SIDE, from += kPitch)
+        const uint8_t *from = slice.data;
+        for (uint32_t k = 0; k < depth; k += SIDE, from += slice.kPitch)
         {
             uint8_t turned[FRACTAL_BYTES];
             Transpose16x16(turned, from);
@@ -91,7 +133,7 @@ void PackColumns(float *to, const uint8_t *from, uint32_t kPitch, uint32_t depth
     else
     {
         float rows[SIDE * SLICE];
-        PackRows<TYPE>(rows, from, kPitch, depth);
+        PackRows<TYPE>(rows, slice, depth);
 #pragma clang loop vectorize(disable) unroll(disable)
         for (size_t k = 0; k < depth; ++k)
         {
@@ -171,15 +213,13 @@ void MultiplyAs(const Product &p)
         for (uint32_t k = 0; k < p.k; k += SLICE)
         {
             const uint32_t depth = min(SLICE, p.k - k);
-            const uint8_t *aSlice = p.a.data + k / PER_ROW<TYPE> * p.a.kPitch;
-            const uint8_t *bSlice = p.b.data + k / PER_ROW<TYPE> * p.b.kPitch;
             for (uint32_t m = 0; m < rows; m += SIDE)
             {
-                PackRows<TYPE>(a + m * SLICE, aSlice + (top + m) / SIDE * p.a.rowPitch, p.a.kPitch, depth);
+                PackRows<TYPE>(a + m * SLICE, SliceOf<TYPE>(p.a, top + m, k, p.k), depth);
             }
             for (uint32_t n = 0; n < p.n; n += SIDE)
             {
-                PackColumns<TYPE>(b, bSlice + n / SIDE * p.b.rowPitch, p.b.kPitch, depth);
+                PackColumns<TYPE>(b, SliceOf<TYPE>(p.b, n, k, p.k), depth);
                 Strip<INTEGER>(p.c + (n / SIDE * allRows + top) * sizeof(Floats), a, b, rows, depth,
                                p.accumulate || k > 0);
             }
@@ -191,7 +231,7 @@ void MultiplyAs(const Product &p)
 
 void Multiply(const Product &product)
 {
-    switch (product.type)
+    switch (product.a.type)
     {
         case Scalar::HALF:
             return MultiplyAs<Scalar::HALF>(product);
@@ -201,8 +241,10 @@ void Multiply(const Product &product)
             return MultiplyAs<Scalar::FLOAT>(product);
         case Scalar::INT8:
             return MultiplyAs<Scalar::INT8>(product);
-        default:
+        case Scalar::OTHER:
             return MultiplyAs<Scalar::OTHER>(product);
+        default:
+            return TypesOf(product.a.type) & FP4 ? MultiplyAs<ANY_4_BITS>(product) : MultiplyAs<ANY_8_BITS>(product);
     }
 }
 

@@ -12,11 +12,16 @@ struct FractalMatrix
     const uint8_t *data;
     uint32_t rowPitch;  // bytes from a fractal to the one with the next 16 rows
     uint32_t kPitch;    // bytes from a fractal to the one with the next 32 bytes of K
+    Scalar type;        // OTHER for int4b_t
+    /// Null, or MX scales in fractals of 16 rows by 2, which go along K first.
+    const uint8_t *scales;
 };
+
+/// The length of K that a fractal of MX scales covers.
+constexpr uint32_t MX_DEPTH = 2 * MX_GROUP;
 
 struct Product
 {
-    Scalar type;  // of A and B; OTHER for int4b_t
     FractalMatrix a;
     FractalMatrix b;
     uint8_t *c;  // float or int32_t: for each 16 columns, m rounded up to 16 rows of 16 elements

@@ -8,23 +8,37 @@ namespace coc::sim::isa
 
 uint32_t SizeOf(Scalar type)
 {
-    constexpr uint8_t SIZES[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4};
+    constexpr uint8_t SIZES[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 1, 1, 1, 1, 1, 1};
     return SIZES[static_cast<int>(type)];
 }
 
 const char *NameOf(Scalar type)
 {
-    constexpr const char *NAMES[] = {"this element type", "int8_t",  "uint8_t",  "int16_t", "uint16_t",   "int32_t",
-                                     "uint32_t",          "int64_t", "uint64_t", "half",    "bfloat16_t", "float"};
+    constexpr const char *NAMES[] = {"this element type", "int8_t",       "uint8_t",      "int16_t",    "uint16_t",
+                                     "int32_t",           "uint32_t",     "int64_t",      "uint64_t",   "half",
+                                     "bfloat16_t",        "float",        "fp8_e4m3fn_t", "fp8_e5m2_t", "fp8_e8m0_t",
+                                     "hifloat8_t",        "fp4x2_e2m1_t", "fp4x2_e1m2_t"};
     return NAMES[static_cast<int>(type)];
 }
 
-const char *TypeName(const Operand &tensor) { return tensor.bits == 4 ? "int4b_t" : NameOf(tensor.type); }
+const char *TypeName(const Operand &tensor)
+{
+    return tensor.bits == 4 && tensor.type == Scalar::OTHER ? "int4b_t" : NameOf(tensor.type);
+}
 
 const char *NameOf(Memory memory)
 {
-    constexpr const char *NAMES[] = {
-        "GM", "L1", "L0A", "L0B", "L0C", "UB", "the bias table", "the Fixpipe buffer", "a tensor without a buffer"};
+    constexpr const char *NAMES[] = {"GM",
+                                     "L1",
+                                     "L0A",
+                                     "L0B",
+                                     "L0C",
+                                     "UB",
+                                     "the bias table",
+                                     "the Fixpipe buffer",
+                                     "L0A_MX",
+                                     "L0B_MX",
+                                     "a tensor without a buffer"};
     return NAMES[static_cast<int>(memory)];
 }
 

@@ -32,6 +32,11 @@ constexpr Types INTS_16 = TypesOf(Scalar::INT16, Scalar::UINT16);
 constexpr Types INTS_32 = TypesOf(Scalar::INT32, Scalar::UINT32);
 constexpr Types INTS_64 = TypesOf(Scalar::INT64, Scalar::UINT64);
 
+constexpr Types FP8 = TypesOf(Scalar::FP8_E4M3, Scalar::FP8_E5M2);
+constexpr Types FP4 = TypesOf(Scalar::FP4_E2M1, Scalar::FP4_E1M2);
+constexpr Types FLOATS_8 = FP8 | TypesOf(Scalar::FP8_E8M0, Scalar::HIFLOAT8);
+
+constexpr bool IsSmallFloat(Scalar type) { return TypesOf(type) & (FLOATS_8 | FP4); }
 constexpr bool IsReal(Scalar type) { return TypesOf(type) & (REALS | BFLOAT); }
 inline bool OnAscend950() { return CurrentArch() == Arch::ASCEND950; }
 
@@ -70,6 +75,9 @@ inline Extent Runs(const Operand &tensor, uint64_t offset, uint64_t bytes, uint6
 {
     return {tensor.memory, tensor.address + offset, bytes, count, stride};
 }
+
+/// Where the scales of a matrix in L0A or L0B are.
+Operand MxScalesOf(const Operand &matrix);
 
 /// All of `extent`, `count` times.
 inline Extent Repeated(Extent extent, uint64_t count, uint64_t stride)

@@ -43,11 +43,18 @@ uint64_t HostAddress(const Operand &tensor)
     return reinterpret_cast<uint64_t>(OnChip(tensor.memory)) + tensor.address;
 }
 
+Operand MxScalesOf(const Operand &matrix)
+{
+    const uint64_t offset = HostAddress(matrix) - reinterpret_cast<uint64_t>(OnChip(matrix.memory));
+    return {matrix.memory == Memory::L0A ? Memory::L0A_MX : Memory::L0B_MX, offset / MX_ADDRESS_RATIO, Scalar::FP8_E8M0,
+            8};
+}
+
 static uint32_t ScalarBytes(const char *name, const Operand &element)
 {
     if (element.bits == 4)
     {
-        Gap("%s on int4b_t", name);
+        Gap("%s on %s", name, TypeName(element));
     }
     RequireMemory(name, "the tensor", element, {Memory::GM, Memory::UB});
     return element.bits / 8;

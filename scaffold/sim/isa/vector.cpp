@@ -208,6 +208,17 @@ void ComputeRepeats(VectorOp op, const Walk &walk, const Operands &operands)
     }
 }
 
+template <class Wide>
+void ComputePacked(VectorOp op, Scalar type, uint8_t *result, const uint8_t *a, const uint8_t *b)
+{
+    const uint32_t lanes = REPEAT_BYTES / SizeOf(type);
+    Registers<Wide> r = {};
+    Widen(r.a, a, type, lanes);
+    Widen(r.b, b, type, lanes);
+    Compute(op, r, lanes);
+    Narrow(result, r.d, type, lanes);
+}
+
 /// Copy and Duplicate, which keep every bit.
 void MoveRepeats(const Walk &walk, const Operands &operands)
 {
@@ -228,6 +239,11 @@ void MoveRepeats(const Walk &walk, const Operands &operands)
 
 }  // namespace
 
+void ComputeLanes(VectorOp op, Scalar type, uint8_t *result, const uint8_t *a, const uint8_t *b)
+{
+    (IsReal(type) ? ComputePacked<float> : ComputePacked<int64_t>)(op, type, result, a, b);
+}
+
 void Elementwise(VectorOp kind, const Iteration &iteration, const Strided &dst, const Strided *src0,
                  const Strided *src1, const void *scalar)
 {
@@ -237,11 +253,15 @@ void Elementwise(VectorOp kind, const Iteration &iteration, const Strided &dst, 
     }
     const Support &support = SUPPORT[static_cast<int>(kind)];
     const Scalar type = dst.tensor.type;
+    const bool moves = kind == VectorOp::Copy || kind == VectorOp::Duplicate;
+    if (moves && IsSmallFloat(type) && OnAscend950())
+    {
+        Gap("%s on %s", support.name, NameOf(type));
+    }
     // Ascend950 takes 8- and 64-bit elements in the count form only.
     const Types byMask = ~(INTS_8 | INTS_64);
     RequireType(support.name, dst.tensor,
                 OnAscend950() ? support.onAscend950 & (iteration.byCount ? ALL : byMask) : support.onAtlasA2);
-    const bool moves = kind == VectorOp::Copy || kind == VectorOp::Duplicate;
     if (type == Scalar::UINT64 && !moves)
     {
         Gap("%s on uint64_t", support.name);

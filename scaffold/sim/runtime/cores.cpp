@@ -54,7 +54,16 @@ uint64_t Capacity(Memory memory)
 {
     const chips::Chip &chip = CurrentArch() == Arch::ATLAS_A2 ? chips::ATLAS_A2 : chips::ASCEND950;
     // In the order of Memory.
-    const uint32_t bytes[] = {0, chip.l1, chip.l0a, chip.l0b, chip.l0c, chip.ub, chip.biasTable, chip.fixpipeBuffer};
+    const uint32_t bytes[] = {0,
+                              chip.l1,
+                              chip.l0a,
+                              chip.l0b,
+                              chip.l0c,
+                              chip.ub,
+                              chip.biasTable,
+                              chip.fixpipeBuffer,
+                              chip.l0a / MX_ADDRESS_RATIO,
+                              chip.l0b / MX_ADDRESS_RATIO};
     return bytes[static_cast<int>(memory)];
 }
 

@@ -44,8 +44,8 @@ bool HasPipe(const Core &core, pipe_t pipe)
 /// Whether an instruction is over before the pipe's next one touches memory.
 bool FinishesInOrder(pipe_t pipe, Scalar type)
 {
-    // CATLASS transposes 8-bit data with loads that overwrite each other's padding, and has no barrier between them.
-    if (pipe == PIPE_MTE1) return type == Scalar::INT8 || type == Scalar::UINT8;
+    // CATLASS transposes 8- and 4-bit data with loads that overwrite each other's padding, and no barrier between.
+    if (pipe == PIPE_MTE1) return type == Scalar::INT8 || type == Scalar::UINT8 || type >= Scalar::FP8_E4M3;
     return pipe == PIPE_S || (pipe == PIPE_V && CurrentArch() == Arch::ASCEND950);
 }
 

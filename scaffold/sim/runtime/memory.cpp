@@ -69,7 +69,8 @@ Buffer::Buffer(BufferId id, uint8_t *block, uint64_t size)
 
 std::string NameOf(BufferId buffer)
 {
-    static const char *const ON_CHIP[] = {"", "L1", "L0A", "L0B", "L0C", "UB", "the bias table", "the Fixpipe buffer"};
+    static const char *const ON_CHIP[] = {
+        "", "L1", "L0A", "L0B", "L0C", "UB", "the bias table", "the Fixpipe buffer", "L0A_MX", "L0B_MX"};
     if (buffer.memory != Memory::GM) return ON_CHIP[static_cast<int>(buffer.memory)];
     return buffer.index < 0 ? Format("the symmetric heap of rank %d", ~buffer.index)
                             : Format("GM allocation %d", buffer.index);

@@ -112,7 +112,8 @@ void Recording::Add(Kind kind, pipe_t pipe, uint32_t amount)
 void Recording::Work(const char *name, pipe_t pipe, Memory target, uint64_t bytes, uint32_t repeats)
 {
     if (pipe == PIPE_S) return Add(Kind::SCALAR, pipe, 1);
-    if (pipe != PIPE_V) return Add(target == Memory::L0A ? Kind::LOAD_L0A : Kind::LOAD_L0B, pipe, bytes);
+    bool isLeft = target == Memory::L0A || target == Memory::L0A_MX;
+    if (pipe != PIPE_V) return Add(isLeft ? Kind::LOAD_L0A : Kind::LOAD_L0B, pipe, bytes);
     if (!repeats) repeats = RoundUp(bytes, VECTOR_REPEAT_BYTES) / VECTOR_REPEAT_BYTES;
     Add(Kind::VECTOR, pipe, repeats * CyclesPerRepeat(name));
 }

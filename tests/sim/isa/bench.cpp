@@ -22,6 +22,7 @@ LocalTensor<T> At(TPosition position, uint32_t offset = 0)
 #define y(T) At<T>(TPosition::VECCALC, ARRAY_BYTES)
 #define z(T) At<T>(TPosition::VECCALC, 2 * ARRAY_BYTES)
 #define fresh(T) At<T>(TPosition::VECCALC, 3 * ARRAY_BYTES)
+#define pointer(ARRAY, T) reinterpret_cast<T *>(ARRAY(T).GetPhyAddr())
 #define gx(T) Global<T>(arrays)
 #define gy(T) Global<T>(arrays + ARRAY_BYTES)
 #define gz(T) Global<T>(arrays + 2 * ARRAY_BYTES)
@@ -39,6 +40,13 @@ GlobalTensor<T> Global(GM_ADDR address)
     return tensor;
 }
 
+/// Lets a snippet for both kinds of core run on the cube core first, and then on its two vector cores.
+inline void AfterTheCube()
+{
+    g_coreType == AIC ? CrossCoreSetFlag<2, PIPE_FIX>(0) : CrossCoreWaitFlag(0);
+    PipeBarrier<PIPE_ALL>();
+}
+
 inline void Drain() { PipeBarrier<PIPE_ALL>(); }
 
 struct Snippet
@@ -53,7 +61,7 @@ struct Snippet
 __global__ __aicore__ void Bench(int index, GM_ADDR arrays)
 {
     const Snippet &snippet = SNIPPETS[index];
-    if (snippet.core != g_coreType || GetBlockIdx() != 0)
+    if (snippet.core != MIX && (snippet.core != g_coreType || GetBlockIdx() != 0))
     {
         return;
     }

@@ -67,6 +67,11 @@ def vector(code, arch=A2):
     return _add(arch, "AIV, true", code)
 
 
+def registers(code):
+    """For a vector core of Ascend950, with x, y and z in UB and the names of MicroAPI."""
+    return vector(f"using namespace MicroAPI; {code}", A950)
+
+
 def dma(code, arch=A2):
     """For a vector core, with nothing in UB."""
     return _add(arch, "AIV, false", code)
@@ -74,6 +79,11 @@ def dma(code, arch=A2):
 
 def cube(code, arch=A2):
     return _add(arch, "AIC, false", code)
+
+
+def cube_then_vectors(first, second, arch):
+    """`second` runs on both vector cores, once the cube core has finished `first`."""
+    return _add(arch, "MIX, false", f"if ASCEND_IS_AIC {{ {first}; }} AfterTheCube(); if ASCEND_IS_AIV {{ {second}; }}")
 
 
 def integers(shape, dtype, limit=8, seed=0):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.sim.isa.snippets import A2, A950, DTYPES, cube, integers
+from tests.sim.isa.snippets import A2, A950, DTYPES, cube, cube_then_vectors, integers
 
 M, N, K = 37, 42, 90
 """Three fractals each way in C, and more than one slice of K."""
@@ -205,3 +205,28 @@ def test_fixpipe_moves_several_matrices():
 @pytest.mark.parametrize("snippet", [TOO_MANY_ROWS, ROW_OF_K_MISSING])
 def test_stale_operands_are_reported_once_their_products_are_stored(snippet):
     assert snippet.error().kind == "uninitialised"
+
+
+def to_ub(settings, elements):
+    """Each vector core then stores that many elements of its UB."""
+    params = f"FixpipeParamsC310<> p(32, 36, 48, 32); {settings};"
+    params += "static constexpr FixpipeConfig C{CO2Layout::ROW_MAJOR, true};"
+    first = (
+        operands(A950, "half") + mmad("half") + f"Drain(); {params} Fixpipe<float, float, C>(z(float), l0c(float), p)"
+    )
+    second = f"int core = GetSubBlockIdx(), count = {elements}; DataCopy(gz(float)[core * 576], z(float), count)"
+    return cube_then_vectors(first, second, A950)
+
+
+@pytest.mark.parametrize(
+    ("snippet", "arranged"),
+    [
+        (to_ub("p.subBlockId = true; p.mSize = 18", "core * 576"), lambda d: [0 * d[:18], d[:18]]),
+        (to_ub("p.dualDstCtl = 1", 576), lambda d: d),
+        (to_ub("p.dualDstCtl = 2; p.dstStride = 16", 576), lambda d: np.hsplit(d, 2)),
+    ],
+)
+def test_fixpipe_to_the_vector_cores(snippet, arranged):
+    a, b = integers((M, K), np.float16), integers((N, K), np.float16, seed=1)
+    expected = np.ravel(arranged((a.astype(np.float32) @ b.T)[:36, :32]))
+    assert_array_equal(snippet(a, b, z=np.zeros_like(expected)), expected)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.sim.isa.snippets import A2, A950, cube, dma, vector
+from tests.sim.isa.snippets import A2, A950, cube, dma, registers, vector
 
 ADD = "Add(z(float), x(float), y(float), {})"
 MMAD = "Mmad(l0c({}), l0a({}), l0b({}), MmadParams({}, 0, false, true))"
@@ -15,6 +15,17 @@ TWO_MMADS = (
     "for (bool first : {{true, false}}) Mmad(l0c(float), l0a(half), l0b(half), MmadParams({}, 16, 0, false, first))"
 )
 MANY_BLOCKS = "DataCopyPad(gz(float), x(float), DataCopyExtParams(4096, 4, 0, 0, 0))"
+
+REGISTERS = "RegTensor<float> a, b; MaskReg all = CreateMask<float>(), mask;"
+STORE = "; StoreAlign(pointer(z, float), a, all)"
+MX_LOAD = "LoadData(l0a(mx_fp8_e5m2_t), l1a(fp8_e5m2_t), l1b(fp8_e8m0_t), {}, {0, 0, 1, 1, 1, 1});"
+MX_MMAD = MMAD.format("float", "mx_fp8_e5m2_t", "mx_fp8_e5m2_t", "16, 16, 64") + ";"
+NO_SCALES = (
+    "Fill(l1a(half), {1, 32, 0, 0}); Drain(); for (auto l0 : {l0a(half), l0b(half)})"
+    f"LoadData(l0, l1a(half), LoadData2DParamsV2(0, 0, 1, 2, 1, 1, false, 0)); Drain(); {MX_MMAD} Drain();"
+    "Fixpipe(gz(float), l0c(float), FixpipeParamsC310<>(16, 16, 16, 16))"
+)
+TO_UB = "FixpipeParamsC310<> p({}, 16, 16); p.dualDstCtl = 1; Fixpipe(z(float), l0c(float), p)"
 
 FINDINGS = {
     "fault": [
@@ -43,27 +54,47 @@ FINDINGS = {
         (cube(MMAD.format("float", "half", "half", "16, 16, 4096")), "k is 4096"),
         (cube(MMAD.format("float", "int8_t", "int8_t", "16, 16, 32")), "must be int32_t"),
         (cube("Fixpipe(gz(half), l0c(float), FixpipeParamsV220(16, 16, 16, 16))"), "does not convert float to half"),
+        (cube(MMAD.format("float", "fp4x2_e2m1_t", "fp4x2_e2m1_t", "16, 16, 32"), A950), "multiple of 64"),
+        (cube(MMAD.format("float", "fp8_e5m2_t", "fp8_e5m2_t", "16, 16, 32")), "does not take fp8_e5m2_t on Atlas A2"),
+        (cube(TO_UB.format("16, 15"), A950), "an even mSize"),
+        (cube(TO_UB.format("12, 16"), A950), "multiple of 32 bytes"),
+        (vector("Cast(z(hifloat8_t), x(float), RoundMode::CAST_RINT, 8)", A950), "try CAST_ROUND"),
+        (registers(REGISTERS + "And(a, a, b, all)"), "MicroAPI::And does not take float"),
+        (registers(REGISTERS + "UnalignReg held; LoadUnAlign(a, held, pointer(x, float) + 1)"), "LoadUnAlignPre"),
         (dma(QUEUE + "queue.AllocTensor<half>(); queue.AllocTensor<half>()"), "buffers is free"),
         (dma(QUEUE + "queue.DeQue<half>()"), "empty"),
     ],
     "gap": [
         (vector("Gelu<float>(z(float), x(float), 8)"), "Gelu"),
-        (vector("MicroAPI::MaskReg mask = MicroAPI::CreateMask<float>()", A950), "MicroAPI::CreateMask"),
-        (vector("DataCopy(z(fp8_e5m2_t), gx(fp8_e5m2_t), 32)", A950), "floating-point"),
+        (
+            registers(REGISTERS + "DataCopy<float, DataCopyMode::DATA_BLOCK_COPY>(a, pointer(x, float), 1, all)"),
+            "BLOCK",
+        ),
+        (vector("Cast(z(hifloat8_t), x(float), RoundMode::CAST_HYBRID, 8)", A950), "CAST_HYBRID"),
+        (vector("SetCtrlSpr<48, 48>(1)", A950), "bits 48"),
         (cube("LoadData(l0a(half), l1a(half), LoadData3DParamsV2<half>())"), "LoadData3DParamsV2"),
         (cube(MMAD.format("float", "half", "half", "1, 16, 16")), "GEMV"),
     ],
     "misaligned": [
+        (registers(REGISTERS + "LoadAlign(a, pointer(x, float) + 4)"), "LoadAlign"),
+        (registers(REGISTERS + "StoreAlign(pointer(z, float) + 4, a, all)"), "StoreAlign"),
         (vector("Abs(z(float)[4], x(float), 8)"), "32"),
         (vector("uint64_t mask[] = {2, 0}; Abs(z(float), x(float)[4], mask, 1, {})"), "32"),
         (vector("DataCopyPad(gz(float), x(float)[1], DataCopyExtParams(1, 4, 0, 0, 0))"), "32"),
         (cube("LoadData(l0a(half)[16], l1a(half), LoadData2DParams(0, 1, 1, 0, 0, false, 0))"), "512"),
     ],
     "out-of-bounds": [
+        (registers(REGISTERS + "LoadAlign(a, pointer(x, float) + GetUBSizeInBytes() / 4 - 8)"), "LoadAlign"),
         (vector("Duplicate(x(float), 0.0f, 48 * 1024 + 1)"), "UB"),
         (cube(MMAD.format("float", "half", "half", "256, 144, 16")), "L0C"),
     ],
     "race": [
+        (cube(MX_LOAD + MX_MMAD, A950), "L0A_MX"),
+        (
+            registers(REGISTERS + "DataCopy(x(float), gy(float), 8); LoadAlign(b, pointer(x, float)); Abs(a, b, all)"),
+            "Abs",
+        ),
+        (registers(REGISTERS + "DataCopy(gy(float), z(float), 8); Duplicate(a, 1.0f)" + STORE), "StoreAlign"),
         *((cube(TWO_MMADS.format("63, 63"), arch), "PipeBarrier<PIPE_M>") for arch in (A2, A950)),
         (vector(ADD.format(64) + "; Abs(x(float), z(float)[56], 1)"), "Abs"),
         (vector(ADD.format(64) + "; z(float).GetValue(63)"), "GetValue"),
@@ -76,6 +107,10 @@ FINDINGS = {
         (vector("DataCopy(x(float), gy(float), 8);" + ADD.format("1, 1, {}")), "DataCopy"),
     ],
     "uninitialised": [
+        (cube(NO_SCALES, A950), "L0A_MX"),
+        (registers(REGISTERS + "Abs(a, b, all)" + STORE), "UB"),
+        (registers(REGISTERS + "LoadAlign(b, pointer(fresh, float)); Abs(a, b, all)" + STORE), "UB"),
+        (registers(REGISTERS + "Duplicate(a, 1.0f); Compare(mask, a, b, all); Select(a, a, a, mask)" + STORE), "UB"),
         (vector("Add(z(float), x(float), fresh(float), 1)"), "Add"),
         (vector("Cast(z(half), fresh(float), RoundMode::CAST_NONE, 1)"), "Cast"),
         (vector("CompareScalar(z(uint8_t), fresh(float), 0.0f, CMPMODE::LT, 64)"), "CompareScalar"),

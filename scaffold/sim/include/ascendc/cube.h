@@ -57,6 +57,29 @@ struct LoadData2DParamsV2
     uint8_t sid = 0;
 };
 
+/// MX scales come in fractals of 16 rows by 2 scales. X counts them along the rows, and Y along K.
+struct LoadData2DMxParams
+{
+    LoadData2DMxParams() {}
+    LoadData2DMxParams(uint16_t xStart, uint16_t yStart, uint8_t xSteps, uint8_t ySteps, uint16_t sourceStride,
+                       uint16_t targetStride)
+        : xStartPosition(xStart),
+          yStartPosition(yStart),
+          xStep(xSteps),
+          yStep(ySteps),
+          srcStride(sourceStride),
+          dstStride(targetStride)
+    {
+    }
+
+    uint16_t xStartPosition = 0;
+    uint16_t yStartPosition = 0;
+    uint8_t xStep = 0;
+    uint8_t yStep = 0;
+    uint16_t srcStride = 0;
+    uint16_t dstStride = 0;
+};
+
 struct LoadData2dTransposeParams
 {
     LoadData2dTransposeParams() {}
@@ -122,8 +145,23 @@ namespace coc::sim::isa
 void LoadFractals(const Operand &dst, const Operand &src, const AscendC::LoadData2DParams &params);
 void LoadFractals(const Operand &dst, const Operand &src, const AscendC::LoadData2DParamsV2 &params);
 void LoadSquares(const Operand &dst, const Operand &src, const AscendC::LoadData2dTransposeParams &params);
+/// `matrix` is the place in L0A or L0B of the elements that the scales belong to.
+void LoadMxScales(const Operand &matrix, const Operand &scales, const AscendC::LoadData2DMxParams &params);
 void FillBlocks(const Operand &dst, const Bursts &bursts, uint64_t value);
-void Mmad(const Operand &c, const Operand &a, const Operand &b, const Operand *bias, const AscendC::MmadParams &params);
+void Mmad(const Operand &c, const Operand &a, const Operand &b, const Operand *bias, const AscendC::MmadParams &params,
+          bool scaled);
+
+template <class T>
+constexpr bool IS_MX = false;
+template <Scalar TYPE>
+constexpr bool IS_MX<SmallFloat<TYPE, true>> = true;
+
+template <class A, class B>
+constexpr bool AreMx()
+{
+    static_assert(IS_MX<A> == IS_MX<B>, "Mmad takes MX types for both A and B, or for neither");
+    return IS_MX<A>;
+}
 
 }  // namespace coc::sim::isa
 #pragma GCC visibility pop
@@ -165,7 +203,8 @@ void InitConstValue(const LocalTensor<T> &dst, const InitConstValueParams<T> &pa
 template <class C, class A, class B>
 void Mmad(const LocalTensor<C> &c, const LocalTensor<A> &a, const LocalTensor<B> &b, const MmadParams &params)
 {
-    coc::sim::isa::Mmad(c, a, b, nullptr, params);
+    constexpr bool SCALED = coc::sim::isa::AreMx<A, B>();
+    coc::sim::isa::Mmad(c, a, b, nullptr, params, SCALED);
 }
 
 template <class C, class A, class B, class Bias>
@@ -173,7 +212,8 @@ void Mmad(const LocalTensor<C> &c, const LocalTensor<A> &a, const LocalTensor<B>
           const MmadParams &params)
 {
     const coc::sim::isa::Operand row = bias;
-    coc::sim::isa::Mmad(c, a, b, &row, params);
+    constexpr bool SCALED = coc::sim::isa::AreMx<A, B>();
+    coc::sim::isa::Mmad(c, a, b, &row, params, SCALED);
 }
 
 // These choose the order in which the cube visits fractals, which changes only its speed.

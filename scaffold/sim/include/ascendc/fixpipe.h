@@ -67,6 +67,10 @@ struct FixpipeTile
     uint64_t deqScalar = 0;
     uint8_t unitFlag = 0;
     bool isChannelSplit = false;
+    // For a target in UB, on Ascend950: 1 shares the rows between the two vector cores and 2 the columns. With 0, all
+    // goes to the core of `subBlockId`.
+    uint8_t dualDstCtl = 0;
+    bool subBlockId = false;
 };
 
 /// Several matrices in one instruction.
@@ -116,8 +120,6 @@ struct FixpipeParamsC310 : coc::sim::isa::FixpipeTile
     coc::sim::isa::FixpipeBatch Batch() const { return params; }
 
     Nz2NdParams params;
-    uint8_t dualDstCtl = 0;
-    bool subBlockId = false;
 };
 
 template <CO2Layout LAYOUT = CO2Layout::ROW_MAJOR>

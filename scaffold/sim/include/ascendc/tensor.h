@@ -13,7 +13,7 @@ struct Operand
     Memory memory;  // COUNT for a tensor that was never given a buffer
     uint64_t address;
     Scalar type;
-    uint8_t bits;  // of one element; 4 only for int4b_t
+    uint8_t bits;  // of one element; int4b_t is OTHER with 4
 };
 
 /// The memory behind a TPosition.
@@ -27,10 +27,6 @@ void StorePastCache(const Operand &element, const void *value);
 template <class T>
 Operand OperandOf(Memory memory, uint64_t address)
 {
-    if constexpr (IS_NARROW_FLOAT<T>)
-    {
-        Gap("an instruction on 8- or 4-bit floating-point data");
-    }
     constexpr Scalar TYPE = ScalarOf<T>();
     return {memory, address, TYPE, AscendC::SizeOfBits<T>::value};
 }

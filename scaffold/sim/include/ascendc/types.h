@@ -9,31 +9,31 @@
 #define COC_SIM_ASCEND950 0
 #endif
 
-namespace coc::sim::isa
+template <coc::sim::Scalar TYPE, bool IS_MX>
+struct coc::sim::SmallFloat
 {
+    SmallFloat() = default;
 
-/// An 8- or 4-bit floating-point format. It can be named, but an instruction on it is a gap.
-template <int ID>
-struct NarrowFloat
-{
+    /// Kernels write 0 for a padding value.
+    constexpr SmallFloat(int value) : bits(0)
+    {
+        if (value != 0)
+        {
+            Gap("a scalar's conversion to 8- or 4-bit floating point");
+        }
+    }
+
     uint8_t bits;
 };
 
-template <class T>
-constexpr bool IS_NARROW_FLOAT = false;
-template <int ID>
-constexpr bool IS_NARROW_FLOAT<NarrowFloat<ID>> = true;
-
-}  // namespace coc::sim::isa
-
 using float16_t = half;
 using float32_t = float;
-using float8_e4m3_t = coc::sim::isa::NarrowFloat<0>;
-using float8_e5m2_t = coc::sim::isa::NarrowFloat<1>;
-using float8_e8m0_t = coc::sim::isa::NarrowFloat<2>;
-using float4_e2m1x2_t = coc::sim::isa::NarrowFloat<3>;
-using float4_e1m2x2_t = coc::sim::isa::NarrowFloat<4>;
-using hifloat8_t = coc::sim::isa::NarrowFloat<5>;
+using float8_e4m3_t = coc::sim::SmallFloat<coc::sim::Scalar::FP8_E4M3>;
+using float8_e5m2_t = coc::sim::SmallFloat<coc::sim::Scalar::FP8_E5M2>;
+using float8_e8m0_t = coc::sim::SmallFloat<coc::sim::Scalar::FP8_E8M0>;
+using float4_e2m1x2_t = coc::sim::SmallFloat<coc::sim::Scalar::FP4_E2M1>;
+using float4_e1m2x2_t = coc::sim::SmallFloat<coc::sim::Scalar::FP4_E1M2>;
+using hifloat8_t = coc::sim::SmallFloat<coc::sim::Scalar::HIFLOAT8>;
 using fp8_e4m3fn_t = float8_e4m3_t;
 using fp8_e5m2_t = float8_e5m2_t;
 using fp8_e8m0_t = float8_e8m0_t;
@@ -48,8 +48,18 @@ using ::fp4x2_e2m1_t;
 using ::fp8_e4m3fn_t;
 using ::fp8_e5m2_t;
 using ::fp8_e8m0_t;
-using mx_fp8_e4m3_t = coc::sim::isa::NarrowFloat<6>;
-using mx_fp8_e5m2_t = coc::sim::isa::NarrowFloat<7>;
+using mx_fp8_e4m3_t = coc::sim::SmallFloat<coc::sim::Scalar::FP8_E4M3, true>;
+using mx_fp8_e5m2_t = coc::sim::SmallFloat<coc::sim::Scalar::FP8_E5M2, true>;
+
+/// The numbers by which a host names a tensor's type to a kernel.
+enum DataType
+{
+    DT_FLOAT = 0,
+    DT_FLOAT16 = 1,
+    DT_INT8 = 2,
+    DT_INT32 = 3,
+    DT_BF16 = 27
+};
 
 /// Two of these share a byte of a tensor, the first in its low half.
 struct int4b_t
@@ -63,7 +73,8 @@ struct int4b_t
 template <class T>
 struct SizeOfBits
 {
-    static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : sizeof(T) * 8;
+    static constexpr uint32_t value =
+        std::is_same_v<T, int4b_t> || coc::sim::SMALL_FORMAT<T> >= coc::sim::Scalar::FP4_E2M1 ? 4 : sizeof(T) * 8;
 };
 
 template <class T, class U>

@@ -45,7 +45,7 @@ Anything::operator T() const
 namespace AscendC
 {
 
-// Convolution, sparse and MX loads.
+// Convolution and sparse loads.
 
 enum class FmatrixMode : uint8_t
 {
@@ -79,12 +79,6 @@ struct LoadData3DParamsV2Pro
     uint64_t extConfig, filterConfig;
 };
 
-struct LoadData2DMxParams
-{
-    uint16_t xStartPosition, yStartPosition, srcStride, dstStride;
-    uint8_t xStep, yStep;
-};
-
 template <class T, const IsResetLoad3dConfig & = IS_RESER_LOAD3D_DEFAULT_CONFIG>
 void LoadData(const LocalTensor<T> &, const LocalTensor<T> &, const LoadData3DParamsV2<T> &)
 {
@@ -95,13 +89,6 @@ template <class T>
 void LoadData(const LocalTensor<T> &, const LocalTensor<T> &, const LoadData3DParamsV2Pro &)
 {
     coc::sim::Gap("LoadData with LoadData3DParamsV2Pro");
-}
-
-template <class T, class U, class Scale>
-void LoadData(const LocalTensor<T> &, const LocalTensor<U> &, const LocalTensor<Scale> &, const LoadData2DParamsV2 &,
-              const LoadData2DMxParams &)
-{
-    coc::sim::Gap("LoadData with LoadData2DMxParams");
 }
 
 COC_SIM_GAP(SetFmatrix)
@@ -141,7 +128,3 @@ COC_SIM_GAP_IN("Mutex::", Unlock)
 }  // namespace Mutex
 
 }  // namespace AscendC
-
-#if COC_SIM_ASCEND950
-#include "ascendc/unmodelled_registers.h"
-#endif

@@ -34,6 +34,8 @@ enum class Memory : uint8_t
     UB,
     BIAS,
     FIXPIPE,
+    L0A_MX,  // the MX scales of what is in L0A
+    L0B_MX,
     COUNT
 };
 
@@ -50,8 +52,28 @@ enum class Scalar : uint8_t
     UINT64,
     HALF,
     BFLOAT16,
-    FLOAT
+    FLOAT,
+    FP8_E4M3,
+    FP8_E5M2,
+    FP8_E8M0,
+    HIFLOAT8,
+    FP4_E2M1,
+    FP4_E1M2
 };
+
+/// An element of an 8-bit floating-point format, or two of a 4-bit one. Mmad scales what `IS_MX`.
+template <Scalar TYPE, bool IS_MX = (TYPE >= Scalar::FP4_E2M1)>
+struct SmallFloat;
+
+template <class T>
+constexpr Scalar SMALL_FORMAT = Scalar::OTHER;
+template <Scalar TYPE, bool IS_MX>
+constexpr Scalar SMALL_FORMAT<SmallFloat<TYPE, IS_MX>> = TYPE;
+
+/// The elements of a row of a matrix that share an MX scale.
+constexpr uint32_t MX_GROUP = 32;
+/// A matrix in L0A or L0B has its scales at its own address divided by this.
+constexpr uint32_t MX_ADDRESS_RATIO = 16;
 
 template <class T>
 constexpr Scalar ScalarOf()
@@ -65,7 +87,7 @@ constexpr Scalar ScalarOf()
     return std::is_same_v<U, half>         ? Scalar::HALF
            : std::is_same_v<U, bfloat16_t> ? Scalar::BFLOAT16
            : std::is_same_v<U, float>      ? Scalar::FLOAT
-                                           : Scalar::OTHER;
+                                           : SMALL_FORMAT<U>;
 }
 
 /// `count` runs of `bytes` bytes that start `stride` bytes apart; all of that `outerCount` times.
