@@ -26,6 +26,7 @@ class Arch(NamedTuple):
     """The top of UB, which some Ascend C vector instructions use as scratch."""
     bias_table: int
     fixpipe_buffer: int
+    l2: int
     generation: int
     """Its __CCE_AICORE__, which also names its cores to bisheng."""
     links_per_cube: int
@@ -61,6 +62,7 @@ ATLAS_A2 = Arch(
     ub_reserved=8 * KIB,
     bias_table=KIB,
     fixpipe_buffer=7 * KIB,
+    l2=192 * KIB * KIB,
     generation=220,
     links_per_cube=8,
     step_bytes=192 * KIB,
@@ -76,6 +78,7 @@ ASCEND950 = ATLAS_A2._replace(
     ub_reserved=0,
     bias_table=4 * KIB,
     fixpipe_buffer=16 * KIB,
+    l2=128 * KIB * KIB,
     generation=310,
     slow_unaligned_loads=False,
     links_per_cube=5,

@@ -12,7 +12,14 @@ if TYPE_CHECKING:
 
 SYMMETRIC_STAGES = 3
 PRODUCT_STAGES = 2
+STRIPS_WORTH_A_COPY = 3
+"""With so many strips, an aligned copy of B saves more than it costs."""
 _PRODUCT_ROWS_PER_RANK = 512
+
+
+def aligns_b(op: Operator) -> bool:
+    """Whether the kernel may make such a copy. Each expert's weights serve too few strips."""
+    return op.arch.slow_unaligned_loads and not op.pattern.grouped
 
 
 def most_product_rows(op: Operator) -> int:
@@ -26,12 +33,24 @@ def required_bytes(op: Operator) -> Index:
 
 
 def used_bytes(op: Operator) -> Index:
-    return _with_head(op, index("unit * stages * fitted", unit=_unit(op), stages=SYMMETRIC_STAGES, fitted=_fitted(op)))
+    stages = index("unit * stages * fitted", unit=_unit(op), stages=SYMMETRIC_STAGES, fitted=_fitted(op))
+    if not aligns_b(op):
+        return _with_head(op, stages)
+    copies = [_with_copy_of_b(op, stages, transposed) for transposed in {layout[1] for layout in op.transposes}]
+    return index("max(one, other)", one=copies[0], other=copies[-1])
 
 
 def rounds(op: Operator) -> Index:
     """Those in which rows travel. With experts it is for M rows from each rank, spread evenly."""
     return index("ceil_div(work, fitted * m0)", work=op.pattern.work, fitted=_fitted(op))
+
+
+def _with_copy_of_b(op: Operator, stages: Index, transposed: bool) -> Index:
+    lines, length = ("n", "k") if transposed else ("k", "n")
+    line = index(f"{length} * size", size=op.staged_size)
+    end = index(f"(ceil_div(stages, 512) + {lines} * ceil_div(line, 512)) * 512", stages=stages, line=line)
+    copies = f"line % 512 != 0 and ceil_div(rows, m0) >= {STRIPS_WORTH_A_COPY} and end <= {SYMMETRIC_BYTES}"
+    return index(f"where({copies}, end, stages)", line=line, rows=op.product.shape[0], end=end, stages=stages)
 
 
 def _fitted(op: Operator) -> Index:

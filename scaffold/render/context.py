@@ -142,6 +142,8 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "product_element": "ElementD" if computes_first else "ElementC",
         "product_is_rounded": computes_first or not op.dequant_to,
         "own_rows_first": not (op.pattern.grouped or op.prologue),
+        "aligns_b": strips.aligns_b(op),
+        "strips_worth_a_copy": strips.STRIPS_WORTH_A_COPY,
         "symmetric_bytes": SYMMETRIC_BYTES,
         "most_product_rows": strips.most_product_rows(op),
         "product_rows": "RowsOfD(args)" if computes_first else "Min(RowsOfD(args), MOST_PRODUCT_ROWS)",

@@ -5,16 +5,75 @@ from __future__ import annotations
 from scaffold.model.operator import Operator
 from scaffold.model.tilings.rule import Definition, define
 
+_ROUND_BYTES = 4 << 20
+"""A link takes about 25 times as long over these as the ranks take over a barrier."""
+_BALANCED_WIDTH = 12_288
+"""With about this ranks x N, multiplying a round takes as long as sending it."""
+_LEAST_ROUNDS = 8
+_STRIPS_FOR_EACH_PASS = 4
+"""With fewer, reading B from HBM takes longer than multiplying it."""
+_SHORTEST_LINE = 320
+"""A cube core takes as long over a shorter line as over one of this many bytes."""
+
 
 def rule(op: Operator) -> list[Definition]:
+    return [*_strips(op), *_interval(op), *_copies(), *_cost(op)]
+
+
+def _strips(op: Operator) -> list[Definition]:
+    rows = define("rows", "work", "What a rank sends to each peer.", work=op.pattern.work)
+    if op.pattern.grouped:
+        return [
+            rows,
+            define("together", "ceil_div(ranks * m, experts)", "An expert's tokens, if they are spread evenly."),
+            define("strips", "experts / ranks * ceil_div(together, m0)"),
+        ]
     return [
-        define("rows", "work", work=op.pattern.work),
-        define("bands", "ceil_div(rows, m0)"),
-        define("waves", "ceil_div(ranks * bands * ceil_div(n, n0), cores)"),
-        define("interval", "min(ceil_div(bands, 8), 4)", "Every round costs barriers, and nothing hides the first."),
-        define("blockM", "32"),
-        define("tileM", "min(64, ubRows)"),
-        define("dataSplit", "min(cores, 16)"),
+        rows,
+        define("together", "where(rows < m0, ranks * rows, rows)", "Few rows share their strips with other ranks'."),
+        define("strips", "ceil_div(together, m0) * where(rows < m0, 1, ranks)"),
+    ]
+
+
+def _interval(op: Operator) -> list[Definition]:
+    size = op.staged_size
+    wanted = define(
+        "wanted",
+        "most / (m0 * k * ceil_div(ranks * n, balanced))",
+        "A round should outlast its barrier by far, on the links or on the cube cores.",
+        most=_ROUND_BYTES // size,
+        balanced=_BALANCED_WIDTH,
+    )
+    short = f"min(wanted, rows / m0 / {_LEAST_ROUNDS})"
+    why = "But nothing hides the first round's copies, or the last one's product."
+    if op.pattern.grouped:
+        return [wanted, define("interval", f"max(1, {short})", why)]
+    least = define(
+        "least",
+        f"where(n * k > cached, ceil_div({_STRIPS_FOR_EACH_PASS}, ranks), 1)",
+        "Each round reads all of B, and a large one comes from HBM.",
+        cached=op.arch.l2 * 3 // 4 // size,
+    )
+    return [least, wanted, define("interval", f"max(least, {short})", why)]
+
+
+def _copies() -> list[Definition]:
+    return [
+        define("blockM", "64"),
+        define("tileM", "min(256, ubRows)"),
+        define("dataSplit", "min(cores, 2 * max(ranks, 4))", "Two cores keep a link busy."),
         define("npuSplit", "1"),
-        define("cost", "waves * (min(rows, m0) + min(n, n0))", "What the busiest cube core loads."),
+    ]
+
+
+def _cost(op: Operator) -> list[Definition]:
+    def loaded(name: str, side: str, is_line: bool) -> Definition:
+        return define(name, f"max({side}, {_SHORTEST_LINE // op.staged_size})" if is_line else side)
+
+    trans_a, trans_b = op.transposes[0]
+    return [
+        define("waves", "ceil_div(strips * ceil_div(n, n0), cores)"),
+        loaded("ofA", "min(together, m0)", trans_a),
+        loaded("ofB", "min(n, n0)", not trans_b),
+        define("cost", "waves * (ofA + ofB)", "What the busiest cube core loads."),
     ]

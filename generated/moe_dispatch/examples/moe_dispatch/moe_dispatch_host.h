@@ -203,19 +203,29 @@ class MoeDispatchOperator : public CatccosOperator
 
         const uint64_t m = tiling.m;
         const uint64_t n = tiling.n;
+        const uint64_t k = tiling.k;
         const uint64_t ranks = tiling.rankSize;
+        const uint64_t experts = tiling.expertNum;
         const uint64_t cores = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
+        // What a rank sends to each peer.
         const uint64_t rows = (m + ranks - 1) / ranks;
-        const uint64_t bands = (rows + m0 - 1) / m0;
-        const uint64_t waves = (ranks * bands * ((n + n0 - 1) / n0) + cores - 1) / cores;
-        // Every round costs barriers, and nothing hides the first.
-        const uint64_t interval = std::min<uint64_t>((bands + 8 - 1) / 8, 4);
-        const uint64_t blockM = 32;
-        const uint64_t tileM = std::min<uint64_t>(64, ubRows);
-        const uint64_t dataSplit = std::min<uint64_t>(cores, 16);
+        // An expert's tokens, if they are spread evenly.
+        const uint64_t together = (ranks * m + experts - 1) / experts;
+        const uint64_t strips = experts / ranks * ((together + m0 - 1) / m0);
+        // A round should outlast its barrier by far, on the links or on the cube cores.
+        const uint64_t wanted = 2097152 / (m0 * k * ((ranks * n + 12288 - 1) / 12288));
+        // But nothing hides the first round's copies, or the last one's product.
+        const uint64_t interval = std::max<uint64_t>(1, std::min<uint64_t>(wanted, rows / m0 / 8));
+        const uint64_t blockM = 64;
+        const uint64_t tileM = std::min<uint64_t>(256, ubRows);
+        // Two cores keep a link busy.
+        const uint64_t dataSplit = std::min<uint64_t>(cores, 2 * std::max<uint64_t>(ranks, 4));
         const uint64_t npuSplit = 1;
+        const uint64_t waves = (strips * ((n + n0 - 1) / n0) + cores - 1) / cores;
+        const uint64_t ofA = std::min<uint64_t>(together, m0);
+        const uint64_t ofB = std::max<uint64_t>(std::min<uint64_t>(n, n0), 160);
         // What the busiest cube core loads.
-        const uint64_t cost = waves * (std::min<uint64_t>(rows, m0) + std::min<uint64_t>(n, n0));
+        const uint64_t cost = waves * (ofA + ofB);
 
         tiling.commInterval = interval;
         tiling.commTileM = tileM;

@@ -95,6 +95,8 @@ class Ascend950GatherProjection
         LayoutB layoutB;
         RowMajor layoutD;
         typename BlockComm::Params comm;
+        // How many of this rank's own rows round 0 takes, at most.
+        uint32_t headStart;
 
         CATLASS_HOST_DEVICE Params() {}
     };
@@ -125,6 +127,7 @@ class Ascend950GatherProjection
         params.layoutB = LayoutB{args.problemShape.k(), args.problemShape.n()};
         params.layoutD = RowMajor{RowsOfD(args), args.problemShape.n()};
         FitRounds(params, args.commBlockShape, args.commTileShape);
+        params.headStart = HeadStart(params);
         return params;
     }
 
@@ -242,7 +245,7 @@ class Ascend950GatherProjection
         return int64_t{PaddedK(params)} * sizeof(ElementA) + sizeof(float);
     }
 
-    CATLASS_DEVICE static uint32_t StageRows(Params const &params)
+    CATLASS_HOST_DEVICE static uint32_t StageRows(Params const &params)
     {
         return params.rankSize * params.commInterval * TILE_M;
     }
@@ -288,7 +291,7 @@ class Ascend950GatherProjection
     };
 
     // The rows of A that go from one rank to another are a flow. Every peer gets all of A.
-    CATLASS_DEVICE static uint32_t FlowRows(Params const &params) { return params.problemShape.m(); }
+    CATLASS_HOST_DEVICE static uint32_t FlowRows(Params const &params) { return params.problemShape.m(); }
 
     CATLASS_DEVICE static uint32_t FlowStart(Params const &, uint32_t /* peer */) { return 0; }
 
@@ -314,12 +317,25 @@ class Ascend950GatherProjection
         return Overlap(rows, Span{0, FlowRows(params)});
     }
 
-    // The rows of this rank's flow to itself that a round multiplies. Round 0 takes a whole stage's worth, which lasts
-    // until round 1 has arrived unless the links are the slower side.
+    static constexpr int64_t L2_BYTES = int64_t{128} << 20;
+
+    // A whole stage's worth of own rows lasts until round 1 has arrived, unless the links are the slower side.
+    static uint32_t HeadStart(Params const &params)
+    {
+        // One strip does not repay a further pass over a B that is too large to stay in the L2 cache.
+        int64_t bytesOfB = int64_t{params.problemShape.k()} * params.problemShape.n() * sizeof(ElementB);
+        if (FlowRows(params) < 2 * TILE_M && bytesOfB > L2_BYTES)
+        {
+            return 0;
+        }
+        return StageRows(params);
+    }
+
+    // The rows of this rank's flow to itself that a round multiplies.
     CATLASS_DEVICE static Span Own(Params const &params, uint32_t roundIdx)
     {
-        uint32_t first = roundIdx == 0 ? 0 : StageRows(params) + (roundIdx - 1) * RoundRows(params);
-        uint32_t end = StageRows(params) + roundIdx * RoundRows(params);
+        uint32_t first = roundIdx == 0 ? 0 : params.headStart + (roundIdx - 1) * RoundRows(params);
+        uint32_t end = params.headStart + roundIdx * RoundRows(params);
         return SharesStrips(params) ? Span{} : Overlap(Span{first, end - first}, Span{0, FlowRows(params)});
     }
 
@@ -442,6 +458,13 @@ class Ascend950GatherProjection
         Copy(copier, params, InA(params, part.rowsA.first), part.to, part.rowsA.count, part.peer);
     }
 
+    // While a vector core has rounds to send, it leaves the epilogue to others, so that no link waits for it. But it
+    // helps if the product is so much wider than A that the epilogue would take twice as long as the sending.
+    CATLASS_DEVICE bool SendersHelp(Params const &params) const
+    {
+        return allSent || params.rankSize * params.problemShape.n() > 8 * RowBytes(params);
+    }
+
     CATLASS_DEVICE void Retire(Params const &params, uint32_t roundIdx)
     {
         // This core's own cube core has read the round's stage and stored its tiles.
@@ -484,11 +507,10 @@ class Ascend950GatherProjection
         Multiply(blockMmad, params, tile, gmA, strip.from.layout, gmProduct, params.layoutD);
     }
 
-    // The two vector cores of the cube core that computed a tile take half of its rows each. But while one of them has
-    // rounds to send, the other takes them all, so that no link waits for the epilogue.
+    // The two vector cores of the cube core that computed a tile share its rows.
     CATLASS_DEVICE void Work(BlockEpilogue &epilogue, Params const &params, Strip const &strip, Tile block)
     {
-        uint32_t cut = CubeIdx() < params.commCores && !allSent ? 0 : block.rows / 2;
+        uint32_t cut = CubeIdx() < params.commCores && !SendersHelp(params) ? 0 : block.rows / 2;
         Span share = AscendC::GetSubBlockIdx() == 0 ? Span{0, cut} : Span{cut, block.rows - cut};
         block.row += share.first;
 

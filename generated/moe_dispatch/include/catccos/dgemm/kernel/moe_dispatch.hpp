@@ -245,7 +245,7 @@ class MoeDispatch
         return int64_t{PaddedK(params)} * sizeof(ElementA);
     }
 
-    CATLASS_DEVICE static uint32_t StageRows(Params const &params)
+    CATLASS_HOST_DEVICE static uint32_t StageRows(Params const &params)
     {
         return params.rankSize * params.commInterval * TILE_M;
     }
@@ -558,6 +558,13 @@ class MoeDispatch
         Copy(copier, params, InA(params, part.rowsA.first), part.to, part.rowsA.count, part.peer);
     }
 
+    // While a vector core has rounds to send, it leaves the epilogue to others, so that no link waits for it. But it
+    // helps if the product is so much wider than A that the epilogue would take twice as long as the sending.
+    CATLASS_DEVICE bool SendersHelp(Params const &params) const
+    {
+        return allSent || params.rankSize * params.problemShape.n() > 8 * RowBytes(params);
+    }
+
     CATLASS_DEVICE void Retire(Params const &params, uint32_t roundIdx)
     {
         // This core's own cube core has read the round's stage and stored its tiles.
@@ -593,11 +600,10 @@ class MoeDispatch
         Multiply(blockMmad, params, tile, gmA, strip.from.layout, gmProduct, params.layoutD);
     }
 
-    // The two vector cores of the cube core that computed a tile take half of its rows each. But while one of them has
-    // rounds to send, the other takes them all, so that no link waits for the epilogue.
+    // The two vector cores of the cube core that computed a tile share its rows.
     CATLASS_DEVICE void Work(BlockEpilogue &epilogue, Params const &params, Strip const &, Tile block)
     {
-        uint32_t cut = CubeIdx() < params.commCores && !allSent ? 0 : block.rows / 2;
+        uint32_t cut = CubeIdx() < params.commCores && !SendersHelp(params) ? 0 : block.rows / 2;
         Span share = AscendC::GetSubBlockIdx() == 0 ? Span{0, cut} : Span{cut, block.rows - cut};
         block.row += share.first;
 
