@@ -8,7 +8,7 @@ tensors:
 requires: [n % 64 == 0, k % 64 == 0]
 reference: int4_matmul.py
 test:
-  shapes: [{m: 300, n: 512, k: 1088}]  # Whole tiles along N.
+  shapes: [{m: 800, n: 256, k: 64}]  # Three rounds of whole tiles.
 example:
   reads: [a, b, packed_scale, per_token]
   expects: {ElementA: int4b_t, ElementB: int4b_t, LayoutB: zN, ElementD: bfloat16_t}

@@ -4,25 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from scaffold.model.sizes import Condition
 from scaffold.verify.cases import Case, Planner
 from scaffold.verify.main_only import many_rounds
 from scaffold.verify.under_test import OperatorUnderTest
 
+_ALIGNED = 64
+"""Elements that fill whole blocks of 32 bytes in every type."""
+
 
 def regression_cases(tested: OperatorUnderTest, planner: Planner, rank_counts: Sequence[int]) -> list[Case]:
+    """Many of CATCCOS's examples stop at a ragged N or K. The cases with aligned ones still compare their values."""
     op, counts = tested.operator, sorted(rank_counts)
     fewest, middle, most = counts[0], counts[len(counts) // 2], counts[-1]
     first, last = op.tiles[0], op.tiles[-1]
-    cases = [Case(planner.ragged(fewest, first), op.dtypes[0], False)]
+    whole_tiles = _with_multiples(planner, first.n)
+    cases = [
+        Case(planner.ragged(fewest, first), op.dtypes[0], False),
+        Case(whole_tiles.ragged(most, first), op.dtypes[0], False),
+    ]
     if tested.uses_harness:
         dtype = op.dtypes[-1]
         cases += [
             Case(planner.ragged(fewest, last, op.transposes[-1]), dtype, False, op.tiling(last)),
-            Case(planner.ragged(middle, first), dtype, True, op.tiling(first)),
-            planner.deep(most, dtype, planner.tiling(first, interval=1)),
+            Case(whole_tiles.ragged(middle, first), dtype, True, op.tiling(first)),
+            whole_tiles.deep(fewest, dtype, planner.tiling(first, interval=1)),
         ]
     else:
-        cases += [Case(planner.ragged(most, first), op.dtypes[0], True), many_rounds(planner, fewest)]
+        cases.append(many_rounds(_with_multiples(planner, _ALIGNED), fewest))
     if not tested.generated:  # The shapes of a generated operator's spec are often a model's, and too dear.
         cases += [Case(op.workload(*shape, fewest), op.dtypes[0], False) for shape in op.test_shapes]
     return [case for case in dict.fromkeys(cases) if not planner.objections(case)]
+
+
+def _with_multiples(planner: Planner, n: int) -> Planner:
+    """One that prefers an N that is a multiple of `n`, and an aligned K."""
+    op = planner.operator
+    wanted = (Condition.of(formula, formula, "requires") for formula in (f"n % {n} == 0", f"k % {_ALIGNED} == 0"))
+    return planner._replace(operator=op._replace(requires=(*op.requires, *wanted)))
