@@ -64,7 +64,7 @@ ATLAS_A2 = Arch(
     fixpipe_buffer=7 * KIB,
     l2=192 * KIB * KIB,
     generation=220,
-    links_per_cube=8,
+    links_per_cube=7,
     step_bytes=192 * KIB,
 )
 ASCEND950 = ATLAS_A2._replace(

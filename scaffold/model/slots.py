@@ -58,4 +58,6 @@ def _after_copies(op: Operator, used: Index, trans_a: bool, trans_b: bool) -> In
 
 
 def rounds(op: Operator) -> Index:
-    return index("ceil_div(work, slots)", work=op.pattern.work, slots=_SLOTS)
+    """The first round of a large product leaves half of its slots unused."""
+    unused = index("where(m * n > 2 * slots * m0 * n0, slots / cores / 2 * cores, 0)", slots=_SLOTS)
+    return index("ceil_div(unused + work, slots)", unused=unused, work=op.pattern.work, slots=_SLOTS)

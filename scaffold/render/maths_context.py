@@ -15,9 +15,6 @@ from scaffold.model.tensors import pascal_case
 from scaffold.render import cpp_layout
 from scaffold.render.emit_cpp import EmittedPass, emit_pass, helpers_of
 
-BAND_TILES = 2
-"""Tiles in a band's height. More would read B from memory less often, and leave more rows for after the last round."""
-
 
 def maths_context(op: Operator) -> dict[str, Any]:
     scalars = [name for name, _ in op.maths.scalars]
@@ -34,7 +31,6 @@ def maths_context(op: Operator) -> dict[str, Any]:
         "row_epilogue": row_epilogue,
         "tile_epilogue": bool(epilogue) and not row_epilogue,
         "in_bands": op.pattern.pipeline.computes_first and not op.pattern.grouped and op.works_on_rows,
-        "band_tiles": BAND_TILES,
         "needs_expert_column": op.pattern.grouped and any(port.extent == Extent.COLUMN for port in by_tiles),
         "operand_lines": lambda role: [cpp_layout.assignment(line, 8) for line in _operand_lines(op, passes[role])],
     }

@@ -37,8 +37,8 @@ _MACRO_FAMILIES = re.compile(
     r"|M_(E|PI\w*|LN\d+|LOG\d+E|SQRT\w+|\d_\w+)"
     r"|(U?(INT|CHAR|LONG|LLONG|SHRT)\d*|S?SIZE|PATH|NAME|RAND|LINE)_(MIN|MAX)"
 )
-_ONLY_WITH_ROWS_OR_SCALARS = """After BAND_TILES BlockPrologue CompleteRows DefaultScalars Finish FinishRows LANE_BLOCKS
-OwnedBy Prepare PrepareRows ProductBytes PrologueOperandsAt Scalars ScalarsOf StartedRows SyncAll TilesPerBand
+_ONLY_WITH_ROWS_OR_SCALARS = """BandRows BlockPrologue CompleteRows DefaultScalars Finish FinishRows LANE_BLOCKS
+Prepare PrepareRows ProductBytes PrologueOperandsAt Scalars ScalarsOf StartedRows SyncAll TilesPerBand
 UnaryRepeatParams WholeRepeats"""
 """Other operators may keep these names, as stored specs may have them."""
 
@@ -49,7 +49,9 @@ def _template_words() -> frozenset[str]:
     words: set[str] = set()
     for path in (templates_dir() / "operator").rglob("*.jinja"):
         if path.name.endswith((".hpp.jinja", ".h.jinja", ".cpp.jinja")):
-            code = re.sub(r'//.*|"[^"\n]*"|(?s:\{##.*?##\})|\bTrue\b', "", path.read_text(encoding="utf-8"))
+            code = re.sub(
+                r'//.*|"[^"\n]*"|(?s:\{##.*?##\})|\bTrue\b|::(Add|Cast)\b', "", path.read_text(encoding="utf-8")
+            )
             words.update(re.findall(r"\b[A-Z]\w*", code))
     return frozenset(words)
 

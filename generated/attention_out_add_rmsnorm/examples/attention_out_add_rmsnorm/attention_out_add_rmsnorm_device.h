@@ -50,8 +50,7 @@ struct AttentionOutAddRmsnormConfig
     using BType = Catlass::Gemm::GemmType<ElementB, LayoutB>;
     using CType = Catlass::Gemm::GemmType<ElementC, LayoutD>;
     using BlockMmad = Catlass::Gemm::Block::BlockMmad<MmadPolicy, L1TileShape, L0TileShape, AType, BType, CType>;
-    // Bands of whole rows, for the maths that needs them.
-    using Scheduler = Catlass::Gemm::Block::GemmIdentityBlockSwizzle<2, 0>;
+    using Scheduler = Catlass::Gemm::Block::GemmIdentityBlockSwizzle<7, 1>;
 
     // Copies through UB, with a peer's symmetric buffer as the source (Get) or the destination (Put).
     using Direction = Catccos::detail::CopyDirect;

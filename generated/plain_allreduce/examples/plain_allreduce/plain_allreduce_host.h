@@ -199,7 +199,7 @@ class PlainAllReduceOperator : public CatccosOperator
         const uint64_t sides = std::min<uint64_t>(rows, m0) + std::max<uint64_t>(std::min<uint64_t>(n, n0), 160);
         // Times are in the bytes that a link moves meanwhile: for a barrier, a tile, and the whole exchange.
         const uint64_t step = 196608;
-        const uint64_t tile = sides * k * 2 / 8;
+        const uint64_t tile = sides * k * 2 / 7;
         const uint64_t exchange = m * n * 4 / ranks;
         const uint64_t lead = tile > exchange / waves ? tile - exchange / waves : 1;
         // If the cube cores are the slower side, rounds of this length hide their barriers.

@@ -178,11 +178,11 @@ class AttentionOutAddRmsnorm
     {
         uint32_t tiles = TileCount(params);
         uint32_t rounds = RoundCount(params, tiles);
-        Copies copies = PlaceCopies(params, tiles);
-        Copy(params, copies.ofA);
-        Copy(params, copies.ofB);
+        AlignedCopies copies = PlaceCopies(params, tiles);
+        CopyLines(params, copies.ofA);
+        CopyLines(params, copies.ofB);
         // The last step reads from no peer. Its barrier keeps the next launch off the stages while a peer reads them.
-        uint32_t steps = rounds + Lag(params);
+        uint32_t steps = rounds + ReadSteps(params);
         for (uint32_t step = 0; step < steps; ++step)
         {
             if (step < rounds)
@@ -199,11 +199,11 @@ class AttentionOutAddRmsnorm
             }
 
             // The first vector cores move data. They are half as many while the others have rows to finish.
-            bool finishes = step >= Lag(params);
+            bool finishes = step >= ReadSteps(params);
             uint32_t movers = step + 1 == steps ? 0 : (finishes ? 1 : 2) * params.commCores;
             if (AscendC::GetBlockIdx() < movers)
             {
-                Sum(params, RoundAt(params, tiles, step), movers);
+                SumRound(params, RoundAt(params, tiles, step), movers);
                 if (step > 0 && !SumsAll(params))
                 {
                     Deliver(params, RoundAt(params, tiles, step - 1), movers);
@@ -211,7 +211,7 @@ class AttentionOutAddRmsnorm
             }
             else if (finishes)
             {
-                FinishRows(params, RoundAt(params, tiles, step - Lag(params)), movers);
+                FinishRows(params, RoundAt(params, tiles, step - ReadSteps(params)), movers);
             }
         }
         // No TPipe is left to drain the pipes when the kernel returns.
@@ -263,7 +263,7 @@ class AttentionOutAddRmsnorm
     }
 
     // How many steps read a round from the peers.
-    CATLASS_DEVICE static uint32_t Lag(Params const &params) { return SumsAll(params) ? 1 : 2; }
+    CATLASS_DEVICE static uint32_t ReadSteps(Params const &params) { return SumsAll(params) ? 1 : 2; }
 
     CATLASS_DEVICE static uint32_t TileCount(Params const &params)
     {
@@ -273,7 +273,7 @@ class AttentionOutAddRmsnorm
     // Where a tile is in this rank's product, and in D.
     CATLASS_DEVICE static Tile Produced(Params const &params, uint32_t tileIdx)
     {
-        return TileAt(TilesOf(params, params.problemShape.m()), tileIdx);
+        return NthTile(params, params.problemShape.m(), tileIdx);
     }
 
     // D takes every task of a round, from the rank that summed it.
@@ -298,7 +298,7 @@ class AttentionOutAddRmsnorm
         return SumsAll(params) ? tasks : (tasks + params.rankSize - 1 - params.rankIdx) / params.rankSize;
     }
 
-    CATLASS_DEVICE static Arrival Summed(Params const &params, Round const &round, uint32_t nth)
+    CATLASS_DEVICE static Arrival SummedTask(Params const &params, Round const &round, uint32_t nth)
     {
         return Arriving(params, round, SumsAll(params) ? nth : nth * params.rankSize + params.rankIdx);
     }
@@ -308,22 +308,32 @@ class AttentionOutAddRmsnorm
         return AscendC::GetBlockNum() * Min(params.commInterval, LONGEST_INTERVAL);
     }
 
+    // The links are idle during the first round, so that of a large product leaves half of its slots unused.
+    CATLASS_DEVICE static uint32_t UnusedSlots(Params const &params)
+    {
+        uint32_t interval = Min(params.commInterval, LONGEST_INTERVAL);
+        uint64_t elements = uint64_t{params.problemShape.m()} * params.problemShape.n();
+        bool large = elements > uint64_t{2} * TilesPerRound(params) * TILE_M * TILE_N;
+        return large ? interval / 2 * AscendC::GetBlockNum() : 0;
+    }
+
     CATLASS_DEVICE static uint32_t RoundCount(Params const &params, uint32_t tiles)
     {
-        return CeilDiv(tiles, TilesPerRound(params));
+        return tiles > 0 ? CeilDiv(UnusedSlots(params) + tiles, TilesPerRound(params)) : 0;
     }
 
     // The rounds after the last one are empty.
     CATLASS_DEVICE static Round RoundAt(Params const &params, uint32_t tiles, uint32_t roundIdx)
     {
-        uint32_t first = Min(roundIdx * TilesPerRound(params), tiles);
-        return Round{first, Min(first + TilesPerRound(params), tiles)};
+        uint32_t end = (roundIdx + 1) * TilesPerRound(params) - UnusedSlots(params);
+        return Round{Min(end - Min(end, TilesPerRound(params)), tiles), Min(end, tiles)};
     }
 
     // Where a row of a tile's slot is, in elements from the start of the stages. It is the same on every rank.
     CATLASS_DEVICE static int64_t SlotOffset(Params const &params, uint32_t tileIdx, uint32_t row)
     {
-        return (int64_t{tileIdx % (SLOT_STAGES * TilesPerRound(params))} * TILE_M + row) * TILE_N;
+        int64_t slot = (UnusedSlots(params) + tileIdx) % (SLOT_STAGES * TilesPerRound(params));
+        return (slot * TILE_M + row) * TILE_N;
     }
 
     CATLASS_DEVICE static int64_t SlotElements(Params const &params)
@@ -332,7 +342,7 @@ class AttentionOutAddRmsnorm
     }
 
     // The sums have slots of their own, behind the stages.
-    CATLASS_DEVICE static GM_ADDR Sums(Params const &params)
+    CATLASS_DEVICE static GM_ADDR SumSlots(Params const &params)
     {
         return params.ptrSymmetric + SlotElements(params) * sizeof(ElementD);
     }
@@ -376,7 +386,7 @@ class AttentionOutAddRmsnorm
     }
 
     // Where a block is delivered to: its place in the workspace, which is laid out like D.
-    CATLASS_DEVICE static AscendC::GlobalTensor<ElementD> Destination(Params const &params, Tile const &block)
+    CATLASS_DEVICE static AscendC::GlobalTensor<ElementD> DeliveredTo(Params const &params, Tile const &block)
     {
         return Global<ElementD>(params.ptrWorkspace, params.layoutD.GetOffset(MatrixCoord{block.row, block.column}));
     }
@@ -429,7 +439,7 @@ class AttentionOutAddRmsnorm
             AscendC::SetFlag<AscendC::HardEvent::MTE2_V>(EVENT_ID0);
             AscendC::WaitFlag<AscendC::HardEvent::MTE2_V>(EVENT_ID0);
             // In UB each row is padded to whole blocks of 32 bytes.
-            Add(params.rankSize, rows * RoundUp<32>(bytes) / sizeof(ElementD));
+            AddCopies(params.rankSize, rows * RoundUp<32>(bytes) / sizeof(ElementD));
             // The sum is complete.
             AscendC::SetFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
             AscendC::SetFlag<AscendC::HardEvent::V_MTE3>(EVENT_ID0);
@@ -442,7 +452,7 @@ class AttentionOutAddRmsnorm
 
        private:
         // Vector instructions overlap, so a barrier stands before each one that touches what an earlier one does.
-        CATLASS_DEVICE void Add(uint32_t ranks, uint32_t count)
+        CATLASS_DEVICE void AddCopies(uint32_t ranks, uint32_t count)
         {
             AscendC::Cast(total, copies, AscendC::RoundMode::CAST_NONE, count);
             for (uint32_t rank = 1; rank < ranks; ++rank)
@@ -465,14 +475,14 @@ class AttentionOutAddRmsnorm
     };
 
     // Sums this rank's part of the round. The cores take turns at pieces of its tasks, so that a few tasks occupy many.
-    CATLASS_DEVICE void Sum(Params const &params, Round const &round, uint32_t movers)
+    CATLASS_DEVICE void SumRound(Params const &params, Round const &round, uint32_t movers)
     {
         BlockSum sum(resource);
         uint32_t tasks = SumCount(params, round);
         uint32_t pieces = tasks * CeilDiv<BlockSum::ROWS>(BlockRows(params));
         for (uint32_t nth = AscendC::GetBlockIdx(); nth < pieces; nth += movers)
         {
-            Arrival task = Summed(params, round, nth % tasks);
+            Arrival task = SummedTask(params, round, nth % tasks);
             Arrival piece = RowsOf(task, nth / tasks * BlockSum::ROWS, BlockSum::ROWS);
             if (piece.block.rows == 0)
             {
@@ -480,11 +490,11 @@ class AttentionOutAddRmsnorm
             }
             if (SumsAll(params))
             {
-                sum(params, piece, Destination(params, piece.block), params.problemShape.n());
+                sum(params, piece, DeliveredTo(params, piece.block), params.problemShape.n());
             }
             else
             {
-                sum(params, piece, Global<ElementD>(Sums(params), SlotOffset(params, piece.tileIdx, piece.first)),
+                sum(params, piece, Global<ElementD>(SumSlots(params), SlotOffset(params, piece.tileIdx, piece.first)),
                     TILE_N);
             }
         }
@@ -497,24 +507,24 @@ class AttentionOutAddRmsnorm
         block.InitBlockLoop();
         for (uint32_t task = AscendC::GetBlockIdx(); task < ArrivalCount(params, round); task += movers)
         {
-            Fetch(block, params, Arriving(params, round, task));
+            FetchRows(block, params, Arriving(params, round, task));
         }
         block.FinalizeBlockLoop();
     }
 
-    CATLASS_DEVICE static void Fetch(BlockComm &blockComm, Params const &params, Arrival const &arrival)
+    CATLASS_DEVICE static void FetchRows(BlockComm &blockComm, Params const &params, Arrival const &arrival)
     {
         MatrixCoord shape{arrival.block.rows, arrival.block.columns};
         RowMajor layoutSlot{shape.row(), shape.column(), TILE_N};
-        auto gmSlot = Global<ElementD>(Sums(params), SlotOffset(params, arrival.tileIdx, arrival.first));
-        auto gmBlock = Destination(params, arrival.block);
+        auto gmSlot = Global<ElementD>(SumSlots(params), SlotOffset(params, arrival.tileIdx, arrival.first));
+        auto gmBlock = DeliveredTo(params, arrival.block);
         blockComm(gmSlot, layoutSlot, gmBlock, params.layoutD.GetTileLayout(shape), shape, arrival.source);
     }
 
     static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 20;
 
     // A matrix as it lies in memory, and where its copy goes. With no lines, there is none.
-    struct Lines
+    struct CopiedLines
     {
         GM_ADDR from;
         GM_ADDR to;
@@ -526,15 +536,16 @@ class AttentionOutAddRmsnorm
     // copy such a matrix behind the slots during the first rounds, and later rounds read the copy. This points `ptr`
     // and `layout` at it, if enough tiles read each line to repay it. `used` is where the buffer's spare room starts.
     template <class Element, class Layout>
-    CATLASS_DEVICE static Lines PlaceCopy(GM_ADDR &ptr, Layout &layout, uint32_t readers, GM_ADDR base, int64_t &used)
+    CATLASS_DEVICE static CopiedLines PlaceCopy(GM_ADDR &ptr, Layout &layout, uint32_t readers, GM_ADDR base,
+                                                int64_t &used)
     {
         constexpr bool ROW_MAJOR = std::is_same_v<Layout, RowMajor>;
         uint32_t length = layout.shape(ROW_MAJOR ? 1 : 0);
-        Lines lines{ptr, base + used, layout.shape(ROW_MAJOR ? 0 : 1), length * uint32_t{sizeof(Element)}};
+        CopiedLines lines{ptr, base + used, layout.shape(ROW_MAJOR ? 0 : 1), length * uint32_t{sizeof(Element)}};
         int64_t end = used + int64_t{lines.count} * RoundUp<512>(lines.bytes);
         if (readers < 3 || lines.bytes < 512 || lines.bytes % 256 == 0 || end > SYMMETRIC_BYTES)
         {
-            return Lines{};
+            return CopiedLines{};
         }
         ptr = lines.to;
         layout = Layout{layout.shape(0), layout.shape(1), RoundUp<512 / sizeof(Element)>(length)};
@@ -542,17 +553,17 @@ class AttentionOutAddRmsnorm
         return lines;
     }
 
-    struct Copies
+    struct AlignedCopies
     {
         // The parameters with which the cube cores read them.
         Params params;
-        Lines ofA{};
-        Lines ofB{};
+        CopiedLines ofA{};
+        CopiedLines ofB{};
     };
 
-    CATLASS_DEVICE static Copies PlaceCopies(Params const &params, uint32_t tiles)
+    CATLASS_DEVICE static AlignedCopies PlaceCopies(Params const &params, uint32_t tiles)
     {
-        Copies copies{params};
+        AlignedCopies copies{params};
         if (RoundCount(params, tiles) >= 4)
         {
             Params &aligned = copies.params;
@@ -566,7 +577,7 @@ class AttentionOutAddRmsnorm
     }
 
     // All vector cores take turns at pieces of the lines. These go through the two buffers that are CommBlock's.
-    CATLASS_DEVICE void Copy(Params const &params, Lines const &lines)
+    CATLASS_DEVICE void CopyLines(Params const &params, CopiedLines const &lines)
     {
         if (lines.count == 0)
         {
@@ -605,21 +616,33 @@ class AttentionOutAddRmsnorm
         AscendC::WaitFlag<AscendC::HardEvent::MTE3_MTE2>(EVENT_ID1);
     }
 
-    // Tiles are numbered band by band, and a band is BAND_TILES tiles high and as wide as the product.
-    static constexpr uint32_t BAND_TILES = 2;
-    static_assert(std::is_same_v<BlockMmadScheduler, Catlass::Gemm::Block::GemmIdentityBlockSwizzle<BAND_TILES, 0>>,
-                  "The maths on whole rows counts on this order of the tiles.");
+    // Tiles are numbered band by band, and a band is as wide as the product. Low bands leave the fewest rows for after
+    // the last round. But each band reads all of B, so they are two tiles high if B does not stay in the L2 cache.
+    CATLASS_DEVICE static uint32_t BandRows(Params const &params)
+    {
+        int64_t bytesOfB = int64_t{params.problemShape.k()} * params.problemShape.n() * sizeof(ElementB);
+        return (bytesOfB <= int64_t{96} << 20 ? 1 : 2) * TILE_M;
+    }
 
     CATLASS_DEVICE static uint32_t TilesPerBand(Params const &params)
     {
-        return BAND_TILES * CeilDiv<TILE_N>(params.problemShape.n());
+        return TilesOf(params, BandRows(params)).GetCoreLoops();
+    }
+
+    // The nth of the tiles that cover `rows` rows.
+    CATLASS_DEVICE static Tile NthTile(Params const &params, uint32_t rows, uint32_t nth)
+    {
+        uint32_t first = nth / TilesPerBand(params) * BandRows(params);
+        Tile tile = TileAt(TilesOf(params, Min(BandRows(params), rows - first)), nth % TilesPerBand(params));
+        tile.row += first;
+        return tile;
     }
 
     // How many of a group's rows its first `tiles` tiles complete.
     CATLASS_DEVICE static uint32_t CompleteRows(Params const &params, Tile const &group, uint32_t tiles)
     {
         bool all = tiles >= TilesOf(params, group.rows).GetCoreLoops();
-        return all ? group.rows : tiles / TilesPerBand(params) * BAND_TILES * TILE_M;
+        return all ? group.rows : tiles / TilesPerBand(params) * BandRows(params);
     }
 
     // `group` is rows of D that are tiled together, and `tiles` is the round, numbered among the group's tiles.

@@ -166,9 +166,9 @@ class W8a8SequenceParallelProjection
     {
         uint32_t tiles = TileCount(params);
         uint32_t rounds = RoundCount(params, tiles);
-        Copies copies = PlaceCopies(params, tiles);
-        Copy(params, copies.ofA);
-        Copy(params, copies.ofB);
+        AlignedCopies copies = PlaceCopies(params, tiles);
+        CopyLines(params, copies.ofA);
+        CopyLines(params, copies.ofB);
         // The last step reads from no peer. Its barrier keeps the next launch off the stages while a peer reads them.
         uint32_t steps = rounds + 1;
         for (uint32_t step = 0; step < steps; ++step)
@@ -191,7 +191,7 @@ class W8a8SequenceParallelProjection
             uint32_t movers = 2 * params.commCores;
             if (AscendC::GetBlockIdx() < movers)
             {
-                Sum(params, RoundAt(params, tiles, step), movers);
+                SumRound(params, RoundAt(params, tiles, step), movers);
                 if (step > 0)
                 {
                     Deliver(params, RoundAt(params, tiles, step - 1), movers);
@@ -239,22 +239,22 @@ class W8a8SequenceParallelProjection
     // A strip is rows that are tiled together: one share, or as many as fit in a tile, which then read B only once.
     CATLASS_DEVICE static uint32_t StripShares(Params const &params) { return Max(1U, TILE_M / ShareRows(params)); }
 
-    CATLASS_DEVICE static uint32_t Strips(Params const &params)
+    CATLASS_DEVICE static uint32_t StripCount(Params const &params)
     {
         return CeilDiv(params.rankSize, StripShares(params));
     }
 
-    // Tile t is in strip t % Strips, so that a round has as much for each rank.
+    // Tile t is in strip t % StripCount, so that a round has as much for each rank.
     CATLASS_DEVICE static uint32_t TileCount(Params const &params)
     {
-        return Strips(params) * TilesOf(params, ShareRows(params)).GetCoreLoops();
+        return StripCount(params) * TilesOf(params, ShareRows(params)).GetCoreLoops();
     }
 
     // The round's tiles that are in one strip, numbered among that strip's.
     CATLASS_DEVICE static Round InStrip(Params const &params, Round const &round, uint32_t strip)
     {
-        uint32_t others = Strips(params) - 1 - strip;
-        return Round{(round.first + others) / Strips(params), (round.end + others) / Strips(params)};
+        uint32_t others = StripCount(params) - 1 - strip;
+        return Round{(round.first + others) / StripCount(params), (round.end + others) / StripCount(params)};
     }
 
     CATLASS_DEVICE static Round OwnTiles(Params const &params, Round const &round)
@@ -265,8 +265,8 @@ class W8a8SequenceParallelProjection
     // Where a tile is in this rank's product.
     CATLASS_DEVICE static Tile Produced(Params const &params, uint32_t tileIdx)
     {
-        Tile tile = TileAt(TilesOf(params, ShareRows(params)), tileIdx / Strips(params));
-        uint32_t firstShare = tileIdx % Strips(params) * StripShares(params);
+        Tile tile = NthTile(params, ShareRows(params), tileIdx / StripCount(params));
+        uint32_t firstShare = tileIdx % StripCount(params) * StripShares(params);
         tile.row += firstShare * ShareRows(params);
         tile.rows *= Min(StripShares(params), params.rankSize - firstShare);
         return tile;
@@ -283,9 +283,9 @@ class W8a8SequenceParallelProjection
     {
         Round own = OwnTiles(params, round);
         uint32_t nth = own.first + task % (own.end - own.first);
-        uint32_t tileIdx = nth * Strips(params) + params.rankIdx / StripShares(params);
+        uint32_t tileIdx = nth * StripCount(params) + params.rankIdx / StripShares(params);
         uint32_t first = params.rankIdx % StripShares(params) * ShareRows(params);
-        Arrival whole{tileIdx, first, source, TileAt(TilesOf(params, ShareRows(params)), nth)};
+        Arrival whole{tileIdx, first, source, NthTile(params, ShareRows(params), nth)};
         return RowsOf(whole, task / (own.end - own.first) * BlockRows(params), BlockRows(params));
     }
 
@@ -305,22 +305,32 @@ class W8a8SequenceParallelProjection
         return AscendC::GetBlockNum() * Min(params.commInterval, LONGEST_INTERVAL);
     }
 
+    // The links are idle during the first round, so that of a large product leaves half of its slots unused.
+    CATLASS_DEVICE static uint32_t UnusedSlots(Params const &params)
+    {
+        uint32_t interval = Min(params.commInterval, LONGEST_INTERVAL);
+        uint64_t elements = uint64_t{params.problemShape.m()} * params.problemShape.n();
+        bool large = elements > uint64_t{2} * TilesPerRound(params) * TILE_M * TILE_N;
+        return large ? interval / 2 * AscendC::GetBlockNum() : 0;
+    }
+
     CATLASS_DEVICE static uint32_t RoundCount(Params const &params, uint32_t tiles)
     {
-        return CeilDiv(tiles, TilesPerRound(params));
+        return tiles > 0 ? CeilDiv(UnusedSlots(params) + tiles, TilesPerRound(params)) : 0;
     }
 
     // The rounds after the last one are empty.
     CATLASS_DEVICE static Round RoundAt(Params const &params, uint32_t tiles, uint32_t roundIdx)
     {
-        uint32_t first = Min(roundIdx * TilesPerRound(params), tiles);
-        return Round{first, Min(first + TilesPerRound(params), tiles)};
+        uint32_t end = (roundIdx + 1) * TilesPerRound(params) - UnusedSlots(params);
+        return Round{Min(end - Min(end, TilesPerRound(params)), tiles), Min(end, tiles)};
     }
 
     // Where a row of a tile's slot is, in elements from the start of the stages. It is the same on every rank.
     CATLASS_DEVICE static int64_t SlotOffset(Params const &params, uint32_t tileIdx, uint32_t row)
     {
-        return (int64_t{tileIdx % (SLOT_STAGES * TilesPerRound(params))} * TILE_M + row) * TILE_N;
+        int64_t slot = (UnusedSlots(params) + tileIdx) % (SLOT_STAGES * TilesPerRound(params));
+        return (slot * TILE_M + row) * TILE_N;
     }
 
     CATLASS_DEVICE static int64_t SlotElements(Params const &params)
@@ -329,7 +339,7 @@ class W8a8SequenceParallelProjection
     }
 
     // The sums have slots of their own, behind the stages.
-    CATLASS_DEVICE static GM_ADDR Sums(Params const &params)
+    CATLASS_DEVICE static GM_ADDR SumSlots(Params const &params)
     {
         return params.ptrSymmetric + SlotElements(params) * sizeof(ElementD);
     }
@@ -337,7 +347,7 @@ class W8a8SequenceParallelProjection
     // The int32 products have slots of their own, behind the sums. No other rank reads them.
     CATLASS_DEVICE static GM_ADDR Products(Params const &params)
     {
-        return Sums(params) + SlotElements(params) * sizeof(ElementD);
+        return SumSlots(params) + SlotElements(params) * sizeof(ElementD);
     }
 
     CATLASS_DEVICE static GM_ADDR OnRank(GM_ADDR symmetric, uint32_t rank)
@@ -450,7 +460,7 @@ class W8a8SequenceParallelProjection
             AscendC::SetFlag<AscendC::HardEvent::MTE2_V>(EVENT_ID0);
             AscendC::WaitFlag<AscendC::HardEvent::MTE2_V>(EVENT_ID0);
             // In UB each row is padded to whole blocks of 32 bytes.
-            Add(params.rankSize, rows * RoundUp<32>(bytes) / sizeof(ElementD));
+            AddCopies(params.rankSize, rows * RoundUp<32>(bytes) / sizeof(ElementD));
             // The sum is complete.
             AscendC::SetFlag<AscendC::HardEvent::V_MTE2>(EVENT_ID0);
             AscendC::SetFlag<AscendC::HardEvent::V_MTE3>(EVENT_ID0);
@@ -463,7 +473,7 @@ class W8a8SequenceParallelProjection
 
        private:
         // Vector instructions overlap, so a barrier stands before each one that touches what an earlier one does.
-        CATLASS_DEVICE void Add(uint32_t ranks, uint32_t count)
+        CATLASS_DEVICE void AddCopies(uint32_t ranks, uint32_t count)
         {
             AscendC::Cast(total, copies, AscendC::RoundMode::CAST_NONE, count);
             for (uint32_t rank = 1; rank < ranks; ++rank)
@@ -486,7 +496,7 @@ class W8a8SequenceParallelProjection
     };
 
     // Sums this rank's part of the round. The cores take turns at pieces of its tasks, so that a few tasks occupy many.
-    CATLASS_DEVICE void Sum(Params const &params, Round const &round, uint32_t movers)
+    CATLASS_DEVICE void SumRound(Params const &params, Round const &round, uint32_t movers)
     {
         BlockSum sum(resource);
         uint32_t tasks = ArrivalCount(params, round);
@@ -499,7 +509,8 @@ class W8a8SequenceParallelProjection
             {
                 continue;
             }
-            sum(params, piece, Global<ElementD>(Sums(params), SlotOffset(params, piece.tileIdx, piece.first)), TILE_N);
+            sum(params, piece, Global<ElementD>(SumSlots(params), SlotOffset(params, piece.tileIdx, piece.first)),
+                TILE_N);
         }
     }
 
@@ -509,15 +520,15 @@ class W8a8SequenceParallelProjection
         BlockEpilogue block(resource);
         for (uint32_t task = AscendC::GetBlockIdx(); task < ArrivalCount(params, round); task += movers)
         {
-            Fetch(block, params, Arriving(params, round, task));
+            FetchRows(block, params, Arriving(params, round, task));
         }
     }
 
-    CATLASS_DEVICE static void Fetch(BlockEpilogue &epilogue, Params const &params, Arrival const &arrival)
+    CATLASS_DEVICE static void FetchRows(BlockEpilogue &epilogue, Params const &params, Arrival const &arrival)
     {
         int64_t offsetSlot = SlotOffset(params, arrival.tileIdx, arrival.first);
         auto operands = OperandsAt(params, arrival.block);
-        operands.source = Global<ElementD>(OnRank(Sums(params), arrival.source), offsetSlot);
+        operands.source = Global<ElementD>(OnRank(SumSlots(params), arrival.source), offsetSlot);
         operands.sourceStride = TILE_N;
         epilogue(operands, arrival.block.rows, arrival.block.columns);
     }
@@ -525,7 +536,7 @@ class W8a8SequenceParallelProjection
     static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 20;
 
     // A matrix as it lies in memory, and where its copy goes. With no lines, there is none.
-    struct Lines
+    struct CopiedLines
     {
         GM_ADDR from;
         GM_ADDR to;
@@ -537,15 +548,16 @@ class W8a8SequenceParallelProjection
     // copy such a matrix behind the slots during the first rounds, and later rounds read the copy. This points `ptr`
     // and `layout` at it, if enough tiles read each line to repay it. `used` is where the buffer's spare room starts.
     template <class Element, class Layout>
-    CATLASS_DEVICE static Lines PlaceCopy(GM_ADDR &ptr, Layout &layout, uint32_t readers, GM_ADDR base, int64_t &used)
+    CATLASS_DEVICE static CopiedLines PlaceCopy(GM_ADDR &ptr, Layout &layout, uint32_t readers, GM_ADDR base,
+                                                int64_t &used)
     {
         constexpr bool ROW_MAJOR = std::is_same_v<Layout, RowMajor>;
         uint32_t length = layout.shape(ROW_MAJOR ? 1 : 0);
-        Lines lines{ptr, base + used, layout.shape(ROW_MAJOR ? 0 : 1), length * uint32_t{sizeof(Element)}};
+        CopiedLines lines{ptr, base + used, layout.shape(ROW_MAJOR ? 0 : 1), length * uint32_t{sizeof(Element)}};
         int64_t end = used + int64_t{lines.count} * RoundUp<512>(lines.bytes);
         if (readers < 3 || lines.bytes < 512 || lines.bytes % 256 == 0 || end > SYMMETRIC_BYTES)
         {
-            return Lines{};
+            return CopiedLines{};
         }
         ptr = lines.to;
         layout = Layout{layout.shape(0), layout.shape(1), RoundUp<512 / sizeof(Element)>(length)};
@@ -553,17 +565,17 @@ class W8a8SequenceParallelProjection
         return lines;
     }
 
-    struct Copies
+    struct AlignedCopies
     {
         // The parameters with which the cube cores read them.
         Params params;
-        Lines ofA{};
-        Lines ofB{};
+        CopiedLines ofA{};
+        CopiedLines ofB{};
     };
 
-    CATLASS_DEVICE static Copies PlaceCopies(Params const &params, uint32_t tiles)
+    CATLASS_DEVICE static AlignedCopies PlaceCopies(Params const &params, uint32_t tiles)
     {
-        Copies copies{params};
+        AlignedCopies copies{params};
         if (RoundCount(params, tiles) >= 4)
         {
             Params &aligned = copies.params;
@@ -577,7 +589,7 @@ class W8a8SequenceParallelProjection
     }
 
     // All vector cores take turns at pieces of the lines. These go through the two buffers that are CommBlock's.
-    CATLASS_DEVICE void Copy(Params const &params, Lines const &lines)
+    CATLASS_DEVICE void CopyLines(Params const &params, CopiedLines const &lines)
     {
         if (lines.count == 0)
         {
@@ -614,6 +626,12 @@ class W8a8SequenceParallelProjection
         // Every flag that is set has to be waited for.
         AscendC::WaitFlag<AscendC::HardEvent::MTE3_MTE2>(EVENT_ID0);
         AscendC::WaitFlag<AscendC::HardEvent::MTE3_MTE2>(EVENT_ID1);
+    }
+
+    // The nth of the tiles that cover `rows` rows.
+    CATLASS_DEVICE static Tile NthTile(Params const &params, uint32_t rows, uint32_t nth)
+    {
+        return TileAt(TilesOf(params, rows), nth);
     }
 
     // The tiles that cover `rows` rows of a product, in the order that reuses the most of the cache.
