@@ -117,6 +117,9 @@ class _Maker:
             for layout in _extremes(op.transposes, lambda a, b: a + b):
                 yield Hazard("aligned copies of A and B", self._case(m, n, k, layout, interval=1))
 
+        if not (op.pattern.pipeline.computes_first or op.pattern.grouped):
+            yield Hazard("tiles that ranks share", self._case(self._rows(tile.m - 11), tile.n + 43, 23))
+
         # Stages have other places for another K, and an odd number of rounds ends in the stage that comes next.
         earlier = self._planner.near(self._rows(2 * tile.m + 9), 75, 2 * tile.k + 9, self._ranks)
         later = self._case(self._rows(tile.m + 21), tile.n + 11, 29, interval=1)

@@ -1,5 +1,7 @@
 """The simulator's counters show that the kernels which communicate first do no more work than their problem needs."""
 
+import re
+
 import pytest
 
 from scaffold.checkout import Checkout
@@ -19,11 +21,17 @@ TILING = f"exact-tile{TILE}-i1t8b16d4p1"
 
 @pytest.fixture
 def run(cli, sandbox, tmp_path):
-    """Verifies cases of a new operator, and returns each one's inputs and counters."""
+    """Verifies cases of a new operator, and returns each one's inputs and counters.
+
+    The kernel is told of 1 MiB of symmetric buffer and 64 KiB of L2, so that small problems reach those limits.
+    """
 
     def run(pattern, names):
         (tmp_path / "op.yaml").write_text(SPEC + pattern)
         assert cli("new", "--spec", tmp_path / "op.yaml", cwd=sandbox).returncode == 0
+        kernel = sandbox / "include/catccos/dgemm/kernel/op.hpp"
+        text = re.sub("SYMMETRIC_BYTES = .*", "SYMMETRIC_BYTES = 1 << 20;", kernel.read_text())
+        kernel.write_text(re.sub("L2_BYTES = .*", "L2_BYTES = 1 << 16;", text))
         (tested,) = find_operators(Checkout.find(sandbox), ["op"])
         op = tested.operator
         backend = choose_backend(Request(backend="sim", seed=0), op)
@@ -52,10 +60,12 @@ def test_a_dispatch_runs_the_rounds_that_its_routing_needs_and_tiles_each_expert
 
 def test_an_allgather_of_few_rows_reads_b_once_and_has_one_barrier_for_each_round(run):
     n, k = 20 * TILE, 3 * TILE
-    sizes = (1, TILE // RANKS, 5 * TILE)
-    *few, (_, many) = run("allgather_matmul", [f"r{RANKS}-fp16-nn-m{m}n{n}k{k}-{TILING}" for m in sizes])
-    for m, (_, found) in zip(sizes, few, strict=False):
+    few, more = (1, TILE // RANKS), (TILE + 5, 5 * TILE)
+    names = [f"r{RANKS}-fp16-nn-m{m}n{n}k{k}-{TILING}" for m in few + more]
+    # Two stages of this interval fit, and three fit only at an interval of 5.
+    names.append(f"r{RANKS}-fp16-nn-m{16 * TILE}n{TILE}k{k}-{TILING.replace('i1', 'i8')}")
+    counters = [found for _, found in run("allgather_matmul", names)]
+    for m, found in zip(few, counters, strict=False):
         rows_of_a = RANKS * m * (n // TILE)
         assert found["cube_read_bytes"] == RANKS * (n + rows_of_a) * k * 2
-        assert found["barriers"] == 2
-    assert many["barriers"] == 1 + 5
+    assert [found["barriers"] - 1 for found in counters] == [1, 1, 2, 5, 4]
