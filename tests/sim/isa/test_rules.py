@@ -76,6 +76,7 @@ FINDINGS = {
         (cube(MMAD.format("float", "half", "half", "1, 16, 16")), "GEMV"),
     ],
     "misaligned": [
+        (vector("Gather(z(float), x(float), y(uint32_t), 2, 8)"), "Gather"),
         (registers(REGISTERS + "LoadAlign(a, pointer(x, float) + 4)"), "LoadAlign"),
         (registers(REGISTERS + "StoreAlign(pointer(z, float) + 4, a, all)"), "StoreAlign"),
         (vector("Abs(z(float)[4], x(float), 8)"), "32"),
@@ -89,6 +90,7 @@ FINDINGS = {
         (cube(MMAD.format("float", "half", "half", "256, 144, 16")), "L0C"),
     ],
     "race": [
+        (vector("DataCopy(x(float), gy(float), 8); Gather(z(float), x(float), y(uint32_t), 28, 1)"), "Gather"),
         (cube(MX_LOAD + MX_MMAD, A950), "L0A_MX"),
         (
             registers(REGISTERS + "DataCopy(x(float), gy(float), 8); LoadAlign(b, pointer(x, float)); Abs(a, b, all)"),
@@ -107,6 +109,7 @@ FINDINGS = {
         (vector("DataCopy(x(float), gy(float), 8);" + ADD.format("1, 1, {}")), "DataCopy"),
     ],
     "uninitialised": [
+        (vector("Gather(z(float), fresh(float), y(uint32_t), 0, 8)"), "Gather"),
         (cube(NO_SCALES, A950), "L0A_MX"),
         (registers(REGISTERS + "Abs(a, b, all)" + STORE), "UB"),
         (registers(REGISTERS + "LoadAlign(b, pointer(fresh, float)); Abs(a, b, all)" + STORE), "UB"),

@@ -165,3 +165,17 @@ def test_series():
 
 def test_scalar_loads_and_stores():
     assert list(SCALARS(np.arange(4, dtype="f"), np.arange(4, dtype="f") * 10, z=np.zeros(4, "f"))) == [0, 32, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("snippet", "targets", "places"),
+    [
+        (vector("Gather(z(half), x(half), y(uint32_t), 6, 300)"), np.r_[:300], np.r_[:300]),
+        (vector("Gather(z(half), x(half), y(uint32_t), 6, 5, 2, 1)"), np.r_[:5, 16:21], np.r_[:5, 128:133]),
+    ],
+)
+def test_gather(snippet, targets, places):
+    table, indices = np.arange(1000, dtype=np.float16), integers(300, np.uint32, 900)
+    expected = np.zeros(320, np.float16)
+    expected[targets] = table[3 + indices[places]]
+    assert_array_equal(snippet(table, 2 * indices, z=np.zeros_like(expected)), expected)

@@ -78,6 +78,8 @@ void Elementwise(VectorOp op, const Iteration &iteration, const Strided &dst, co
                  const void *scalar);
 void Convert(const Iteration &iteration, const Strided &dst, const Strided &src, AscendC::RoundMode mode);
 void Broadcast(const Strided &dst, const Operand &src, int64_t repeats);
+void GatherElements(const Iteration &iteration, const Strided &dst, const Operand &src, const Operand &offsets,
+                    uint32_t base);
 void SetMaskRegister(Mask mask, bool asCount);
 void SetCounterMode(bool on);
 void SetDequantScale(float scale);
@@ -280,6 +282,21 @@ template <class T>
 void Brcb(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64_t repeats, const BrcbRepeatParams &p)
 {
     coc::sim::isa::Broadcast({dst, p.dstBlkStride, p.dstRepStride}, src, repeats);
+}
+
+/// The offsets and their base count bytes.
+template <class T>
+void Gather(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<uint32_t> &offsets, uint32_t base,
+            uint32_t count)
+{
+    coc::sim::isa::GatherElements(count, {dst}, src, offsets, base);
+}
+
+template <class T>
+void Gather(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<uint32_t> &offsets, uint32_t base,
+            coc::sim::isa::Mask mask, int64_t repeats, uint16_t repeatStride)
+{
+    coc::sim::isa::GatherElements({mask, repeats, true}, {dst, 1, repeatStride}, src, offsets, base);
 }
 
 enum class MaskMode : uint8_t
