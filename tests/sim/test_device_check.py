@@ -60,6 +60,10 @@ def test_what_the_reference_allows_is_not_reported():
     assert check(SAMPLES, "accepted.cpp") == []
 
 
+def test_a_vector_function_is_checked_and_its_registers_take_no_stack():
+    assert reported(check(SAMPLES, "registers.cpp", ASCEND950)) == expected("registers.cpp")
+
+
 def test_a_breach_inside_a_library_points_at_the_line_that_led_there(tmp_path):
     root = tmp_path / "a tree 树"
     (root / "3rdparty").mkdir(parents=True)

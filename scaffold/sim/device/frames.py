@@ -29,7 +29,7 @@ def local_variables(code: Code, instructions: Sequence[Instruction]) -> list[Var
     variables = []
     for text, _ in instructions:
         value, is_variable, type_text = text.strip().partition(" = alloca ")
-        if not is_variable or _REGISTER.match(type_text):
+        if not is_variable or _REGISTER.search(type_text):
             continue
         size, life = code.module.size_of(type_text), range(len(instructions))
         # The first use is the declaration, since every variable starts as zero.

@@ -35,9 +35,9 @@ class Snippet(NamedTuple):
     arch: object
     number: int
 
-    def __call__(self, x=(), y=(), *, z):
+    def __call__(self, x=(), y=(), *, z, dry=False):
         """Runs it on the arrays, and returns what became of z."""
-        result, errors = self._run(x, y, z)
+        result, errors = self._run(x, y, z, dry=dry)
         assert not errors, "\n".join(map(str, errors))
         return np.frombuffer(result, z.dtype, z.size).reshape(z.shape)
 
@@ -47,7 +47,7 @@ class Snippet(NamedTuple):
         assert errors
         return errors[0]
 
-    def _run(self, *arrays):
+    def _run(self, *arrays, dry=False):
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder, "arrays")
             data.write_bytes(b"".join(np.asarray(array).tobytes().ljust(ARRAY_BYTES, b"\0") for array in arrays))
@@ -56,7 +56,9 @@ class Snippet(NamedTuple):
             if isinstance(program, CompileError):
                 pytest.fail(str(program), pytrace=False)
             command = [program, str(self.number), data]
-            done = subprocess.run(command, env=Settings().environment(Path(folder)), capture_output=True, timeout=120)
+            done = subprocess.run(
+                command, env=Settings(dry=dry).environment(Path(folder)), capture_output=True, timeout=120
+            )
             errors = read_report(Path(folder)).errors
             assert bool(done.returncode) == bool(errors), done.stderr
             return data.read_bytes(), errors

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.sim.isa.small_floats import packed, values_of
-from tests.sim.isa.snippets import BF16, DTYPES, integers, registers
+from tests.sim.isa.snippets import A950, BF16, DTYPES, dma, integers, registers
 
 BYTES = (np.arange(1024) * 7 % 251).astype(np.uint8)
 WORDS, LONGS = BYTES.view(np.uint16), BYTES.view(np.uint32)
@@ -293,3 +293,18 @@ StoreAlign(pointer(z, float), a, mask)"""
 def test_lanes_that_a_mask_keeps_out_may_be_uninitialised_or_in_use(snippet):
     a, _ = pair("float")
     assert_array_equal(compute(snippet, a), np.pad(2 * a[:8], (0, 56)))
+
+
+DOUBLING = """
+DataCopy(x({0}), gx({0}), 64); Drain(); Reg::RegTensor<{0}> a; auto all = Reg::CreateMask<{0}>();
+Reg::LoadAlign(a, pointer(x, {0})); Reg::Add(a, a, a, all); Reg::StoreAlign(pointer(z, {0}), a, all);
+Drain(); DataCopy(gz(int32_t), z(int32_t), 64)"""
+
+
+@pytest.mark.parametrize(
+    ("ctype", "factor", "snippet"),
+    [(ctype, factor, dma(DOUBLING.format(ctype), A950)) for ctype, factor in (("int32_t", 2), ("float", 0))],
+)
+def test_a_dry_run_computes_only_on_tables_of_integers(ctype, factor, snippet):
+    a, _ = pair(ctype)
+    assert_array_equal(snippet(a, z=np.ones_like(a), dry=True), factor * a)

@@ -176,3 +176,4 @@ def test_product(left, right, scaled, snippet):
     rng = np.random.default_rng(0)
     (x, a), (y, b) = operand(rng, left, M, scaled), operand(rng, right, N, scaled)
     assert_array_equal(snippet(x, y, z=np.zeros((M, N), np.float32)), a @ b.T)
+    assert not snippet(x, y, z=np.zeros((M, N), np.float32), dry=True).any()
