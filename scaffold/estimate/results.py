@@ -12,7 +12,7 @@ from scaffold.sim.timing.costs import Chip
 from scaffold.sim.timing.replay import Timing
 
 _LATENCY_BOUND = 3
-"""An estimate of more than this many times every lower bound is mostly launch, barriers and waiting."""
+"""An estimate of more than this many times every lower bound is mostly waiting: for the launch, barriers or loads."""
 
 
 @dataclass(frozen=True)
