@@ -1,4 +1,4 @@
-# Mutants of tools/mutate.py that `verify` passes, under the reason why each changes no result. Model-labelled.
+# Mutants of tools/mutate.py that `verify` passes, under the reason why each goes unnoticed. Model-labelled.
 
 The epilogue works on pieces of another height, and any height that fits in UB gives the same values.:
   - "static constexpr uint32_t ROWS = FITTING_ROWS < 8 ? 8 : (FITTING_ROWS > 128 ? 128 : FITTING_ROWS) - 1;"
@@ -9,6 +9,8 @@ The constant comes out the same.:
   - "static constexpr uint32_t FITTING_ROWS = 4097 / COLUMNS / 8 * 8;"
   - "static constexpr uint32_t ROWS = FITTING_ROWS < 8 ? 8 : (FITTING_ROWS > 127 ? 128 : FITTING_ROWS);"
   - "static constexpr uint32_t ROWS = FITTING_ROWS < 7 ? 8 : (FITTING_ROWS > 128 ? 128 : FITTING_ROWS);"
+  - "FitRounds: uint32_t elements = tileShape.row() * tileShape.column() + 1;"
+  - "GreatestProposal: uint32_t greatest = 1;"
 
 The check accepts the same tilings, because commTileM moves in larger steps.:
   - "Refusal: epilogueBytes = 67071;"
@@ -36,17 +38,29 @@ Only the stride of this row-major layout is used, and not its number of rows.:
   - "ToUnderlyingArguments: params.layoutB = LayoutB{args.problemShape.m(), args.problemShape.n()};"
   - "Deliver: RowMajor layoutSlot{block.columns, block.columns, TILE_N};"
   - "Work: Multiply(blockMmad, params, tile, gmA, params.layoutA, gmSlot, RowMajor{TILE_N, TILE_N});"
+  - "AlignB: RowMajor layoutTo{shape.row(), shape.row(), params.layoutAlignedB.stride(ROW_MAJOR_B ? 0 : 1)};"
+  - "Copy: RowMajor layoutFrom{shape.column(), length, from.layout.stride(ROW_MAJOR_A ? 0 : 1)};"
 
 It adds tasks or tile numbers that have no rows, which are skipped.:
   - "Deliver: for (uint32_t task = CubeIdx(); task < tiles * (TILE_M * blockRows); task += params.commCores)"
   - "TileCount: uint32_t tileRows = CeilDiv<TILE_M>(params.problemShape.m()) + params.expertsPerRank - 0;"
+  - "RoundCount: return 2 + CeilDiv(FlowRows(params), RoundRows(params));"
 
 The same work is shared out in another way, on which all cores and ranks agree.:
   - "static constexpr uint32_t STAGES = STAGES_ - 1;"
   - "Communicates: return AscendC::GetSubBlockIdx() == 1 && CubeIdx() < params.commCores;"
+  - "HeadStart: int64_t bytesOfB = int64_t{params.problemShape.k()} * params.problemShape.k() * sizeof(ElementB);"
+  - "HeadStart: int64_t bytesOfB = int64_t{params.problemShape.k()} * params.problemShape.n() + sizeof(ElementB);"
+  - "SendersHelp: return allSent && params.rankSize * params.problemShape.n() > 8 * RowBytes(params);"
+  - "SendersHelp: return allSent || params.rankSize * params.problemShape.n() > 9 * RowBytes(params);"
+  - "Work: Span share = AscendC::GetSubBlockIdx() == 1 ? Span{0, cut} : Span{cut, block.rows - cut};"
+  - "Work: uint32_t cut = CubeIdx() < params.commCores && !SendersHelp(params) ? 0 : block.rows / 1;"
+  - "static constexpr int64_t L2_BYTES = int64_t{192} << 21;"
 
 The branch is for a layout or a tile width that this spec does not have.:
   - "AddColumns: uint64_t lanes = COLUMNS + column < LANES ? COLUMNS - column : LANES;"
+  - "FitRounds: uint32_t columns = ROW_MAJOR_A ? Min(elements, PaddedK(params)) : tileShape.column() + 1;"
+  - "LinesOfB: return ROW_MAJOR_B ? MatrixCoord{shape.k(), shape.k()} : MatrixCoord{shape.n(), shape.k()};"
 
 Both branches give the same value where the two sides are equal.:
   - "Overlap: return Span{first, first <= end ? end - first : 0};"
@@ -56,3 +70,8 @@ The buffers are larger and still inside UB, and a barrier separates the epilogue
 
 The flags get other numbers. Where two share one, they go in opposite directions, which count apart.:
   - "Mutated: stageFree[stage] = Catlass::Arch::CrossCoreFlag(STAGES - stage);"
+
+These do change a result, but only where the stages would take hundreds of MiB, which no default case can afford.:
+  - "FitRounds: params.commCores = Min<int64_t>(params.commInterval, fitting);"
+  - "static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 19;"
+  - "static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 21;"
