@@ -92,7 +92,8 @@ def work_out(example: Example, description: Description, names: Names, harness: 
     own_layout = "".join("nt"[main.get(f"Layout{side}") == "ColumnMajor"] for side in "AB")
     keys: dict[str, Any] = {"name": basename(names.snake), "abbr": names.abbr, "pattern": description.pattern}
     keys |= {"arch": example.arch.name, "dtypes": [own_dtype], "transposes": [own_layout]}
-    if test.get("harness", True) and harness.launchers:
+    registered = set(description.keys.get("dtypes", ())) <= set(harness.dtypes) <= set(INPUT_DTYPES)
+    if test.get("harness", True) and harness.launchers and registered:
         keys["dtypes"] = sorted(harness.dtypes, key=lambda name: name != own_dtype)
         if tiles := evidence.tiles(example, "\n".join(code for code, _ in harness.launchers)):
             keys["tiles"] = tiles

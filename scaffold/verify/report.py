@@ -144,6 +144,8 @@ def _totals(report: VerifyReport) -> Iterator[str]:
         if names := [operator.name for operator in report.operators if operator.verdict is verdict]:
             yield f"{len(names)} {word}: {', '.join(names)}"
     yield from (f"Left out: {name}, because {reason}." for name, reason in report.left_out.items())
+    if report.gone:
+        yield f"The baseline has faults of {', '.join(report.gone)}, which did not run. --update-baseline drops them."
     if mended := sum(len(operator.mended) for operator in report.operators):
         yield f"{mended} in the baseline can go: run with --update-baseline."
 

@@ -125,6 +125,8 @@ class VerifyReport:
     """The flags that made this run prove less than a default one."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """The examples that `--all` did not try, each with the reason."""
+    gone: tuple[str, ...] = ()
+    """The examples that have faults in the baseline, and that `--all` no longer runs."""
 
     def venue_of(self, operator: OperatorResult) -> RunEnvironment:
         return operator.run_environment or self.run_environment

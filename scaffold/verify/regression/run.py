@@ -79,7 +79,8 @@ def verify_all(names: Sequence[str], request: Request, choice: baseline.Baseline
     judged = tuple(baseline.judged(result, accepted) for result in results)
     if request.fail_fast or not request.checks:  # Such a run does not look for every known fault.
         judged = tuple(replace(result, mended=()) for result in judged)
-    return VerifyReport(place, request.seed, judged, time.monotonic() - started, request.narrowed_by, left_out)
+    gone = () if names else tuple(sorted({key.example for key in accepted} - {result.name for result in results}))
+    return VerifyReport(place, request.seed, judged, time.monotonic() - started, request.narrowed_by, left_out, gone)
 
 
 def _has_spec(checkout: Checkout, name: str) -> bool:
