@@ -93,6 +93,10 @@ class OperatorUnderTest:
         return Target(self.checkout, self.operator.names, self.operator.arch)
 
     def harness(self, dtypes: Collection[DType], *, driver: bool = True) -> Target:
+        if not self.uses_harness:
+            cause = f"This needs the dynamic-tiling harness, and {self.name} runs only through its main.cpp."
+            hint = f"`coc-scaffold wire {self.name} --abbr A` adds an example to the harness, where that can be done."
+            raise BadInput(Problem(cause, hint, Location(self.operator.names.example_dir)))
         return harness_of(self.checkout, self.operator.names, self.operator.arch, dtypes, driver=driver)
 
 

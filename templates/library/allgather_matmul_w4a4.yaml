@@ -8,6 +8,7 @@ tensors:
 requires: [n % 64 == 0, k % 64 == 0]
 reference: int4_matmul.py
 test:
+  harness: false  # Its host class takes A from the symmetric heap, and only its main.cpp frees that.
   shapes: [{m: 800, n: 256, k: 64}]  # Three rounds of whole tiles.
 example:
   reads: [a, b, packed_scale, per_token]
