@@ -36,14 +36,11 @@ A copy of one row uses no gap between rows.:
 
 Only the stride of this row-major layout is used, and not its number of rows.:
   - "ToUnderlyingArguments: params.layoutB = LayoutB{args.problemShape.m(), args.problemShape.n()};"
-  - "Deliver: RowMajor layoutSlot{block.columns, block.columns, TILE_N};"
   - "Work: Multiply(blockMmad, params, tile, gmA, params.layoutA, gmSlot, RowMajor{TILE_N, TILE_N});"
   - "AlignB: RowMajor layoutTo{shape.row(), shape.row(), params.layoutAlignedB.stride(ROW_MAJOR_B ? 0 : 1)};"
   - "Copy: RowMajor layoutFrom{shape.column(), length, from.layout.stride(ROW_MAJOR_A ? 0 : 1)};"
 
-It adds tasks or tile numbers that have no rows, which are skipped.:
-  - "Deliver: for (uint32_t task = CubeIdx(); task < tiles * (TILE_M * blockRows); task += params.commCores)"
-  - "TileCount: uint32_t tileRows = CeilDiv<TILE_M>(params.problemShape.m()) + params.expertsPerRank - 0;"
+It adds rounds that have no rows.:
   - "RoundCount: return 2 + CeilDiv(FlowRows(params), RoundRows(params));"
 
 The same work is shared out in another way, on which all cores and ranks agree.:
