@@ -43,6 +43,9 @@ Only the stride of this row-major layout is used, and not its number of rows.:
 It adds rounds that have no rows.:
   - "RoundCount: return 2 + CeilDiv(FlowRows(params), RoundRows(params));"
 
+It adds tasks that have no rows, which are skipped.:
+  - "ShareTasks: return (own.end - own.first) * CeilDiv(Max(ShareRows(params), TILE_M), BlockRows(params));"
+
 The same work is shared out in another way, on which all cores and ranks agree.:
   - "static constexpr uint32_t STAGES = STAGES_ - 1;"
   - "Communicates: return AscendC::GetSubBlockIdx() == 1 && CubeIdx() < params.commCores;"

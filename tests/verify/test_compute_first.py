@@ -7,6 +7,7 @@ import numpy as np
 from scaffold.checkout import Checkout
 from scaffold.model import limits
 from scaffold.model.patterns.experts import Routing
+from scaffold.model.tilings import default_tiling
 from scaffold.model.tolerance import tolerance
 from scaffold.spec.load import parse_spec
 from scaffold.verify.backends import choose_backend
@@ -78,9 +79,11 @@ def test_ordered_gives_a_row_the_same_bits_in_any_place_batch_and_schedule(cli, 
                 assert bits.setdefault(row, values.tobytes()) == values.tobytes()
 
 
-def test_an_ordered_sum_is_held_to_a_tighter_bound():
-    atomic, ordered = (parse_spec(SMALL_TILE + more, "spec").operator for more in ("", "reduce: ordered"))
-    assert [tolerance(each, each.dtypes[0], 8) * 2**11 for each in (atomic, ordered)] == [16, 9]
+def test_an_ordered_sum_is_held_to_a_tighter_bound_and_to_one_tile():
+    ops = [parse_spec(f"name: op\nabbr: op\n{more}", "spec").operator for more in ("", "reduce: ordered")]
+    assert [tolerance(op, op.dtypes[0], 8) * 2**11 for op in ops] == [16, 9]
+    tiles = [{default_tiling(op, op.workload(m, 2560, 1024, 8)).tile for m in (1, 4096)} for op in ops]
+    assert [len(each) for each in tiles] == [2, 1]
 
 
 def test_a_decode_allreduce_takes_two_barriers_and_default_cases_take_both_paths(small_original):

@@ -29,7 +29,7 @@ KERNELS = {
 # Small tiles make many rounds cheap.
 COMMON = "name: op\nabbr: op\ntiles: [{m: 32, n: 32, k: 32}]\ntransposes: [nn]\ncomm: {tile_m: 8, block_m: 16}\n"
 SYNCHRONISATION = re.compile(
-    r"^( *)((?:\w+::)*(?:aclshmemx?_barrier\w*|(?:CrossCore)?(?:Set|Wait)Flag|PipeBarrier|SetAtomicNone)\b.*;"
+    r"^( *)((?:\w+::)*(?:aclshmemx?_(?:barrier\w*|quiet)|(?:CrossCore)?(?:Set|Wait)Flag|PipeBarrier|SetAtomicNone)\b.*;"
     r"|\w+\.(?:Init|Finalize)BlockLoop\(\);)$"
 )
 SWITCH = '#include <cstdlib>\n#define KEPT(id) (std::atoi(std::getenv("MUTANT")) != id)\n'

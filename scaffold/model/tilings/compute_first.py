@@ -11,12 +11,7 @@ _NARROWEST_TILE = 160
 
 
 def rule(op: Operator) -> list[Definition]:
-    return [
-        *_tiles(op),
-        *_interval(op),
-        *_copies(),
-        define("cost", "waves * sides", "What the busiest cube core loads."),
-    ]
+    return [*_tiles(op), *_interval(op), *_copies(), _cost(op)]
 
 
 def _tiles(op: Operator) -> list[Definition]:
@@ -71,3 +66,9 @@ def _copies() -> list[Definition]:
         define("dataSplit", "min(cores, 16)"),
         define("npuSplit", "1"),
     ]
+
+
+def _cost(op: Operator) -> Definition:
+    if op.ordered:
+        return define("cost", "0", "The first tile serves every M, so that a row is multiplied alike in any batch.")
+    return define("cost", "waves * sides", "What the busiest cube core loads.")

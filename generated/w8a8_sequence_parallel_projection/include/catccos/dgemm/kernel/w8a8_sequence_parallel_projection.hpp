@@ -542,6 +542,8 @@ class W8a8SequenceParallelProjection
         GM_ADDR to;
         uint32_t count;
         uint32_t bytes;
+        // Between the copy's lines, in bytes.
+        uint32_t stride;
     };
 
     // The cube cores take about twice as long over lines that start far from a 512-byte boundary. So the vector cores
@@ -552,15 +554,15 @@ class W8a8SequenceParallelProjection
                                                 int64_t &used)
     {
         constexpr bool ROW_MAJOR = std::is_same_v<Layout, RowMajor>;
-        uint32_t length = layout.shape(ROW_MAJOR ? 1 : 0);
-        CopiedLines lines{ptr, base + used, layout.shape(ROW_MAJOR ? 0 : 1), length * uint32_t{sizeof(Element)}};
-        int64_t end = used + int64_t{lines.count} * RoundUp<512>(lines.bytes);
-        if (readers < 3 || lines.bytes < 512 || lines.bytes % 256 == 0 || end > SYMMETRIC_BYTES)
+        uint32_t bytes = layout.shape(ROW_MAJOR ? 1 : 0) * sizeof(Element);
+        CopiedLines lines{ptr, base + used, layout.shape(ROW_MAJOR ? 0 : 1), bytes, RoundUp<512>(bytes)};
+        int64_t end = used + int64_t{lines.count} * lines.stride;
+        if (readers < 3 || bytes < 512 || bytes % 256 == 0 || end > SYMMETRIC_BYTES)
         {
             return CopiedLines{};
         }
         ptr = lines.to;
-        layout = Layout{layout.shape(0), layout.shape(1), RoundUp<512 / sizeof(Element)>(length)};
+        layout = Layout{layout.shape(0), layout.shape(1), lines.stride / uint32_t{sizeof(Element)}};
         used = end;
         return lines;
     }
@@ -596,8 +598,7 @@ class W8a8SequenceParallelProjection
             return;
         }
         uint32_t room = params.comm.TileShape().row() * TILE_N * sizeof(ElementD);
-        uint32_t stride = RoundUp<512>(lines.bytes);
-        uint32_t rows = Max(room / stride, 1U);
+        uint32_t rows = Max(room / lines.stride, 1U);
         uint32_t cores = AscendC::GetBlockNum() * AscendC::GetSubBlockNum();
         int32_t side = 0;
         // The buffers start out free.
@@ -611,7 +612,7 @@ class W8a8SequenceParallelProjection
                 uint32_t bytes = Min(room, lines.bytes - first);
                 auto buffer = resource.ubBuf.template GetBufferByByte<int8_t>(side * room);
                 auto gmFrom = Global<int8_t>(lines.from, int64_t{line} * lines.bytes + first);
-                auto gmTo = Global<int8_t>(lines.to, int64_t{line} * stride + first);
+                auto gmTo = Global<int8_t>(lines.to, int64_t{line} * lines.stride + first);
                 AscendC::DataCopyExtParams load(count, bytes, lines.bytes - bytes, 0, 0);
                 // The piece before the last has left this buffer.
                 AscendC::WaitFlag<AscendC::HardEvent::MTE3_MTE2>(side);
@@ -619,7 +620,9 @@ class W8a8SequenceParallelProjection
                 // This piece has arrived.
                 AscendC::SetFlag<AscendC::HardEvent::MTE2_MTE3>(side);
                 AscendC::WaitFlag<AscendC::HardEvent::MTE2_MTE3>(side);
-                AscendC::DataCopyPad(gmTo, buffer, AscendC::DataCopyExtParams(count, bytes, 0, stride - bytes, 0));
+                AscendC::DataCopyExtParams store(count, bytes, 0, lines.stride - bytes, 0);
+                AscendC::DataCopyPad(gmTo, buffer, store);
+                // Once it has left, a later piece may take its place.
                 AscendC::SetFlag<AscendC::HardEvent::MTE3_MTE2>(side);
             }
         }
