@@ -133,7 +133,7 @@ class _Emitter:
             self._scope.name(buffer, camel_case(buffer.name))
         self._next = {each: self._scope.name(object(), f"{self._buffer(each)}Next") for each in lowered.doubled}
         """The second buffer of each input that has two."""
-        self._counts, self._helper = (_ROW_COUNTS, "") if lowered.by_rows else (_COUNTS, "Pieces::")
+        self._counts = _ROW_COUNTS if lowered.by_rows else _COUNTS
         members = Scope(_LOCALS.split())
         self._tensors = {
             port: {SOURCE: "source", RESULT: "result"}.get(port.name) or members.name(port, camel_case(port.name))
@@ -254,21 +254,21 @@ class _Emitter:
     def _call(self, each: Instruction, target: str, sources: list[str], in_place: bool) -> str:
         count, name, arguments = self._counts.get(each.shape, ""), f"AscendC::{each.opcode}", [target, *sources]
         if each.opcode in ("Columns", "Rows"):
-            name, count = f"{self._helper}{each.mode}{each.opcode}", "rows"
+            name, count = f"Pieces::{each.mode}{each.opcode}", "rows"
             arguments = [target, sources[1]] if in_place else arguments
         elif each.opcode in ("SpreadColumns", "SpreadRows"):
-            name, count = f"{self._helper}{each.opcode}", "rows"
+            name, count = f"Pieces::{each.opcode}", "rows"
         elif each.opcode == "Accumulate":
-            name, arguments, count = f"{self._helper}{each.mode}ToLanes", [target, sources[1], "rows"], "columns"
+            name, arguments, count = f"Pieces::{each.mode}ToLanes", [target, sources[1], "rows"], "columns"
         elif each.opcode == "Total":
-            name, count = f"{self._helper}{_REDUCTIONS[each.mode]}OfLanes", "rows"
+            name, count = f"Pieces::{_REDUCTIONS[each.mode]}OfLanes", "rows"
         elif each.opcode == "Brcb":
             count = "(rows + 7) / 8, AscendC::BrcbRepeatParams(1, 8)"
         elif each.opcode == "Cast":
             arguments.append(f"AscendC::RoundMode::CAST_{each.mode}")
         elif each.opcode in ("Compare", "CompareScalar"):
             arguments.append(f"AscendC::CMPMODE::{each.mode}")
-            count = f"{self._helper}WholeRepeats({count})"
+            count = f"Pieces::WholeRepeats({count})"
         elif each.opcode == "Select":
             arguments.append(
                 f"AscendC::SELMODE::VSEL_TENSOR_{'SCALAR' if isinstance(each.sources[2], Scalar) else 'TENSOR'}_MODE"
@@ -298,9 +298,9 @@ class _Emitter:
                 local = "result" if port.name == RESULT else self._scope.name(transfer, f"{self._tensors[port]}Piece")
                 lines, place = [cpp_layout.assignment(f"auto {local} = {place};", 12 if port.is_output else 8)], local
         call = (
-            f"{self._helper}Store({place}, {buffer}, {size});"
+            f"Pieces::Store({place}, {buffer}, {size});"
             if port.is_output
-            else f"{self._helper}Load({buffer}, {place}, {size});"
+            else f"Pieces::Load({buffer}, {place}, {size});"
         )
         return [*lines, cpp_layout.call(call, 12 if port.is_output and not self._pass.by_rows else self._indent)]
 

@@ -27,6 +27,8 @@ template <class ArchTag, class ElementD>
 class AttentionOutAddRmsnormEpilogue
 {
     using Resource = Catlass::Arch::Resource<ArchTag>;
+    // The functions on pieces are members here. With this name, a step reads as it does in a pass over tiles.
+    using Pieces = AttentionOutAddRmsnormEpilogue;
 
     // The most that a piece has. Brcb works on eight rows.
     static constexpr uint32_t ELEMENTS = 2432;
@@ -122,8 +124,9 @@ class AttentionOutAddRmsnormEpilogue
             inputEvent = 1 - inputEvent;
             // The inputs of the piece before the last have been unpacked.
             AscendC::WaitFlag<AscendC::HardEvent::V_MTE2>(inputEvent);
-            Load(loaded, loadedNext, operands.source[row * width + column], rows, columns, width);
-            Load(residualLoaded, residualLoadedNext, operands.residual[row * width + column], rows, columns, width);
+            Pieces::Load(loaded, loadedNext, operands.source[row * width + column], rows, columns, width);
+            Pieces::Load(residualLoaded, residualLoadedNext, operands.residual[row * width + column], rows, columns,
+                         width);
             // This piece's inputs have arrived.
             AscendC::SetFlag<AscendC::HardEvent::MTE2_V>(inputEvent);
             AscendC::WaitFlag<AscendC::HardEvent::MTE2_V>(inputEvent);
@@ -142,14 +145,14 @@ class AttentionOutAddRmsnormEpilogue
             // x = h * rsqrt(row_mean(h * h) + eps) * gamma[column]
             AscendC::PipeBarrier<PIPE_V>();
             AscendC::Mul(value, h, h, count);
-            AddToLanes(rowLanes, value, rows, columns);
+            Pieces::AddToLanes(rowLanes, value, rows, columns);
         }
 
         // Earlier instructions may still be using `rowLanes`.
         AscendC::PipeBarrier<PIPE_V>();
 
         // x = h * rsqrt(row_mean(h * h) + eps) * gamma[column]
-        SumOfLanes(rowScratch, rowLanes, rows);
+        Pieces::SumOfLanes(rowScratch, rowLanes, rows);
         AscendC::Duplicate(rowScratch2, static_cast<float>(static_cast<int32_t>(width)), rows);
         AscendC::PipeBarrier<PIPE_V>();
         AscendC::Div(rowScratch, rowScratch, rowScratch2, rows);
@@ -170,9 +173,10 @@ class AttentionOutAddRmsnormEpilogue
             inputEvent = 1 - inputEvent;
             // The inputs of the piece before the last have been unpacked.
             AscendC::WaitFlag<AscendC::HardEvent::V_MTE2>(inputEvent);
-            Load(loaded, loadedNext, operands.source[row * width + column], rows, columns, width);
-            Load(residualLoaded, residualLoadedNext, operands.residual[row * width + column], rows, columns, width);
-            Load(gammaLoaded, gammaLoadedNext, operands.gamma[column], 1, columns, columns);
+            Pieces::Load(loaded, loadedNext, operands.source[row * width + column], rows, columns, width);
+            Pieces::Load(residualLoaded, residualLoadedNext, operands.residual[row * width + column], rows, columns,
+                         width);
+            Pieces::Load(gammaLoaded, gammaLoadedNext, operands.gamma[column], 1, columns, columns);
             // This piece's inputs have arrived.
             AscendC::SetFlag<AscendC::HardEvent::MTE2_V>(inputEvent);
             AscendC::WaitFlag<AscendC::HardEvent::MTE2_V>(inputEvent);
@@ -191,9 +195,9 @@ class AttentionOutAddRmsnormEpilogue
 
             // x = h * rsqrt(row_mean(h * h) + eps) * gamma[column]
             AscendC::PipeBarrier<PIPE_V>();
-            MulRows(value, h, rowBlocks, rows);
+            Pieces::MulRows(value, h, rowBlocks, rows);
             AscendC::PipeBarrier<PIPE_V>();
-            MulColumns(value, gamma, rows);
+            Pieces::MulColumns(value, gamma, rows);
 
             // The last piece's result has left `rounded` and `hRounded`.
             AscendC::WaitFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
@@ -203,8 +207,8 @@ class AttentionOutAddRmsnormEpilogue
             // The result is complete.
             AscendC::SetFlag<AscendC::HardEvent::V_MTE3>(EVENT_ID0);
             AscendC::WaitFlag<AscendC::HardEvent::V_MTE3>(EVENT_ID0);
-            Store(operands.result[row * width + column], rounded, rows, columns, width);
-            Store(operands.h[row * width + column], hRounded, rows, columns, width);
+            Pieces::Store(operands.result[row * width + column], rounded, rows, columns, width);
+            Pieces::Store(operands.h[row * width + column], hRounded, rows, columns, width);
             // Once it has left, the next piece's may take its place.
             AscendC::SetFlag<AscendC::HardEvent::MTE3_V>(EVENT_ID0);
         }
