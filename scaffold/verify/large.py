@@ -7,8 +7,11 @@ import math
 from scaffold.model.sizes import Workload
 from scaffold.verify.cases import Case, Planner
 
-_ELEMENTS = 13 * 2**32 // 10
-"""Neither this, nor its half or its double, is near a power of two, where the simulator looks for a wrapped offset."""
+_ELEMENTS = 14 * 2**32 // 10
+"""Neither this, nor its half or its double, is near a power of two, where the simulator looks for a wrapped offset.
+
+Nor is (ranks - 1) / ranks of it, which is how far the last rank's copies get into A in an AllToAll.
+"""
 _SIDE = 2**16 + 512
 _THIN = 32
 

@@ -13,6 +13,7 @@ from scaffold.verify.backends import choose_backend
 from scaffold.verify.cases import Planner
 from scaffold.verify.execution import Execution
 from scaffold.verify.hazards import hazard_cases
+from scaffold.verify.large import large_cases
 from scaffold.verify.request import Request
 from scaffold.verify.results import Verdict
 from scaffold.verify.run import plan_cases
@@ -196,3 +197,11 @@ def test_the_tilings_that_the_example_chooses_are_run(pattern):
     prefill = plan.chosen(op.workload(4096, 8192, 4096, 2), op.dtypes[0])
     assert prefill in {case.tiling for case in cases}
     assert {op.tiles[0], prefill.tile} <= {tiling.tile for tiling in by_example}
+
+
+@pytest.mark.parametrize("ranks", range(2, 9))
+def test_the_rows_that_a_large_alltoall_sends_do_not_end_where_a_wrapped_offset_would(ranks):
+    cases, _ = large_cases(planner("alltoall_matmul"), ranks)
+    sent = max(case.workload.m * case.workload.k for case in cases) * (ranks - 1) / ranks
+    assert sent > 2**31
+    assert sent != pytest.approx(2**32, rel=1 / 32)
