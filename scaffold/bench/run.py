@@ -81,8 +81,9 @@ class Bench:
         return self._profile(profiler)
 
     def winners(self, outcome: Outcome) -> list[tuple[Workload, Tiling]]:
-        """Each shape's fastest tiling among those with one of the spec's tiles."""
-        tiles = {tile.m: tile for tile in self.tested.operator.tiles}
+        """Each shape's fastest tiling among those with one of the spec's tiles. Ordered sums keep to the first."""
+        operator = self.tested.operator
+        tiles = {tile.m: tile for tile in (operator.tiles[:1] if operator.ordered else operator.tiles)}
         return [
             (result.workload, Tiling(tiles[best.m0], best.comm))
             for result in outcome.timed

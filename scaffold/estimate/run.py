@@ -70,7 +70,9 @@ def with_best_tiling(timer: Timer, workload: Workload, dtype: DType, own: Estima
     """It searches the harness's space, and for a generated example tries that with each of the spec's tiles."""
     space, operator = timer.tilings(workload, dtype), timer.operator
     if operator and own:
-        crossed = dict.fromkeys(Tiling(tile, each.comm) for tile in operator.tiles for each in space)
+        # An ordered sum gives a row the same bits in any batch only if the tile stays the same.
+        tiles = operator.tiles[:1] if operator.ordered else operator.tiles
+        crossed = dict.fromkeys(Tiling(tile, each.comm) for tile in tiles for each in space)
         space = [each for each in crossed if not limits.broken(operator, workload, each, timer.chip.cores)]
     elif not space:
         cause = f"CheckCocTilingParams of {timer.example.name} refuses every tiling of the harness's search."
@@ -98,8 +100,10 @@ class Estimator:
         self._other = (
             Timer(checkout, options.against, chip, request.progress, request.timeout) if options.against else None
         )
-        self._workloads, self._notes = plan_workloads(timer, request.shapes, request.ranks, options.experts)
         self._given = self._read_tiling(options.tiling) if options.tiling is not None else None
+        self._workloads, self._notes = plan_workloads(
+            timer, request.shapes, request.ranks, options.experts, self.dtype, self._given
+        )
         self._folder = options.folder or checkout.root / "out" / "estimate" / timer.example.name
         if options.save and not timer.example.is_generated:
             cause = "Only a generated operator takes its tilings from its spec."
@@ -173,9 +177,9 @@ class Estimator:
     def _against(self, workload: Workload) -> Estimate | None:
         if (other := self._other) is None:
             return None
-        if objections := objections_to(other, workload):
-            raise Refused(Problem(f"For {other.example.name}, {'; '.join(objections)}.", "Choose another shape."))
         dtype = self._dtype_of(other)
+        if objections := objections_to(other, workload, dtype):
+            raise Refused(Problem(f"For {other.example.name}, {'; '.join(objections)}.", "Choose another shape."))
         return with_best_tiling(other, workload, dtype, with_own_tiling(other, workload, dtype))
 
     def _dtype_of(self, other: Timer) -> DType:

@@ -12,8 +12,8 @@ from scaffold.model import limits
 from scaffold.model.arch import MAX_RANKS
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import TRANSPOSE_NAMES
-from scaffold.model.sizes import Workload
-from scaffold.model.tilings import default_tiling
+from scaffold.model.sizes import Tiling, Workload
+from scaffold.model.tilings import tiling_for
 from scaffold.spec.shapes import ShapeRow, read_shapes
 
 HARNESS_EXPERTS = 8
@@ -31,22 +31,28 @@ def choose_dtype(name: str, dtypes: Sequence[DType], asked: str | None) -> DType
 
 
 def plan_workloads(
-    timer: Timer, shapes: Path | None, rank_counts: Sequence[int], experts: int | None
+    timer: Timer,
+    shapes: Path | None,
+    rank_counts: Sequence[int],
+    experts: int | None,
+    dtype: DType,
+    given: Tiling | None,
 ) -> tuple[list[Workload], list[str]]:
     """The workloads, and a note on each row that cannot run. Such a row does not hold up the others."""
     operator = timer.operator
     if experts and timer.pattern and not timer.pattern.grouped:
         raise BadInput(Problem(f"{timer.example.name} has no experts.", "Leave it out.", Location("--experts")))
     workloads, problems = [], []
+    hint = f"Change {'--tiling, ' * bool(given)}the shape or the number of ranks."
     for ranks in dict.fromkeys(rank_counts or [max(operator.test_ranks) if operator else MAX_RANKS]):
         for row in read_shapes(shapes) if shapes else _own_rows(timer):
             layout = (row.trans_a, row.trans_b)
             if operator and not any(layout) and layout not in operator.transposes:
                 layout = operator.transposes[0]  # Most files have no columns for the layout.
             workload = Workload(row.m, row.n, row.k, ranks, *layout, experts or _usual_experts(timer, ranks))
-            if objections := objections_to(timer, workload):
+            if objections := objections_to(timer, workload, dtype, given):
                 cause = f"Not estimated on {ranks} ranks: {'; '.join(objections)}."
-                problems.append(Problem(cause, "Change the shape, or the number of ranks.", row.where))
+                problems.append(Problem(cause, hint, row.where))
             else:
                 workloads.append(workload)
     if not workloads:
@@ -54,13 +60,13 @@ def plan_workloads(
     return list(dict.fromkeys(workloads)), [f"{problem.where}: {problem.cause}" for problem in problems]
 
 
-def objections_to(timer: Timer, workload: Workload) -> list[str]:
+def objections_to(timer: Timer, workload: Workload, dtype: DType, given: Tiling | None = None) -> list[str]:
     """Without a spec, only the pattern's conditions are known here. The example's own check is asked later."""
     operator, cores, layout = timer.operator, timer.chip.cores, (workload.trans_a, workload.trans_b)
     if operator and layout not in operator.transposes:
         return [f"{timer.example.name} has no {TRANSPOSE_NAMES[layout]} layout"]
     if operator and timer.example.is_generated:
-        broken = limits.broken(operator, workload, default_tiling(operator, workload, cores), cores)
+        broken = limits.broken(operator, workload, given or tiling_for(operator, workload, dtype, cores), cores)
         return [each.message for each in broken]
     for source in timer.example.sources:
         if (limit := EXPERT_LIMIT.search(source.code)) and workload.experts > int(limit[2]) * workload.ranks:

@@ -1,12 +1,17 @@
 """`estimate` as a user runs it. It shares its sandbox, and so its builds, with the tests of `bench`."""
 
 import json
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 import scaffold
+from scaffold.bench.run import Bench
+from scaffold.estimate.run import with_best_tiling, with_own_tiling
+from scaffold.estimate.workloads import objections_to
 from scaffold.sim.timing.costs import CHIPS
+from scaffold.spec.load import parse_spec
 
 
 @pytest.fixture
@@ -81,6 +86,36 @@ def test_saved_winners_serve_smaller_batches(estimate, cli, tree):
     assert "coc-scaffold sync" in later["notes"][0]
 
 
+def test_a_shape_is_judged_with_the_tiling_that_it_gets():
+    comm = "interval: 1, tile_m: 64, block_m: 64, data_split: 16, npu_split: 1"
+    tuned = f"{{m: 256, n: 256, k: 65536, ranks: 8, m0: 128, {comm}}}"
+    text = f"name: op\nabbr: op\npattern: allgather_matmul\ncomm: {{interval: 14}}\ntuned: [{tuned}]\n"
+    op = parse_spec(text, "spec").operator
+    timer = SimpleNamespace(operator=op, chip=CHIPS["atlas_a2"], example=SimpleNamespace(is_generated=True))
+    covered, other = (op.workload(m, 256, 65536, 8) for m in (256, 512))
+    assert "must fit in the symmetric buffer" in objections_to(timer, other, op.dtypes[0])[0]
+    assert not objections_to(timer, other, op.dtypes[0], op.tuned[0].tiling)
+    assert not objections_to(timer, covered, op.dtypes[0])
+
+
+@pytest.mark.parametrize(("reduce", "m0"), [("atomic", 256), ("ordered", 128)])
+def test_winners_keep_an_ordered_sum_to_its_tile(reduce, m0):
+    op = parse_spec(f"name: op\nabbr: op\nreduce: {reduce}\n", "spec").operator
+    workload, dtype = op.workload(128, 256, 256, 2), op.dtypes[0]
+    timer = SimpleNamespace(
+        operator=op,
+        chip=CHIPS["atlas_a2"],
+        example=SimpleNamespace(is_generated=True),
+        tilings=lambda *_: [op.tiling()],
+        time=lambda _w, _d, tiling, spans=False: SimpleNamespace(total_us=tiling.tile.n),
+    )
+    assert with_best_tiling(timer, workload, dtype, with_own_tiling(timer, workload, dtype)).tiling.tile.m == m0
+
+    measured = SimpleNamespace(workload=workload, timings=[SimpleNamespace(m0=m, comm=op.comm) for m in (256, 128)])
+    bench = SimpleNamespace(tested=SimpleNamespace(operator=op))
+    assert Bench.winners(bench, SimpleNamespace(timed=[measured]))[0][1].tile.m == m0
+
+
 def test_an_example_without_a_spec_gets_the_same_search_alone_and_beside_another(estimate):
     (alone,) = as_json(estimate("allgather_matmul", ["128,256,256"], "--ranks", 2, "--format", "json"))["rows"]
     assert alone["tiling_from"] == "search"
@@ -101,7 +136,7 @@ def test_an_example_without_a_spec_gets_the_same_search_alone_and_beside_another
         ("small", ["--chip", "ascend950"], "cannot run it"),
         ("small", ["--cores", 28], "No Atlas A2 has 28"),
         ("small", ["--tiling", "128,4"], "is not a tiling"),
-        ("small", ["--tiling", "128,1,3,64,16,1"], "refuses"),
+        ("small", ["--tiling", "128,1,3,64,16,1"], "commTileM must be even"),
         ("small", ["--experts", 8], "has no experts"),
         ("allgather_matmul", ["--save"], "Only a generated operator"),
     ],
