@@ -105,6 +105,8 @@ Target Locate(Core &core, const Extent &extent, bool writes)
     if (extent.memory == Memory::GM)
     {
         Allocation allocation = FindAllocation(extent.address);
+        // Some of upstream's kernels load a whole tile from the end of a vector. That is for `verify` to report.
+        if (settings.records && !writes) allocation.size = RoundUp(allocation.size, PAGE);
         if (!allocation.Holds(extent.address, span))
         {
             RefuseAccess(core, "out-of-bounds", "an access leaves its allocation", writes,
