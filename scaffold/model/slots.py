@@ -31,7 +31,9 @@ def aligns_operands(op: Operator) -> bool:
 def used_bytes(op: Operator) -> Index:
     """With experts, the token counts come first. Aligned copies come last, as in the layout that needs most."""
     element = op.staged_size * (1 + stages_sums(op)) + 4 * bool(op.dequant_to)
-    formula = "stages * slots * m0 * n0 * element" + " + ranks * ceil_div(experts + 1, 128) * 512" * op.pattern.grouped
+    formula = (
+        "stages * slots * m0 * n0 * element" + " + (1 + ranks * ceil_div(experts, 128)) * 512" * op.pattern.grouped
+    )
     slots = index(formula, stages=STAGES, slots=_SLOTS, element=element)
     if not aligns_operands(op):
         return slots
