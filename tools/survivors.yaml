@@ -70,8 +70,3 @@ The buffers are larger and still inside UB, and a barrier separates the epilogue
 
 The flags get other numbers. Where two share one, they go in opposite directions, which count apart.:
   - "Mutated: stageFree[stage] = Catlass::Arch::CrossCoreFlag(STAGES - stage);"
-
-These do change a result, but only where the stages would take hundreds of MiB, which no default case can afford.:
-  - "FitRounds: params.commCores = Min<int64_t>(params.commInterval, fitting);"
-  - "static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 19;"
-  - "static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 21;"

@@ -28,12 +28,12 @@ def most_product_rows(op: Operator) -> int:
 
 
 def required_bytes(op: Operator) -> Index:
-    """What must fit in the symmetric buffer: two stages, as in upstream's kernels, and three of the shortest."""
-    return _with_head(op, index("unit * max(2 * interval, stages)", unit=_unit(op), stages=SYMMETRIC_STAGES))
+    """What must fit in the symmetric buffer: two stages, as in upstream's kernels."""
+    return _with_head(op, index("unit * 2 * interval", unit=_unit(op)))
 
 
 def used_bytes(op: Operator) -> Index:
-    stages = index("unit * stages * fitted", unit=_unit(op), stages=SYMMETRIC_STAGES, fitted=_fitted(op))
+    stages = index("unit * stages * fitted", unit=_unit(op), stages=_stages(op), fitted=_fitted(op))
     if not aligns_b(op):
         return _with_head(op, stages)
     copies = [_with_copy_of_b(op, stages, transposed) for transposed in {layout[1] for layout in op.transposes}]
@@ -53,10 +53,18 @@ def _with_copy_of_b(op: Operator, stages: Index, transposed: bool) -> Index:
     return index(f"where({copies}, end, stages)", line=line, rows=op.product.shape[0], end=end, stages=stages)
 
 
+def _short_stages(op: Operator) -> Index:
+    """How many stages fit at a commInterval of 1."""
+    return index(f"({SYMMETRIC_BYTES} - head) / unit", head=_with_head(op, Index(0)), unit=_unit(op))
+
+
+def _stages(op: Operator) -> Index:
+    return index(f"where(short >= {SYMMETRIC_STAGES}, {SYMMETRIC_STAGES}, 2)", short=_short_stages(op))
+
+
 def _fitted(op: Operator) -> Index:
     """commInterval, lowered until the buffers have room for the rounds."""
-    room = Index("-", (Index(SYMMETRIC_BYTES), _with_head(op, Index(0))))
-    most = index("room / (stages * unit)", room=room, stages=SYMMETRIC_STAGES, unit=_unit(op))
+    most = index("short / stages", short=_short_stages(op), stages=_stages(op))
     if op.product_in_workspace:
         most = index("min(most, rows / (ranks * m0))", most=most, rows=most_product_rows(op) // PRODUCT_STAGES)
     return index("max(1, min(interval, most))", most=most)

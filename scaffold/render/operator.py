@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from scaffold.checkout import Checkout
@@ -12,6 +13,7 @@ from scaffold.model.wiring import Launcher, Wiring
 from scaffold.render.context import FILTERS, context
 from scaffold.render.engine import environment
 from scaffold.render.rendered import Rendered, RenderedFile
+from scaffold.spec.naming import private_words
 
 HARNESS_EXPERTS = 8
 """The harness's main.cpp passes this many, whatever the example does."""
@@ -21,6 +23,14 @@ def _harness_command(op: Operator, action: str) -> str:
     script = f'"${{PROJECT_ROOT}}/{op.names.example_dir}/scripts/gen_data.py"'
     case = '${DATA_TYPE} ${RANK_SIZE} ${M} ${N} ${K} ${TA} ${TB} "${DATA_PATH}"'
     return f"python3 {script} {action} {case}" + (f" --experts {HARNESS_EXPERTS}" if op.pattern.grouped else "")
+
+
+def _without_namesakes(kernel: str, name: str) -> str:
+    """A member cannot have the name of its class, so it gets an underscore. The class itself keeps it."""
+    if name not in private_words():
+        return kernel
+    kept = rf"//.*|^class {name}$|^    CATLASS_DEVICE ~?{name}\(\)$"
+    return re.sub(rf"(?m)({kept})|(?<![\w:.]){name}\b", lambda found: found[1] or f"{name}_", kernel)
 
 
 def render(op: Operator, checkout: Checkout) -> Rendered:
@@ -43,8 +53,9 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
         return RenderedFile(f"{names.example_dir}/{path}", content, executable=path.endswith(".sh"))
 
     guard = f"CATCCOS_DGEMM_KERNEL_{names.snake.upper()}"
+    kernel = text(f"patterns/{op.pattern.name}.hpp", guard=f"{guard}_HPP")
     files = [
-        RenderedFile(names.kernel_header, text(f"patterns/{op.pattern.name}.hpp", guard=f"{guard}_HPP")),
+        RenderedFile(names.kernel_header, _without_namesakes(kernel, names.pascal)),
         example(f"{names.snake}_host.h", "host.h", guard=f"{names.snake.upper()}_HOST_H"),
         example(f"{names.snake}_device.h", "device.h", guard=f"{names.snake.upper()}_DEVICE_H"),
         example("README.md", f"README.{op.language}.md"),

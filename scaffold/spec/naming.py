@@ -37,23 +37,35 @@ _MACRO_FAMILIES = re.compile(
     r"|M_(E|PI\w*|LN\d+|LOG\d+E|SQRT\w+|\d_\w+)"
     r"|(U?(INT|CHAR|LONG|LLONG|SHRT)\d*|S?SIZE|PATH|NAME|RAND|LINE)_(MIN|MAX)"
 )
-_ONLY_WITH_ROWS_OR_SCALARS = """BandRows BlockPrologue CompleteRows DefaultScalars Finish FinishRows LANE_BLOCKS
-Prepare PrepareRows ProductBytes PrologueOperandsAt Scalars ScalarsOf StartedRows SyncAll TilesPerBand
-UnaryRepeatParams WholeRepeats"""
+_ONLY_WITH_ROWS_OR_SCALARS = "BlockPrologue DefaultScalars Scalars"
 """Other operators may keep these names, as stored specs may have them."""
+_DECLARED = re.compile(r"(?:struct|class) ([A-Z]\w*)\s*\{|(?:DEVICE|static)[^(\n=]* ([A-Z]\w*)(?:\(| =)")
+_KERNEL_INTERFACE = {"Arguments", "Params", "GetWorkspaceSize", "ToUnderlyingArguments", "TILE_M", "TILE_N", "STAGES"}
+
+
+@cache
+def _code_of(*patterns: str) -> str:
+    paths = (path for pattern in patterns for path in (templates_dir() / "operator").glob(pattern))
+    text = "\n".join(path.read_text(encoding="utf-8") for path in paths)
+    return re.sub(r'//.*|"[^"\n]*"|(?s:\{##.*?##\})|\bTrue\b', "", text)
+
+
+@cache
+def private_words() -> frozenset[str]:
+    """The names of a generated kernel's own members. One that the operator has too is renamed when it is rendered."""
+    declared = _DECLARED.findall(_code_of("kernel/*", "patterns/*"))
+    return frozenset(name or member for name, member in declared) - _KERNEL_INTERFACE
 
 
 @cache
 def _template_words() -> frozenset[str]:
-    """Identifiers of the generated C++. A class or an enumerator of the same name would hide one or clash with it."""
-    words: set[str] = set()
-    for path in (templates_dir() / "operator").rglob("*.jinja"):
-        if path.name.endswith((".hpp.jinja", ".h.jinja", ".cpp.jinja")):
-            code = re.sub(
-                r'//.*|"[^"\n]*"|(?s:\{##.*?##\})|\bTrue\b|::(Add|Cast)\b', "", path.read_text(encoding="utf-8")
-            )
-            words.update(re.findall(r"\b[A-Z]\w*", code))
-    return frozenset(words)
+    """The other identifiers of the generated C++. A class or an enumerator of the same name would hide one."""
+    in_kernels = re.findall(r"(?<![\w:.])[A-Z]\w*", _code_of("kernel/*", "patterns/*", "example/device.h.jinja"))
+    # The kernel's class is in a namespace, so elsewhere only the enumerator can clash.
+    elsewhere = re.findall(
+        r"(?<![\w:.])[A-Z][A-Z0-9_]*\b", _code_of("*.cpp.jinja", "example/*.h.jinja", "example/*.cpp.jinja")
+    )
+    return frozenset({*in_kernels} - private_words() | {*elsewhere})
 
 
 def to_snake(text: str) -> str:

@@ -49,7 +49,7 @@ def once_request(
 
 
 class DryRunner:
-    """It starts the last rank alone, which is enough unless the ranks turn out to exchange flags or tables."""
+    """It starts one rank alone, which is enough unless the ranks turn out to exchange flags or tables."""
 
     def __init__(self, driver: Path, abbreviation: str, settings: Settings, timeout: float) -> None:
         self._driver, self._abbreviation, self._timeout = driver, abbreviation, timeout
@@ -58,7 +58,8 @@ class DryRunner:
     @contextlib.contextmanager
     def ask(self, request: str, ranks: int) -> Iterator[Answer]:
         """The answer's folder lasts as long as the `with` statement."""
-        for started in ([ranks - 1], range(ranks)):
+        # Where work is dealt out, the first rank gets the most. The last has the largest offsets.
+        for started in ([0 if self._settings.records else ranks - 1], range(ranks)):
             with scratch_space():
                 scratch = tempfile.TemporaryDirectory(prefix="dry-", dir=scratch_folder("runs"))
             with scratch:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 
+from scaffold.model import strips
 from scaffold.model.sizes import Workload
 from scaffold.verify.cases import Case, Planner
 
@@ -14,6 +16,7 @@ Nor is (ranks - 1) / ranks of it, which is how far the last rank's copies get in
 """
 _SIDE = 2**16 + 512
 _THIN = 32
+_FULL_INTERVAL = 4
 
 
 def large_cases(planner: Planner, ranks: int) -> tuple[list[Case], list[str]]:
@@ -40,6 +43,22 @@ def large_cases(planner: Planner, ranks: int) -> tuple[list[Case], list[str]]:
             else:
                 cases.append(case)
     return cases, list(dict.fromkeys(notes))
+
+
+def full_buffer_case(planner: Planner, ranks: int) -> Case | None:
+    """Where the stages hold rows of A: the longest K that a tiling allows, with rounds enough to fill every stage."""
+    op, tile = planner.operator, planner.operator.tiles[0]
+    if op.pattern.pipeline.computes_first:
+        return None
+    tiling = planner.tiling(tile, interval=_FULL_INTERVAL, npu_split=1)
+
+    def case(m: int, k: int) -> Case:
+        return Case(planner.near(m, _THIN // 2, k, ranks), op.dtypes[0], True, tiling, large=True)
+
+    depths = range(512, 2**20, 512)
+    k = depths[max(0, bisect_left(depths, True, key=lambda k: bool(planner.objections(case(ranks, k)))) - 1)]
+    m = strips.SYMMETRIC_STAGES * _FULL_INTERVAL * tile.m * (1 if op.pattern.name == "allgather_matmul" else ranks)
+    return None if planner.objections(case(m, k)) else case(m, k)
 
 
 def _shrunk(workload: Workload, wanted: tuple[int, int, int]) -> list[str]:

@@ -120,5 +120,5 @@ class Request:
             "--case": case,
         }
         words = [str(word) for option in options.items() if option[1] for word in option]
-        flags = {"--no-checks": not self.checks, "--large": self.large}
+        flags = {"--no-checks": not self.checks, "--large": "-large-" in case}
         return shlex.join(["coc-scaffold", "verify", name, *words, *(flag for flag, on in flags.items() if on)])

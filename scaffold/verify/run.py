@@ -19,7 +19,7 @@ from scaffold.verify.data import refuse_if_too_large
 from scaffold.verify.dump import prepare_folder
 from scaffold.verify.execution import Execution
 from scaffold.verify.hazards import hazard_cases
-from scaffold.verify.large import large_cases
+from scaffold.verify.large import full_buffer_case, large_cases
 from scaffold.verify.regression.cases import regression_cases
 from scaffold.verify.request import Request
 from scaffold.verify.results import Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
@@ -153,8 +153,7 @@ def plan_cases(tested: OperatorUnderTest, backend: Backend) -> tuple[list[Case],
         notes.append(f"It has no operator.yaml, so coc-scaffold's own description gave the spec: {tested.spec_file}")
     if operator.torch:
         notes.append("The PyTorch binding was not built. The example's scripts/test_torch.py tests it.")
-    if not request.large:
-        refuse_if_too_large(tested.contract(strict=False), cases)
+    refuse_if_too_large(tested.contract(strict=False), [case for case in cases if not case.large])
     return cases, [*notes, *left_out(tested, cases, default=request.has_default_cases)]
 
 
@@ -192,5 +191,7 @@ def _default_cases(
         ranks = next((count for count in usable if count > 1), 1)  # The fewest that communicate.
         hazards, impossible = hazard_cases(planner, ranks, more) if tested.uses_harness else ([], [])
         own, not_run = example_cases(tested, planner, [count for count in usable if count >= ranks], specified)
+        if tested.generated and backend.run_environment.backend == "sim" and (full := full_buffer_case(planner, ranks)):
+            own.append(full)
         cases, notes = [*cases, *hazards, *own], [*notes, *impossible, *not_run]
     return list(dict.fromkeys([*cases, *specified])), notes

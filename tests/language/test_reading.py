@@ -155,9 +155,9 @@ def test_what_nothing_uses_is_left_out_with_a_note():
 
 
 def test_a_name_that_only_the_new_code_uses_is_refused_only_there():
-    assert parse_spec("name: prepare\nabbr: op\nepilogue: [bias]", "op.yaml").operator.names.pascal == "Prepare"
+    assert parse_spec("name: scalars\nabbr: op\nepilogue: [bias]", "op.yaml").operator.names.pascal == "Scalars"
     with pytest.raises(BadInput, match="reserved"):
-        parse_spec("name: prepare\nabbr: op\nprologue: [rmsnorm]", "op.yaml")
+        parse_spec("name: scalars\nabbr: op\nprologue: [rmsnorm]", "op.yaml")
 
 
 @pytest.mark.parametrize(

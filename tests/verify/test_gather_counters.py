@@ -69,3 +69,13 @@ def test_an_allgather_of_few_rows_reads_b_once_and_has_one_barrier_for_each_roun
         rows_of_a = RANKS * m * (n // TILE)
         assert found["cube_read_bytes"] == RANKS * (n + rows_of_a) * k * 2
     assert [found["barriers"] - 1 for found in counters] == [1, 1, 2, 5, 4]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["allgather_matmul\nepilogue: [rmsnorm]", "alltoallv_grouped_matmul\nepilogue: [bias]"]
+)
+def test_two_stages_serve_where_three_do_not_fit(run, pattern):
+    """The shortest stage takes 384 KiB here."""
+    routing = "-onereceiver" * ("grouped" in pattern)
+    ((_, counters),) = run(pattern, [f"r{RANKS}-fp16-nn-m{5 * TILE}n40k1536{routing}-{TILING}"])
+    assert counters["barriers"] > 4

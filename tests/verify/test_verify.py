@@ -182,3 +182,11 @@ def test_demo_makes_a_sandbox_and_verifies_an_operator_in_it(cli, tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.splitlines()[-1].startswith("PASSED")
     assert (tmp_path / "demo/examples/myop/operator.yaml").is_file()
+
+
+def test_an_operator_may_have_the_name_of_one_of_its_kernel_members(cli, sandbox, tmp_path):
+    spec = "name: overlap\nabbr: o\npattern: allgather_matmul\ndtypes: [fp16]\ntransposes: [nn]\n"
+    (tmp_path / "overlap.yaml").write_text(spec)
+    assert cli("new", "--spec", tmp_path / "overlap.yaml", cwd=sandbox).returncode == 0
+    assert "Span Overlap_(" in (sandbox / "include/catccos/dgemm/kernel/overlap.hpp").read_text()
+    assert cli("verify", "--case", "r2-fp16-nn-m9n9k9-exact-example", cwd=sandbox).returncode == 0

@@ -110,7 +110,7 @@ class Ascend950GatherProjectionOperator : public CatccosOperator
         {
             return "commTileM rows and any epilogue must fit in UB";
         }
-        const uint64_t symmetricBytes = ranks * m0 * ((k + 511) / 512 * 512 + 4) * std::max<uint64_t>(2 * interval, 3);
+        const uint64_t symmetricBytes = ranks * m0 * ((k + 511) / 512 * 512 + 4) * 2 * interval;
         if (symmetricBytes > 1052770304)
         {
             return "the stages must fit in the symmetric buffer";

@@ -121,8 +121,7 @@ class MoeDispatchOperator : public CatccosOperator
         {
             return "commTileM rows and any epilogue must fit in UB";
         }
-        const uint64_t symmetricBytes =
-            ranks * m0 * ((k + 255) / 256 * 512) * std::max<uint64_t>(2 * interval, 3) + 8 * experts + 4608;
+        const uint64_t symmetricBytes = ranks * m0 * ((k + 255) / 256 * 512) * 2 * interval + 8 * experts + 4608;
         if (symmetricBytes > 1052770304)
         {
             return "the stages must fit in the symmetric buffer";

@@ -95,6 +95,8 @@ class Ascend950GatherProjection
         LayoutB layoutB;
         RowMajor layoutD;
         typename BlockComm::Params comm;
+        // How many rounds the cube cores hold at a time. It is STAGES unless K is so large that only two stages fit.
+        uint32_t held;
         // How many of this rank's own rows round 0 takes, at most.
         uint32_t headStart;
 
@@ -170,9 +172,9 @@ class Ascend950GatherProjection
         for (uint32_t roundIdx = 1; roundIdx < RoundCount(params); ++roundIdx)
         {
             Send(params, roundIdx);
-            if (roundIdx >= STAGES)
+            if (roundIdx >= params.held)
             {
-                Retire(params, roundIdx - STAGES);
+                Retire(params, roundIdx - params.held);
             }
             // Every rank's rows have landed, and every rank has retired the round whose stage the next one fills.
             aclshmemx_barrier_all_vec();
@@ -181,7 +183,7 @@ class Ascend950GatherProjection
         }
         allSent = true;
         uint32_t rounds = RoundCount(params);
-        for (uint32_t roundIdx = rounds > STAGES ? rounds - STAGES : 0; roundIdx < rounds; ++roundIdx)
+        for (uint32_t roundIdx = rounds - Min(rounds, params.held); roundIdx < rounds; ++roundIdx)
         {
             Retire(params, roundIdx);
         }
@@ -215,8 +217,6 @@ class Ascend950GatherProjection
     }
 
     static constexpr bool ROW_MAJOR_A = std::is_same_v<LayoutA, RowMajor>;
-    // The cube cores hold STAGES rounds at a time, so a third stage lets the next be sent with no barrier before it.
-    static constexpr uint32_t SYMMETRIC_STAGES = STAGES + 1;
     static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 20;
     static constexpr uint32_t MOST_PRODUCT_ROWS = 8192;
 
@@ -224,7 +224,10 @@ class Ascend950GatherProjection
     static void FitRounds(Params &params, MatrixCoord const &blockShape, MatrixCoord const &tileShape)
     {
         uint32_t leastRows = params.rankSize * TILE_M;
-        int64_t fitting = SYMMETRIC_BYTES / (SYMMETRIC_STAGES * RowBytes(params) * leastRows);
+        int64_t shortStages = SYMMETRIC_BYTES / (RowBytes(params) * leastRows);
+        // One stage more than the cube cores hold lets the next round be sent with no barrier before it.
+        params.held = shortStages > STAGES ? STAGES : 1;
+        int64_t fitting = shortStages / (params.held + 1);
         fitting = Min<int64_t>(fitting, MOST_PRODUCT_ROWS / (STAGES * leastRows));
         params.commInterval = Min<int64_t>(params.commInterval, fitting);
 
@@ -268,7 +271,7 @@ class Ascend950GatherProjection
     CATLASS_DEVICE static Rows InStage(Params const &params, uint32_t roundIdx, uint32_t row)
     {
         uint32_t rows = StageRows(params);
-        GM_ADDR ptr = params.ptrSymmetric + roundIdx % SYMMETRIC_STAGES * RowBytes(params) * rows;
+        GM_ADDR ptr = params.ptrSymmetric + roundIdx % (params.held + 1) * RowBytes(params) * rows;
         LayoutA layout{rows, params.problemShape.k(), ROW_MAJOR_A ? PaddedK(params) : rows};
         return Rows{ptr, layout, row, ptr + int64_t{rows} * PaddedK(params) * sizeof(ElementA)};
     }

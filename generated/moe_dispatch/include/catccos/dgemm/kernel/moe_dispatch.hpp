@@ -94,6 +94,8 @@ class MoeDispatch
         LayoutB layoutB;
         RowMajor layoutD;
         typename BlockComm::Params comm;
+        // How many rounds the cube cores hold at a time. It is STAGES unless K is so large that only two stages fit.
+        uint32_t held;
 
         CATLASS_HOST_DEVICE Params() {}
     };
@@ -166,9 +168,9 @@ class MoeDispatch
         for (uint32_t roundIdx = 0; roundIdx < RoundCount(params); ++roundIdx)
         {
             Send(params, roundIdx);
-            if (roundIdx >= STAGES)
+            if (roundIdx >= params.held)
             {
-                Retire(params, roundIdx - STAGES);
+                Retire(params, roundIdx - params.held);
             }
             // Every rank's rows have landed, and every rank has retired the round whose stage the next one fills.
             aclshmemx_barrier_all_vec();
@@ -182,7 +184,7 @@ class MoeDispatch
         }
         allSent = true;
         uint32_t rounds = RoundCount(params);
-        for (uint32_t roundIdx = rounds > STAGES ? rounds - STAGES : 0; roundIdx < rounds; ++roundIdx)
+        for (uint32_t roundIdx = rounds - Min(rounds, params.held); roundIdx < rounds; ++roundIdx)
         {
             Retire(params, roundIdx);
         }
@@ -217,15 +219,16 @@ class MoeDispatch
     }
 
     static constexpr bool ROW_MAJOR_A = std::is_same_v<LayoutA, RowMajor>;
-    // The cube cores hold STAGES rounds at a time, so a third stage lets the next be sent with no barrier before it.
-    static constexpr uint32_t SYMMETRIC_STAGES = STAGES + 1;
     static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 20;
 
     // Shortens the rounds if the buffer has no room for them, and shapes the pieces in which rows pass through UB.
     static void FitRounds(Params &params, MatrixCoord const &blockShape, MatrixCoord const &tileShape)
     {
         uint32_t leastRows = params.rankSize * TILE_M;
-        int64_t fitting = (SYMMETRIC_BYTES - HeadBytes(params)) / (SYMMETRIC_STAGES * RowBytes(params) * leastRows);
+        int64_t shortStages = (SYMMETRIC_BYTES - HeadBytes(params)) / (RowBytes(params) * leastRows);
+        // One stage more than the cube cores hold lets the next round be sent with no barrier before it.
+        params.held = shortStages > STAGES ? STAGES : 1;
+        int64_t fitting = shortStages / (params.held + 1);
         params.commInterval = Min<int64_t>(params.commInterval, fitting);
 
         // As wide as the rows allow, because few rows then need few copies.
@@ -267,7 +270,7 @@ class MoeDispatch
     CATLASS_DEVICE static Rows InStage(Params const &params, uint32_t roundIdx, uint32_t row)
     {
         uint32_t rows = StageRows(params);
-        GM_ADDR ptr = params.ptrSymmetric + HeadBytes(params) + roundIdx % SYMMETRIC_STAGES * RowBytes(params) * rows;
+        GM_ADDR ptr = params.ptrSymmetric + HeadBytes(params) + roundIdx % (params.held + 1) * RowBytes(params) * rows;
         LayoutA layout{rows, params.problemShape.k(), ROW_MAJOR_A ? PaddedK(params) : rows};
         return Rows{ptr, layout, row};
     }
