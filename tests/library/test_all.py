@@ -125,3 +125,12 @@ def test_a_fault_is_mended_only_if_its_case_ran(accepted):
     assert "1 in the baseline can go" in as_text(report)
     stopped = baseline.judged(result(verdict=Verdict.NOT_RUN), accepted)
     assert (report_of(stopped).exit_code, stopped.mended) == (3, ())
+
+
+def test_another_compile_error_is_new(tmp_path):
+    def broken(line, error):
+        return OperatorResult("op", faults=(Fault("build", f"It does not build:\nk.hpp:{line}:3: error: {error}"),))
+
+    accepted = baseline.update(tmp_path, None, [broken(7, "no member named 'A'")])
+    assert baseline.judged(broken(9, "no member named 'A'"), accepted).verdict is Verdict.KNOWN
+    assert baseline.judged(broken(7, "expected ';'"), accepted).verdict is Verdict.FAILED

@@ -58,8 +58,14 @@ class BaselineChoice(NamedTuple):
 
 def _key(example: str, case: str, fault: Fault) -> Key:
     files = " ".join(sorted({site.file for site in fault.sites if not Path(site.file).is_absolute()}))
-    said = "" if case else re.sub(r"(:\d+)+", "", re.split(r"\n|(?<=\.) ", fault.message)[0])
+    said = "" if case else _gist(fault.message)
     return Key(example, case, fault.kind, ": ".join(filter(None, (files, said))))
+
+
+def _gist(message: str) -> str:
+    """The compiler's first error, or else the first sentence, without line numbers."""
+    error = re.search(r": (?:fatal )?error: (.*)", message)
+    return error[1] if error else re.sub(r"(:\d+)+", "", re.split(r"\n|(?<=\.) ", message)[0])
 
 
 def _keys(result: OperatorResult) -> Iterator[Key]:
