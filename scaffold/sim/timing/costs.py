@@ -111,8 +111,8 @@ _ASCEND950 = Costs(
 )
 
 _VALIDATED = (
-    "On 208 published times of upstream's int8 AllGather on 8 ranks, to which it was not fitted, its median error is {} "
-    "and its 90th percentile {}."
+    "On 208 published times of upstream's int8 AllGather on 8 ranks, to which it was not fitted, its median error "
+    "is {} and its 90th percentile {}."
 )
 
 CHIPS = {
