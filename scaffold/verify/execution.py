@@ -127,8 +127,7 @@ class Execution:
             if looks_ahead and self._inspects:
                 self._inspection = _in_the_background(lambda: self._backend.inspect(self._built), niceness=10)
             for (_, trace), batch in batches.items():
-                yield from runner.run_harness(driver, [case for case in batch if not case.large], trace=trace)
-                yield from (runner.run_large(driver, case) for case in batch if case.large)
+                yield from runner.run_harness(driver, batch, trace=trace)
 
     def _traced(self, cases: Sequence[Case]) -> Case:
         """The one with the most rounds to overlap, on the fewest ranks."""

@@ -93,6 +93,10 @@ class Runner:
 
     def run_harness(self, driver: Path, cases: Sequence[Case], *, trace: bool = False) -> Iterator[CaseResult]:
         """The cases share a rank count. One set of ranks serves them until a case does not pass."""
+        yield from self._run_in_batches(driver, [case for case in cases if not case.large], trace=trace)
+        yield from (self._run_large(driver, case) for case in cases if case.large)
+
+    def _run_in_batches(self, driver: Path, cases: Sequence[Case], *, trace: bool) -> Iterator[CaseResult]:
         done = 0
         while done < len(cases):
             batch = cases[done : done + _CASES_PER_START]
@@ -108,7 +112,7 @@ class Runner:
                     if result.verdict is Verdict.PASSED:
                         launch = own_launch + _LAUNCHES
 
-    def run_large(self, driver: Path, case: Case) -> CaseResult:
+    def _run_large(self, driver: Path, case: Case) -> CaseResult:
         assert case.tiling
         started, op, request = time.monotonic(), self._tested.operator, self._request
         runner = DryRunner(driver, op.names.abbr, Settings(request.seed, request.cores), request.timeout)
