@@ -37,7 +37,7 @@ _DATA = "../data"
 """From a rank's working directory. Being relative, it has no spaces."""
 _EARLIER = "earlier"
 """The folder, in that one, of the launch that goes before a case."""
-_GUARDED_BYTES = 4 << 20
+_GUARDED_BYTES = 8 << 20
 """Where the stages are no larger, the driver watches the bytes after them."""
 _LAUNCHES = 2
 """How often the driver launches each case."""

@@ -22,7 +22,8 @@ def test_the_sweep_runs_what_the_operator_accepts_and_reports_no_time(cli, tree)
     assert [(row["Ranks"], row["M0"]) for row in rows] == [(2, 128)] * 4 + [(4, 128)] * 8
     for row in rows:
         assert (row["Result"], row["Bytes"]) == ("passed", 2 * (row["Ranks"] - 1) * row["M"] * row["N"] * 2)
-        assert row["Barriers"] == {1: 12, 2: 6}[row["commInterval"]]
+        # One for each round and one at the end, and above two ranks one more before the sums are fetched.
+        assert row["Barriers"] == {1: 4, 2: 2}[row["commInterval"]] + 1 + (row["Ranks"] > 2)
     assert not report["timed"]
     assert "Time" not in Path(report["files"][0]).read_text()
 

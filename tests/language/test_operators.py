@@ -140,8 +140,8 @@ def test_a_kernel_that_ignores_a_scalar_fails(cli, sandbox, tmp_path):
 )
 def test_rows_are_reduced_while_the_cube_cores_are_still_at_work(cli, sandbox, tmp_path, name, problem):
     succeeds(cli("new", "--spec", ROOT / "operators" / f"{name}.yaml", cwd=sandbox))
-    trace = tmp_path / "trace.json"
-    succeeds(cli("verify", "--backend", "sim", "--case", f"{problem}-exact-example", "--trace", trace, cwd=sandbox))
+    trace, case = tmp_path / "trace.json", f"{problem}-exact-tile128-i1t64b64d16p1"
+    succeeds(cli("verify", "--backend", "sim", "--case", case, "--trace", trace, cwd=sandbox))
     events = [each for each in json.loads(trace.read_text())["traceEvents"] if each["ph"] == "X" and each["pid"] == 0]
     products, sums = ([each["ts"] for each in events if each["name"] == kind] for kind in ("Mmad", "WholeReduceSum"))
     assert any(min(products) < start < max(products) for start in sums)

@@ -114,7 +114,7 @@ def test_the_operators_check_is_held_against_the_spec_at_every_limit(edit, tree)
 def test_a_kernel_that_takes_more_symmetric_memory_than_the_check_counts_gets_a_warning(edit, verify):
     case = "r2-fp16-nn-m3n10283k19-exact-tile128-i1t64b64d16p1"
     assert verify("--backend", "sim", "--case", case)[2]["warnings"] == []
-    edit("include/catccos/dgemm/kernel/small.hpp", "* TILE_M + row) * TILE_N;", "* 2 * TILE_M + row) * TILE_N;")
+    edit("include/catccos/dgemm/kernel/small.hpp", "* TILE_M + row) * TILE_N;", "* 4 * TILE_M + row) * TILE_N;")
     code, _, operator = verify("--backend", "sim", "--case", case)
     assert (code, [warning["kind"] for warning in operator["warnings"]]) == (0, ["overrun"])
 

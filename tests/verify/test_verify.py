@@ -55,7 +55,7 @@ def test_shapes_replace_the_default_cases(verify, tmp_path):
 
 
 def test_a_wrong_peer_fails_and_the_rerun_command_fails_alike(cli, edit, tree, verify):
-    edit(KERNEL, "shape, arrival.source);", "shape, params.rankIdx);")
+    edit(KERNEL, "OnRank(params.ptrSymmetric, rank)", "OnRank(params.ptrSymmetric, params.rankIdx)")
     code, _, operator = verify(*FIRST_FAILURE, "--seed", 3)
     (case,) = failures(operator)
     assert code == 1
