@@ -23,6 +23,7 @@ Flags count their signals, and both sides take the stages in one order, so stage
   - "Mutated: for (uint32_t stage = 0 - 1; stage < STAGES; ++stage)"
 
 Nothing reads this value.:
+  - "Arriving: return ShareTask(params, round, task, params.rankSize);"
   - "Load: AscendC::DataCopyPad(to, from, copy, AscendC::DataCopyPadExtParams<Element>(false, 0, 0, 1));"
   - "TilingFor: tiling.n0 = 257;"
   - "Refusal: uint64_t epilogueBytes = 0 - 1;"
@@ -35,18 +36,26 @@ A copy of one row uses no gap between rows.:
   - "Load: uint32_t gapInUb = rows >= 1 ? (COLUMNS - columns) * sizeof(Element) / BLOCK_BYTES : 0;"
 
 Only the stride of this row-major layout is used, and not its number of rows.:
+  - "PlaceCopy: layout = Layout{layout.shape(0), layout.shape(0), lines.stride / uint32_t{sizeof(Element)}};"
   - "ToUnderlyingArguments: params.layoutB = LayoutB{args.problemShape.m(), args.problemShape.n()};"
   - "Work: Multiply(blockMmad, params, tile, gmA, params.layoutA, gmSlot, RowMajor{TILE_N, TILE_N});"
   - "AlignB: RowMajor layoutTo{shape.row(), shape.row(), params.layoutAlignedB.stride(ROW_MAJOR_B ? 0 : 1)};"
   - "Copy: RowMajor layoutFrom{shape.column(), length, from.layout.stride(ROW_MAJOR_A ? 0 : 1)};"
 
 It adds rounds that have no rows.:
+  - "UnusedSlots: return large ? interval * 2 * AscendC::GetBlockNum() : 0;"
   - "RoundCount: return 2 + CeilDiv(FlowRows(params), RoundRows(params));"
 
 It adds tasks that have no rows, which are skipped.:
+  - "ShareTasks: return (own.end - own.first) * CeilDiv(Min(ShareRows(params), TILE_N), BlockRows(params));"
   - "ShareTasks: return (own.end - own.first) * CeilDiv(Max(ShareRows(params), TILE_M), BlockRows(params));"
 
 The same work is shared out in another way, on which all cores and ranks agree.:
+  - "SumsAll: uint64_t bytes = uint64_t{params.problemShape.n()} * params.problemShape.n() * sizeof(ElementD);"
+  - "UnusedSlots: bool large = elements > uint64_t{2} * TilesPerRound(params) * TILE_N * TILE_N;"
+  - "UnusedSlots: uint64_t elements = uint64_t{params.problemShape.m()} + params.problemShape.n();"
+  - "operator()<AscendC::AIV>: uint32_t movers = 2 * params.commCores - 1;"
+  - "CopyLines: for (uint32_t first = 0; first < lines.bytes; first += room, side = 0 - side)"
   - "static constexpr uint32_t STAGES = STAGES_ - 1;"
   - "Communicates: return AscendC::GetSubBlockIdx() == 1 && CubeIdx() < params.commCores;"
   - "HeadStart: int64_t bytesOfB = int64_t{params.problemShape.k()} * params.problemShape.k() * sizeof(ElementB);"
@@ -70,3 +79,12 @@ The buffers are larger and still inside UB, and a barrier separates the epilogue
 
 The flags get other numbers. Where two share one, they go in opposite directions, which count apart.:
   - "Mutated: stageFree[stage] = Catlass::Arch::CrossCoreFlag(STAGES - stage);"
+
+It changes only whether or from when an aligned copy is read, and the copy has the same values.:
+  - "PlaceCopy: if (readers < 3 || bytes < 512 || bytes % 257 == 0 || end > SYMMETRIC_BYTES)"
+  - "PlaceCopy: if (readers < 3 || bytes < 512 && bytes % 256 == 0 || end > SYMMETRIC_BYTES)"
+  - "PlaceCopy: if (readers < 3 && bytes < 512 || bytes % 256 == 0 || end > SYMMETRIC_BYTES)"
+  - "operator()<AscendC::AIC>: Params const &operands = roundIdx > STAGES ? aligned : params;"
+
+A kernel that computes first makes fewer aligned copies. In the others a case finds it, but not a cheap one.:
+  - "static constexpr int64_t SYMMETRIC_BYTES = int64_t{1004} << 19;"

@@ -26,6 +26,8 @@ BAND_TILES = 17
 MANY_TILES = 2_100
 """More than an 8192 x 8192 product has. Where the product goes in rounds, they make over a hundred."""
 MANY_EXPERTS = 67
+_TABLE_ENTRIES = 2048
+"""More counts than this go through UB in several pieces."""
 _TUNED_TILINGS = 4
 _MODEL_SHAPES = ((2, 8192, 1024), (64, 8192, 4096), (2048, 8192, 4096))
 """A layer at decode, middle and prefill sizes. M is for each rank."""
@@ -62,6 +64,9 @@ def _hazards(planner: Planner, ranks: int, more_ranks: Sequence[int]) -> list[Ha
     alone = planner.operator.vector_passes and 1 in more_ranks
     tall = _Maker(planner, 1) if alone and not planner.objections_to_ranks(1) else maker
     hazards = [*maker.sizes(), *maker.tilings(), *maker.routings(), *maker.defaults(), *maker.tuned(), tall.tall()]
+    # Two ranks each sum everything, and leave the slots for sums unused.
+    three = planner.operator.pattern.shares_sums and more_ranks and ranks < 3 and not planner.objections_to_ranks(3)
+    hazards += (_Maker(planner, 3) if three else maker).aligned_copies()
     return hazards + [hazard for other in more_ranks for hazard in _Maker(planner, other).rank_count()]
 
 
@@ -109,14 +114,6 @@ class _Maker:
         m, n = self._rows((BAND_TILES - 1) * tile.m + 5), tile.n + 3
         yield Hazard("swizzle bands along M", self._case(m, n, 5, routing=one, experts=1, interval=BAND_TILES))
 
-        if op.pattern.pipeline.computes_first and slots.aligns_operands(op):
-            # Lines of over 512 bytes, which enough tiles read in enough rounds.
-            n, k = max(slots.READERS_WORTH_A_COPY * tile.n, _UNPADDED_K) + 3, _UNPADDED_K + 5
-            growing = (self._planner.near(m, n, k, self._ranks) for m in count(_UNPADDED_K + 9, tile.m))
-            m = self._planner.with_rounds(growing, self._planner.tiling(tile, interval=1), slots.ROUNDS_WORTH_A_COPY).m
-            for layout in _extremes(op.transposes, lambda a, b: a + b):
-                yield Hazard("aligned copies of A and B", self._case(m, n, k, layout, interval=1))
-
         if not (op.pattern.pipeline.computes_first or op.pattern.grouped):
             yield Hazard("tiles that ranks share", self._case(self._rows(tile.m - 11), tile.n + 43, 23))
 
@@ -124,6 +121,17 @@ class _Maker:
         earlier = self._planner.near(self._rows(2 * tile.m + 9), 75, 2 * tile.k + 9, self._ranks)
         later = self._case(self._rows(tile.m + 21), tile.n + 11, 29, interval=1)
         yield Hazard("another shape on the same buffers", later._replace(after=(earlier.m, earlier.n, earlier.k)))
+
+    def aligned_copies(self) -> Iterator[Hazard]:
+        op, tile = self._operator, self._tile
+        if op.pattern.pipeline.computes_first and slots.aligns_operands(op):
+            # Lines of over 512 bytes, which enough tiles read in enough rounds.
+            # With two swizzle bands, the last round reads the first line of A's copy, which follows the slots.
+            n, k = max(13 * tile.n, _UNPADDED_K) + 3, _UNPADDED_K + 5
+            growing = (self._planner.near(m, n, k, self._ranks) for m in count(_UNPADDED_K + 9, tile.m))
+            m = self._planner.with_rounds(growing, self._planner.tiling(tile, interval=1), slots.ROUNDS_WORTH_A_COPY).m
+            for layout in _extremes(op.transposes, lambda a, b: a + b):
+                yield Hazard("aligned copies of A and B", self._case(m, n, k, layout, interval=1))
 
     def tilings(self) -> Iterator[Hazard]:
         """Whole rounds of whole tiles, with no padding to hide an overlap, at both ends of what a tiling may be."""
@@ -170,6 +178,7 @@ class _Maker:
             yield Hazard(what, self._case(m, self._tile.n + 3, 19, routing=routing, interval=1))
         many = self._case(2 * self._ranks * MANY_EXPERTS, 21, 19, routing=Routing.EVERY_EXPERT, experts=MANY_EXPERTS)
         yield Hazard("many experts on a rank", many)
+        yield Hazard("a long token table", self._case(9, 3, 2, experts=_TABLE_ENTRIES // self._ranks + 1))
 
     def defaults(self) -> Iterator[Hazard]:
         """The tilings that the rule gives a model's layers, on a small shape, and the example with every tile."""

@@ -16,8 +16,7 @@ Nor is (ranks - 1) / ranks of it, which is how far the last rank's copies get in
 """
 _SIDE = 2**16 + 512
 _THIN = 32
-_FULL_INTERVAL = 4
-_DEPTHS = range(512, 2**20, 512)
+_DEPTHS = range(512, 2**22, 512)
 
 
 def large_cases(planner: Planner, ranks: int) -> tuple[list[Case], list[str]]:
@@ -46,29 +45,28 @@ def large_cases(planner: Planner, ranks: int) -> tuple[list[Case], list[str]]:
     return cases, list(dict.fromkeys(notes))
 
 
-def full_buffer_case(planner: Planner, ranks: int) -> Case | None:
-    """A default case that takes the kernel to the end of the symmetric buffer, if any can."""
+def full_buffer_cases(planner: Planner, ranks: int) -> list[Case]:
+    """Default cases that take the kernel to the end of the symmetric buffer."""
     op = planner.operator
     if not op.pattern.pipeline.computes_first:
-        case = _longest_stages(planner, ranks)
-    elif slots.aligns_operands(op):
-        case = _b_too_large_to_copy(planner, ranks)
+        # The kernel makes room by dropping a stage in the first, and by shortening its rounds in the second.
+        cases = [_longest_stages(planner, ranks, interval) for interval in (1, 4)]
     else:
-        return None
-    return None if planner.objections(case) else case
+        cases = [_b_too_large_to_copy(planner, ranks)] if slots.aligns_operands(op) else []
+    return [case for case in cases if not planner.objections(case)]
 
 
-def _longest_stages(planner: Planner, ranks: int) -> Case:
+def _longest_stages(planner: Planner, ranks: int, interval: int) -> Case:
     """The longest K that a tiling allows, with rounds enough to fill every stage."""
     op, tile = planner.operator, planner.operator.tiles[0]
-    tiling = planner.tiling(tile, interval=_FULL_INTERVAL, npu_split=1)
+    tiling = planner.tiling(tile, interval=interval, npu_split=1)
 
     def case(m: int, k: int) -> Case:
         return Case(planner.near(m, _THIN // 2, k, ranks), op.dtypes[0], True, tiling, large=True)
 
     k = _DEPTHS[max(0, bisect_left(_DEPTHS, True, key=lambda k: bool(planner.objections(case(ranks, k)))) - 1)]
     shares = 1 if op.pattern.gathered else ranks
-    return case(strips.SYMMETRIC_STAGES * _FULL_INTERVAL * tile.m * shares, k)
+    return case(strips.SYMMETRIC_STAGES * interval * tile.m * shares, k)
 
 
 def _b_too_large_to_copy(planner: Planner, ranks: int) -> Case:

@@ -19,7 +19,7 @@ from scaffold.verify.data import refuse_if_too_large
 from scaffold.verify.dump import prepare_folder
 from scaffold.verify.execution import Execution
 from scaffold.verify.hazards import hazard_cases
-from scaffold.verify.large import full_buffer_case, large_cases
+from scaffold.verify.large import full_buffer_cases, large_cases
 from scaffold.verify.regression.cases import regression_cases
 from scaffold.verify.request import Request
 from scaffold.verify.results import Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
@@ -191,7 +191,7 @@ def _default_cases(
         ranks = next((count for count in usable if count > 1), 1)  # The fewest that communicate.
         hazards, impossible = hazard_cases(planner, ranks, more) if tested.uses_harness else ([], [])
         own, not_run = example_cases(tested, planner, [count for count in usable if count >= ranks], specified)
-        if tested.generated and backend.run_environment.backend == "sim" and (full := full_buffer_case(planner, ranks)):
-            own.append(full)
+        if tested.generated and backend.run_environment.backend == "sim":
+            own += full_buffer_cases(planner, ranks)
         cases, notes = [*cases, *hazards, *own], [*notes, *impossible, *not_run]
     return list(dict.fromkeys([*cases, *specified])), notes
