@@ -114,8 +114,8 @@ def test_each_routing_is_what_its_name_says(pattern):
 
 def test_ranks_given_by_hand_are_the_only_ones_and_the_rest_are_named(small_original):
     *_, cases, notes = default_plan(small_original, "small")
-    assert {case.workload.ranks for case in cases} == {1, 2, 7, 8}
-    assert any("3, 4, 5 and 6 ranks" in note for note in notes)
+    assert {case.workload.ranks for case in cases} == {1, 2, 3, 7, 8}
+    assert any("4, 5 and 6 ranks" in note for note in notes)
     *_, cases, notes = default_plan(small_original, "small", ranks=(3,))
     assert {case.workload.ranks for case in cases} == {3}
     assert any(case.workload.k > 65535 for case in cases)
