@@ -13,7 +13,7 @@ from scaffold.model.wiring import Launcher, Wiring
 from scaffold.render.context import FILTERS, context
 from scaffold.render.engine import environment
 from scaffold.render.rendered import Rendered, RenderedFile
-from scaffold.spec.naming import private_words
+from scaffold.spec.naming import is_private_word
 
 HARNESS_EXPERTS = 8
 """The harness's main.cpp passes this many, whatever the example does."""
@@ -27,7 +27,7 @@ def _harness_command(op: Operator, action: str) -> str:
 
 def _without_namesakes(kernel: str, name: str) -> str:
     """A member cannot have the name of its class, so it gets an underscore. The class itself keeps it."""
-    if name not in private_words():
+    if not is_private_word(name):
         return kernel
     kept = rf"//.*|^class {name}$|^    CATLASS_DEVICE ~?{name}\(\)$"
     return re.sub(rf"(?m)({kept})|(?<![\w:.]){name}\b", lambda found: found[1] or f"{name}_", kernel)

@@ -40,19 +40,31 @@ _MACRO_FAMILIES = re.compile(
 _ONLY_WITH_ROWS_OR_SCALARS = "BlockPrologue DefaultScalars Scalars"
 """Other operators may keep these names, as stored specs may have them."""
 _DECLARED = re.compile(r"(?:struct|class) ([A-Z]\w*)\s*\{|(?:DEVICE|static)[^(\n=]* ([A-Z]\w*)(?:\(| =)")
+_OTHER_CPP = ("*.cpp.jinja", "example/*.h.jinja", "example/*.cpp.jinja")
 _KERNEL_INTERFACE = {"Arguments", "Params", "GetWorkspaceSize", "ToUnderlyingArguments", "TILE_M", "TILE_N", "STAGES"}
 
 
 @cache
+def _text_of(pattern: str) -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in (templates_dir() / "operator").glob(pattern))
+
+
 def _code_of(*patterns: str) -> str:
-    paths = (path for pattern in patterns for path in (templates_dir() / "operator").glob(pattern))
-    text = "\n".join(path.read_text(encoding="utf-8") for path in paths)
-    return re.sub(r'//.*|"[^"\n]*"|(?s:\{##.*?##\})|\bTrue\b', "", text)
+    return re.sub(r'//.*|"[^"\n]*"|(?s:\{##.*?##\})|\bTrue\b', "", "\n".join(map(_text_of, patterns)))
+
+
+def _is_in_templates(word: str) -> bool:
+    """Few names are, so `new` seldom has to take the templates apart."""
+    return any(word in _text_of(pattern) for pattern in ("kernel/*", "patterns/*", *_OTHER_CPP))
+
+
+def is_private_word(word: str) -> bool:
+    """Whether a generated kernel has a member of this name. If the operator has it too, that member is renamed."""
+    return _is_in_templates(word) and word in _private_words()
 
 
 @cache
-def private_words() -> frozenset[str]:
-    """The names of a generated kernel's own members. One that the operator has too is renamed when it is rendered."""
+def _private_words() -> frozenset[str]:
     declared = _DECLARED.findall(_code_of("kernel/*", "patterns/*"))
     return frozenset(name or member for name, member in declared) - _KERNEL_INTERFACE
 
@@ -62,10 +74,8 @@ def _template_words() -> frozenset[str]:
     """The other identifiers of the generated C++. A class or an enumerator of the same name would hide one."""
     in_kernels = re.findall(r"(?<![\w:.])[A-Z]\w*", _code_of("kernel/*", "patterns/*", "example/device.h.jinja"))
     # The kernel's class is in a namespace, so elsewhere only the enumerator can clash.
-    elsewhere = re.findall(
-        r"(?<![\w:.])[A-Z][A-Z0-9_]*\b", _code_of("*.cpp.jinja", "example/*.h.jinja", "example/*.cpp.jinja")
-    )
-    return frozenset({*in_kernels} - private_words() | {*elsewhere})
+    elsewhere = re.findall(r"(?<![\w:.])[A-Z][A-Z0-9_]*\b", _code_of(*_OTHER_CPP))
+    return frozenset({*in_kernels} - _private_words() | {*elsewhere})
 
 
 def to_snake(text: str) -> str:
@@ -98,7 +108,7 @@ def _is_taken(word: str, rows_or_scalars: bool) -> bool:
     if word in _ONLY_WITH_ROWS_OR_SCALARS.split():
         return rows_or_scalars
     system = word in _MACROS.split() or (word.isupper() and any(hasattr(each, word) for each in _MIRRORS_OF_LIBC))
-    return system or bool(_MACRO_FAMILIES.fullmatch(word)) or word in _template_words()
+    return system or bool(_MACRO_FAMILIES.fullmatch(word)) or (_is_in_templates(word) and word in _template_words())
 
 
 def names_problems(
