@@ -25,7 +25,7 @@ from typing import NamedTuple
 from ruamel.yaml import YAML
 
 from scaffold.checkout import Checkout
-from scaffold.errors import Failed, Location
+from scaffold.errors import Failed
 from scaffold.sim.build import NotModelled
 from scaffold.verify.backends import choose_backend
 from scaffold.verify.bounds import check_bounds
@@ -138,8 +138,7 @@ class Bench:
         """The first fault or warning of `verify`, and its case. Without `dear`, only the cheap cases run."""
         os.environ[SWITCH] = str(number)
         with Runner(self._backend, self._tested) as runner:
-            site = Location(FILES["host"])
-            faults, warnings = check_bounds(runner, self._driver, self._planner, site) if bounds else ([], [])
+            faults, warnings = check_bounds(runner, self._driver, self._planner, self._tested) if bounds else ([], [])
             found = chain(
                 ((fault.kind, "limits") for fault in faults + warnings),
                 (

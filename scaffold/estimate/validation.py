@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from scaffold.estimate.timer import Timer
-from scaffold.model.arch import ATLAS_A2, MAX_RANKS
+from scaffold.model.arch import ATLAS_A2, SERVER_RANKS
 from scaffold.model.dtypes import INT8, DType
 from scaffold.sim.timing.costs import CHIPS, Chip
 
@@ -26,7 +26,7 @@ def outside_validation(timer: Timer, dtype: DType, rank_counts: Collection[int])
         yield f"the kernel of {example.name}"
     if dtype != INT8:
         yield f"{dtype.name} inputs"
-    yield from (f"{count} rank{'s' * (count > 1)}" for count in sorted(rank_counts) if count != MAX_RANKS)
+    yield from (f"{count} rank{'s' * (count > 1)}" for count in sorted(rank_counts) if count != SERVER_RANKS)
 
 
 def caveat(chip: Chip, outside: Collection[str]) -> str:

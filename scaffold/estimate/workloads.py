@@ -9,7 +9,7 @@ from pathlib import Path
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.estimate.timer import Timer
 from scaffold.model import limits
-from scaffold.model.arch import MAX_RANKS
+from scaffold.model.arch import SERVER_RANKS
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.model.sizes import Tiling, Workload
@@ -44,7 +44,7 @@ def plan_workloads(
         raise BadInput(Problem(f"{timer.example.name} has no experts.", "Leave it out.", Location("--experts")))
     workloads, problems = [], []
     hint = f"Change {'--tiling, ' * bool(given)}the shape or the number of ranks."
-    for ranks in dict.fromkeys(rank_counts or [max(operator.test_ranks) if operator else MAX_RANKS]):
+    for ranks in dict.fromkeys(rank_counts or [max(operator.test_ranks) if operator else SERVER_RANKS]):
         for row in read_shapes(shapes) if shapes else _own_rows(timer):
             layout = (row.trans_a, row.trans_b)
             if operator and not any(layout) and layout not in operator.transposes:

@@ -6,7 +6,9 @@ The C++ reads these from coc_sim/chips.h, which `python -m tools.regenerate` wri
 from typing import NamedTuple
 
 KIB = 1024
-MAX_RANKS = 8
+MAX_RANKS = 16
+SERVER_RANKS = 8
+"""The NPUs in one Atlas A2 server. Upstream's scripts stop there, as did the operators of earlier releases."""
 SYMMETRIC_BYTES = 1004 * KIB * KIB
 
 

@@ -14,7 +14,7 @@ SYMMETRIC_STAGES = 3
 PRODUCT_STAGES = 2
 STRIPS_WORTH_A_COPY = 3
 """With so many strips, an aligned copy of B saves more than it costs."""
-_PRODUCT_ROWS_PER_RANK = 512
+_PRODUCT_ROWS_IN_A_STAGE = 4096
 
 
 def aligns_b(op: Operator) -> bool:
@@ -24,7 +24,7 @@ def aligns_b(op: Operator) -> bool:
 
 def most_product_rows(op: Operator) -> int:
     """The workspace's room for the product. The harness allocates it before it has a tiling, so none may matter."""
-    return PRODUCT_STAGES * MAX_RANKS * max(_PRODUCT_ROWS_PER_RANK, *(tile.m for tile in op.tiles))
+    return PRODUCT_STAGES * max(_PRODUCT_ROWS_IN_A_STAGE, *(MAX_RANKS * tile.m for tile in op.tiles))
 
 
 def required_bytes(op: Operator) -> Index:

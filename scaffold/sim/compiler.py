@@ -1,5 +1,7 @@
 """Finds a compiler for the simulator: clang++ on PATH, else the one in the ziglang wheel."""
 
+from __future__ import annotations
+
 import functools
 import importlib.metadata
 import importlib.util
@@ -33,6 +35,12 @@ _T = TypeVar("_T")
 
 class CompilerFailed(Exception):
     """Its message is the compiler's output."""
+
+
+def cannot_build(compiler: Compiler, what: str, failure: CompilerFailed) -> CannotRun:
+    """For the tool's own C++, where the fault is not the user's."""
+    hint = "Try another compiler: set COC_SCAFFOLD_CXX to a clang++, or to `ziglang`."
+    return CannotRun(Problem(f"{compiler} cannot build {what}:\n{failure}", hint))
 
 
 class Compiler(NamedTuple):

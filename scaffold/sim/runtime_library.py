@@ -5,9 +5,8 @@ import platform
 from collections.abc import Callable
 from pathlib import Path
 
-from scaffold.errors import CannotRun, Problem
 from scaffold.sim import cache
-from scaffold.sim.compiler import Compiler, CompilerFailed, in_parallel
+from scaffold.sim.compiler import Compiler, CompilerFailed, cannot_build, in_parallel
 from scaffold.sim.sources import SourceChanged, Sources, require_unchanged
 
 SOURCE_DIR = Path(__file__).resolve().parent
@@ -34,8 +33,7 @@ def runtime_library(compiler: Compiler, progress: Callable[[str], None]) -> tupl
     except SourceChanged:
         return runtime_library(compiler, progress)
     except CompilerFailed as failure:
-        hint = "Try another compiler: set COC_SCAFFOLD_CXX to a clang++, or to `ziglang`."
-        raise CannotRun(Problem(f"{compiler} cannot build the simulator:\n{failure}", hint)) from None
+        raise cannot_build(compiler, "the simulator", failure) from None
     return folder / LIBRARY_NAME, made
 
 

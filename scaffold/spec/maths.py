@@ -165,11 +165,12 @@ class _Reader:
         shape = []
         for text in sides:
             try:
-                side, least = read_formula(text, self._variables, condition=False)
+                side, least, needs = read_formula(text, self._variables, condition=False)
             except ExpressionError as error:
                 self.problems.append(pointing_at(text, error))
                 return ()
             shape.append(side)
+            self._conditions += needs
             if least == 0:
                 self._conditions.append(
                     Condition(index("side >= 1", side=side), f"{name} must not be empty", "tensors")
@@ -236,7 +237,8 @@ class _Reader:
     def _requires(self) -> Iterator[Condition]:
         for text in self._values["requires"]:
             try:
-                formula, _ = read_formula(text, self._variables, condition=True)
+                formula, _, needs = read_formula(text, self._variables, condition=True)
+                yield from needs
                 yield Condition(formula, f"the spec requires {formula}", "requires")
             except ExpressionError as error:
                 self.problems.append(pointing_at(text, error))

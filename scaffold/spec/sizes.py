@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from scaffold.errors import Problem
-from scaffold.model.arch import MAX_RANKS
+from scaffold.model.arch import MAX_RANKS, SERVER_RANKS
 from scaffold.model.index import Index, from_syntax
 from scaffold.model.limits import MAX_DIMENSION
+from scaffold.model.sizes import Condition
 from scaffold.model.syntax import COMPARISONS, ExpressionError, Syntax, operator_of, parse_expression
 from scaffold.spec.maths_keys import Written
 
 MAX_EXPERTS = 1 << 16
-_RANGES = {**dict.fromkeys("mnk", (1, MAX_DIMENSION)), "ranks": (1, MAX_RANKS), "experts": (1, MAX_EXPERTS)}
+_RANGES = {**dict.fromkeys("mnk", (1, MAX_DIMENSION)), "experts": (1, MAX_EXPERTS)}
 _SHOWN_AROUND = 48
 
 
@@ -24,19 +26,34 @@ def pointing_at(text: Written, error: ExpressionError) -> Problem:
     return Problem("\n".join(lines), error.hint, text.where)
 
 
-def read_formula(text: str, variables: Collection[str], *, condition: bool) -> tuple[Index, int]:
-    """The formula and its least value. Raises ExpressionError.
+class Formula(NamedTuple):
+    value: Index
+    least: int
+    needs: tuple[Condition, ...] = ()
+    """What must hold for it to be computed safely."""
+
+
+def read_formula(text: str, variables: Collection[str], *, condition: bool) -> Formula:
+    """Raises ExpressionError.
 
     The host class computes in unsigned 64-bit numbers, so nothing that could be negative or larger is accepted.
     """
     allowed = f"It may have {', '.join(variables)}, whole numbers and + - * / %"
     allowed += ", in comparisons that are joined by `and`, `or` and `not`." if condition else "."
     tree = _lower_case(parse_expression(text, allowed), variables)
-    if condition:
-        _check_condition(tree, variables, allowed)
-        return from_syntax(tree), 0
-    least, _ = _range(tree, variables, allowed)
-    return from_syntax(tree), least
+
+    def least(most_ranks: int) -> int:
+        ranges = {name: (1, most_ranks) if name == "ranks" else _RANGES[name] for name in variables}
+        if condition:
+            _check_condition(tree, ranges, allowed)
+        return 0 if condition else _range(tree, ranges, allowed)[0]
+
+    try:
+        lowest, needs = least(MAX_RANKS), []
+    except ExpressionError:  # One such as `8 - ranks` is safe on one server only.
+        message = f"the spec's formulas allow at most {SERVER_RANKS} ranks"
+        lowest, needs = least(SERVER_RANKS), [Condition.of(f"ranks <= {SERVER_RANKS}", message, "test.ranks")]
+    return Formula(from_syntax(tree), lowest, tuple(needs))
 
 
 def _lower_case(tree: Syntax, variables: Collection[str]) -> Syntax:
@@ -45,7 +62,7 @@ def _lower_case(tree: Syntax, variables: Collection[str]) -> Syntax:
     return tree._replace(text=text, parts=tuple(_lower_case(part, variables) for part in tree.parts))
 
 
-def _check_condition(tree: Syntax, variables: Collection[str], allowed: str) -> None:
+def _check_condition(tree: Syntax, variables: Mapping[str, tuple[int, int]], allowed: str) -> None:
     if tree.kind in ("unary", "binary") and operator_of(tree) in ("and", "or", "not"):
         for part in tree.parts:
             _check_condition(part, variables, allowed)
@@ -56,10 +73,10 @@ def _check_condition(tree: Syntax, variables: Collection[str], allowed: str) -> 
         raise tree.error("This is not a comparison.", f"Write one such as `n % 16 == 0`. {allowed}")
 
 
-def _range(tree: Syntax, variables: Collection[str], allowed: str) -> tuple[int, int]:
+def _range(tree: Syntax, variables: Mapping[str, tuple[int, int]], allowed: str) -> tuple[int, int]:
     operator = operator_of(tree)
     if tree.kind == "name" and tree.text in variables:
-        return _RANGES[tree.text]
+        return variables[tree.text]
     if tree.kind == "number" and tree.text.isdecimal():
         low = high = int(tree.text)
     elif tree.kind == "binary" and operator in "+-*/%":

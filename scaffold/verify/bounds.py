@@ -7,20 +7,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scaffold.errors import Location
 from scaffold.model import limits
 from scaffold.model.arch import MAX_RANKS
 from scaffold.model.sizes import Comm
 from scaffold.verify.cases import Case, Planner
 from scaffold.verify.results import Fault
 from scaffold.verify.runner import Runner
+from scaffold.verify.under_test import OperatorUnderTest
 
 _LARGEST = 2 * limits.MAX_DIMENSION
 
 
-def check_bounds(runner: Runner, driver: Path, planner: Planner, site: Location) -> tuple[list[Fault], list[Fault]]:
+def check_bounds(
+    runner: Runner, driver: Path, planner: Planner, tested: OperatorUnderTest
+) -> tuple[list[Fault], list[Fault]]:
     """Faults and warnings. Accepting too much is only a warning, since a hand edit may have lifted a limit."""
-    cases = _probes(planner)
+    cases, site = _probes(planner, tested.most_ranks), tested.host_line("CheckCocTilingParams")
     if (accepted := runner.accepts(driver, cases)) is None:
         message = "CheckCocTilingParams crashes or hangs at one of its limits. Look for a division by zero."
         return [Fault("crash", message, sites=(site,))], []
@@ -38,17 +40,17 @@ def check_bounds(runner: Runner, driver: Path, planner: Planner, site: Location)
     return faults[:1], warnings[:1]
 
 
-def _probes(planner: Planner) -> list[Case]:
+def _probes(planner: Planner, most_ranks: int) -> list[Case]:
     """From a case that is allowed, one number at a time goes to its least values and to around its greatest."""
     op, found = planner.operator, []
-    for tile, ranks in dict.fromkeys([*((tile, op.test_ranks[0]) for tile in op.tiles), (op.tiles[0], MAX_RANKS)]):
+    for tile, ranks in dict.fromkeys([*((tile, op.test_ranks[0]) for tile in op.tiles), (op.tiles[0], most_ranks)]):
         start = Case(planner.ragged(ranks, tile), op.dtypes[0], True, op.tiling(tile))
         if planner.objections(start):
             continue
         for field in ("m", "n", "k", *(["experts"] if op.pattern.grouped else []), *Comm._fields):
             step = ranks if field in ("m", "experts") else 2 if field == "tile_m" else 1
             found += [_with(start, field, value) for value in _values(planner, start, field, step)]
-        for count in range(MAX_RANKS + 2):
+        for count in (*range(most_ranks + 1), MAX_RANKS + 1):
             workload = op.workload(start.workload.m * max(count, 1), start.workload.n, start.workload.k, count)
             found.append(start._replace(workload=workload))
     return list(dict.fromkeys(found))

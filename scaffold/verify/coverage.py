@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from scaffold.errors import BadInput, Location
-from scaffold.model.arch import MAX_RANKS
+from scaffold.model.arch import MAX_RANKS, SERVER_RANKS
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Workload
 from scaffold.spec.shapes import read_shapes
@@ -14,8 +15,8 @@ from scaffold.verify.cases import Case, Planner
 from scaffold.verify.script import script_path
 from scaffold.verify.under_test import OperatorUnderTest
 
-SIMULATED_RANKS = (1, 7, 8)
-"""No peer, a count that divides no power of two, and the most."""
+SIMULATED_RANKS = (1, 7, SERVER_RANKS, MAX_RANKS)
+"""No peer, a count that divides no power of two, a whole server, and the most."""
 _PRODUCTS_BUDGET = 12 * 10**9
 _ELEMENTS_BUDGET = 40 * 10**6
 """For all of an example's own shapes together, over all ranks. Those of a new operator fit on two ranks."""
@@ -63,8 +64,8 @@ def left_out(tested: OperatorUnderTest, cases: Sequence[Case], *, default: bool)
     if not default:
         yield "Not exercised: the default cases for long sides, swizzle bands and the like, and the example's scripts."
         return
-    if unused := sorted(set(range(1, MAX_RANKS + 1)) - {case.workload.ranks for case in cases}):
-        yield f"Not exercised: {_listed(unused)} ranks. --ranks chooses the rank counts."
+    if unused := sorted(set(range(1, tested.most_ranks + 1)) - {case.workload.ranks for case in cases}):
+        yield f"Not exercised: {_listed(_runs(unused))} ranks. --ranks chooses the rank counts."
     if all(math.prod(tensor.dims(case.workload)) < 2**31 for case in cases for tensor in op.tensors):
         yield "Not exercised: tensors of 2^31 elements or more. --large checks their addresses."
     run = {(case.workload, case.dtype) for case in cases if not case.tiling}
@@ -85,6 +86,12 @@ def _cost(op: Operator, workload: Workload) -> tuple[int, int]:
     rows = workload.m if op.pattern.grouped else max(workload.m, op.outputs[0].dims(workload)[0])
     elements = sum(math.prod(tensor.dims(workload)) for tensor in op.tensors)
     return workload.ranks * rows * workload.n * workload.k, workload.ranks * elements
+
+
+def _runs(numbers: Sequence[int]) -> list[str]:
+    """More than three numbers in a row are written as a range."""
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    return [text for run in runs for text in ([f"{run[0]} to {run[-1]}"] if len(run) > 3 else map(str, run))]
 
 
 def _listed(numbers: Sequence[object]) -> str:

@@ -92,7 +92,7 @@ class Execution:
         if self._driver is None:
             return [], []
         planner = Planner(self._tested.operator, self._backend.cores(self._tested.operator.arch))
-        return check_bounds(runner, self._driver, planner, self._tested.host_line("CheckCocTilingParams"))
+        return check_bounds(runner, self._driver, planner, self._tested)
 
     def _inspect(self, *, failed: bool) -> Inspection:
         """It starts only when all is built, so that it does not hold up the first verdict."""

@@ -9,7 +9,7 @@ from math import gcd, prod
 from typing import NamedTuple
 
 from scaffold.model import slots, strips
-from scaffold.model.arch import MAX_RANKS
+from scaffold.model.arch import SERVER_RANKS
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import RANKS_DIVIDE_M
 from scaffold.model.patterns.experts import Routing
@@ -217,7 +217,7 @@ class _Maker:
         else:
             m, n = self._rows(strips.SYMMETRIC_STAGES * tile.m + 5) * (self._ranks if op.pattern.grouped else 1), 27
         yield Hazard(what, self._case(m, n, 19, routing=Routing.EVERY_EXPERT, interval=1, npu_split=1))
-        if self._ranks == MAX_RANKS:
+        if self._ranks == SERVER_RANKS:
             workload = self._planner.near(tile.m + 37, tile.n + 43, 23, self._ranks)
             yield Hazard(f"the example on {what}", Case(workload, op.dtypes[0], False))
 

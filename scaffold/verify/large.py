@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
 
-from scaffold.model import limits, slots, strips
 from scaffold.model.sizes import Workload
 from scaffold.verify.cases import Case, Planner
 
@@ -16,7 +14,6 @@ Nor is (ranks - 1) / ranks of it, which is how far the last rank's copies get in
 """
 _SIDE = 2**16 + 512
 _THIN = 32
-_DEPTHS = range(512, 2**22, 512)
 
 
 def large_cases(planner: Planner, ranks: int) -> tuple[list[Case], list[str]]:
@@ -43,48 +40,6 @@ def large_cases(planner: Planner, ranks: int) -> tuple[list[Case], list[str]]:
             else:
                 cases.append(case)
     return cases, list(dict.fromkeys(notes))
-
-
-def full_buffer_cases(planner: Planner, ranks: int) -> list[Case]:
-    """Default cases that take the kernel to the end of the symmetric buffer."""
-    op = planner.operator
-    if not op.pattern.pipeline.computes_first:
-        # The kernel makes room by dropping a stage in the first, and by shortening its rounds in the second.
-        cases = [_longest_stages(planner, ranks, interval) for interval in (1, 4)]
-    else:
-        cases = [_b_too_large_to_copy(planner, ranks)] if slots.aligns_operands(op) else []
-    return [case for case in cases if not planner.objections(case)]
-
-
-def _longest_stages(planner: Planner, ranks: int, interval: int) -> Case:
-    """The longest K that a tiling allows, with rounds enough to fill every stage."""
-    op, tile = planner.operator, planner.operator.tiles[0]
-    tiling = planner.tiling(tile, interval=interval, npu_split=1)
-
-    def case(m: int, k: int) -> Case:
-        return Case(planner.near(m, _THIN // 2, k, ranks), op.dtypes[0], True, tiling, large=True)
-
-    k = _DEPTHS[max(0, bisect_left(_DEPTHS, True, key=lambda k: bool(planner.objections(case(ranks, k)))) - 1)]
-    shares = 1 if op.pattern.gathered else ranks
-    return case(strips.SYMMETRIC_STAGES * interval * tile.m * shares, k)
-
-
-def _b_too_large_to_copy(planner: Planner, ranks: int) -> Case:
-    """An unaligned B that is worth an aligned copy, at the least K for which that copy has no room."""
-    op, tile = planner.operator, planner.operator.tiles[0]
-    tiling = planner.tiling(tile, interval=1, npu_split=1)
-    m = (slots.READERS_WORTH_A_COPY - 1) * tile.m + ranks
-    n = (slots.ROUNDS_WORTH_A_COPY - 1) * planner.cores // slots.READERS_WORTH_A_COPY * tile.n + 3
-
-    def case(k: int) -> Case:
-        return Case(planner.near(m, n, k, ranks), op.dtypes[0], True, tiling, large=True)
-
-    def copies_b(k: int) -> bool:
-        return limits.buffers(op, case(k).workload, tiling, planner.cores)[-1].needed > k * n * op.dtypes[0].size
-
-    # An odd K is unaligned too, for a B that is transposed.
-    depths = range(4099, 2**20, 16)
-    return case(depths[min(len(depths) - 1, bisect_left(depths, True, key=lambda k: not copies_b(k)))])
 
 
 def _shrunk(workload: Workload, wanted: tuple[int, int, int]) -> list[str]:

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from scaffold.model import limits
+from scaffold.model.arch import SERVER_RANKS
 from scaffold.model.patterns.experts import Routing
 from scaffold.verify.cases import Case, Planner
 
 _FEW_ROWS = 5
-_MOST_RANKS = 8
-"""Upstream's own scripts stop there."""
 
 
 def through_main(planner: Planner, cases: Iterable[Case]) -> list[Case]:
@@ -44,5 +43,5 @@ def default_cases(planner: Planner, rank_counts: Sequence[int], *, more_ranks: b
     if op.pattern.grouped:
         cases += [cases[0]._replace(routing=routing) for routing in Routing]
     if more_ranks:
-        cases.append(Case(planner.near(tile.m + 37, tile.n + 43, 23, _MOST_RANKS), op.dtypes[0], False))
+        cases.append(Case(planner.near(tile.m + 37, tile.n + 43, 23, SERVER_RANKS), op.dtypes[0], False))
     return through_main(planner, cases)

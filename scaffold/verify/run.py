@@ -18,8 +18,9 @@ from scaffold.verify.coverage import SIMULATED_RANKS, example_cases, left_out
 from scaffold.verify.data import refuse_if_too_large
 from scaffold.verify.dump import prepare_folder
 from scaffold.verify.execution import Execution
+from scaffold.verify.full_buffer import full_buffer_cases
 from scaffold.verify.hazards import hazard_cases
-from scaffold.verify.large import full_buffer_cases, large_cases
+from scaffold.verify.large import large_cases
 from scaffold.verify.regression.cases import regression_cases
 from scaffold.verify.request import Request
 from scaffold.verify.results import Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
@@ -123,7 +124,7 @@ def plan_cases(tested: OperatorUnderTest, backend: Backend) -> tuple[list[Case],
             hint = "Add --large." if cases[0].large else "Leave out --large."
             raise BadInput(Problem("--large is for the cases with `large` in their names.", hint, Location("--case")))
     elif request.large:
-        counts = counts if request.ranks else [next((count for count in sorted(counts) if count > 1), 1)]
+        counts = counts if request.ranks else [_fewest_that_communicate(counts)]
         planned = [large_cases(planner, count) for count in counts]
         cases, notes = [case for own, _ in planned for case in own], [note for _, own in planned for note in own]
         if not cases:
@@ -177,6 +178,10 @@ def _for_its_programs(
     return main_only.through_main(planner, cases), ["Not run: the harness. Only the example's main.cpp ran."]
 
 
+def _fewest_that_communicate(counts: Sequence[int]) -> int:
+    return min((count for count in counts if count > 1), default=1)
+
+
 def _default_cases(
     tested: OperatorUnderTest, backend: Backend, planner: Planner, counts: list[int]
 ) -> tuple[list[Case], list[str]]:
@@ -187,11 +192,13 @@ def _default_cases(
         cases = main_only.default_cases(planner, counts, more_ranks=more_ranks and not backend.request.devices)
     specified, notes = planner.for_rows(tested.spec_shapes(), counts, strict=False)
     if usable := sorted({case.workload.ranks for case in cases}):
-        more = [count for count in SIMULATED_RANKS if more_ranks and count <= len(backend.devices)]
-        ranks = next((count for count in usable if count > 1), 1)  # The fewest that communicate.
+        most = min(len(backend.devices), tested.most_ranks)
+        more = [count for count in SIMULATED_RANKS if more_ranks and count <= most]
+        ranks = _fewest_that_communicate(usable)
         hazards, impossible = hazard_cases(planner, ranks, more) if tested.uses_harness else ([], [])
         own, not_run = example_cases(tested, planner, [count for count in usable if count >= ranks], specified)
         if tested.generated and backend.run_environment.backend == "sim":
-            own += full_buffer_cases(planner, ranks)
+            full, not_full = full_buffer_cases(planner, ranks, needs_sync=tested.needs_sync)
+            own, not_run = own + full, not_run + not_full
         cases, notes = [*cases, *hazards, *own], [*notes, *impossible, *not_run]
     return list(dict.fromkeys([*cases, *specified])), notes

@@ -122,9 +122,10 @@ class Runner:
                 return CaseResult(case.id, Verdict.REFUSED, case.parameters)
             status, _, rest = answer.reply.partition(" ")
             faults = {"ok": [], "refused": [self._refusal()]}.get(status, [Fault("wiring", rest)])
-            if status == "ok" and not any(launch.mmads for launch in sim.read_report(answer.folder).launches):
-                faults = [Fault("mismatch", "The kernel ends without multiplying anything.")]
             result = self._judge(case, started, answer.folder, 0, answer.failure or faults, trace=False)
+            if result.verdict is Verdict.PASSED and not result.counters.get("mmads"):
+                idle = Fault("mismatch", "The kernel ends without multiplying anything.")
+                result = replace(result, verdict=Verdict.FAILED, faults=(idle,))
             return replace(result, counters={}, logs=None)  # It may be one rank's alone, and its folder goes.
 
     def search_space(self, driver: Path, workload: Workload) -> list[Tiling]:

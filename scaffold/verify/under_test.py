@@ -22,6 +22,7 @@ from scaffold.generate.tracking.lock import LOCK
 from scaffold.generate.tracking.work_tree import WorkTree
 from scaffold.library.descriptions import description_of
 from scaffold.library.spec import NoSpec
+from scaffold.model.arch import MAX_RANKS, SERVER_RANKS
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import Operator
 from scaffold.spec.load import load_spec
@@ -60,12 +61,17 @@ class OperatorUnderTest:
     def uses_harness(self) -> bool:
         return self.generated or self.operator.test_harness
 
-    @property
+    @cached_property
     def needs_sync(self) -> bool:
         try:
             return self.generated and bool(out_of_date(plan_sync(self.checkout.root, [self.name])).changes)
         except ScaffoldError:  # `sync` will say why.
             return True
+
+    @property
+    def most_ranks(self) -> int:
+        """How many its code is sure to take. An earlier release generated code that refuses more than a server has."""
+        return MAX_RANKS if self.generated and not self.needs_sync else SERVER_RANKS
 
     def contract(self, *, strict: bool) -> Contract:
         """A hand-written operator may round in other places than ours, so `strict` does not apply to it."""

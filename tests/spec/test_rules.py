@@ -83,7 +83,7 @@ def test_names_derive_as_upstream_spells_them_and_can_be_overridden():
         ("tiles: [{m: 100, n: 128}]\ncomm: {tile_m: 63}", "op.yaml:4: commTileM must be even"),
         ("test: {files: {bias: 'x{rank}.bin'}}", "has no tensor 'bias'"),
         ("test: {files: {a: 'rank_{rank}_b.bin'}}", "'a' and 'b' would share a file"),
-        ("test: {ranks: [9]}", "from 1 to 8"),
+        ("test: {ranks: [17]}", "from 1 to 16"),
         ("dtypes: [int8]", "Put dequant first"),
         ("dtypes: [int8]\nepilogue: [bias, dequant]", "Put dequant first"),
         ("dtypes: [int8, fp16]\nepilogue: [dequant]", "a spec of its own"),

@@ -114,12 +114,12 @@ def test_each_routing_is_what_its_name_says(pattern):
 
 def test_ranks_given_by_hand_are_the_only_ones_and_the_rest_are_named(small_original):
     *_, cases, notes = default_plan(small_original, "small")
-    assert {case.workload.ranks for case in cases} == {1, 2, 3, 7, 8}
-    assert any("4, 5 and 6 ranks" in note for note in notes)
+    assert {case.workload.ranks for case in cases} == {1, 2, 3, 7, 8, 16}
+    assert any("4, 5, 6 and 9 to 15 ranks" in note for note in notes)
     *_, cases, notes = default_plan(small_original, "small", ranks=(3,))
     assert {case.workload.ranks for case in cases} == {3}
     assert any(case.workload.k > 65535 for case in cases)
-    assert any("1, 2, 4, 5, 6, 7 and 8 ranks" in note for note in notes)
+    assert any("1, 2 and 4 to 16 ranks" in note for note in notes)
 
 
 def test_slips_that_show_only_at_real_sizes_fail_there(tree):

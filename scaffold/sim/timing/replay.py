@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from scaffold.errors import CannotRun, Problem
 from scaffold.sim import cache
-from scaffold.sim.compiler import CompilerFailed, find_compiler
+from scaffold.sim.compiler import CompilerFailed, cannot_build, find_compiler
 from scaffold.sim.sources import Sources
 from scaffold.sim.timing.costs import Costs
 
@@ -84,8 +84,7 @@ def replay_program() -> Path:
     try:
         return cache.fetch(cache.digest(compiler.version, flags, _contents()), make)[0] / "replay"
     except CompilerFailed as failure:
-        hint = "Try another compiler: set COC_SCAFFOLD_CXX to a clang++, or to `ziglang`."
-        raise CannotRun(Problem(f"{compiler} cannot build the timing model:\n{failure}", hint)) from None
+        raise cannot_build(compiler, "the timing model", failure) from None
 
 
 @functools.cache

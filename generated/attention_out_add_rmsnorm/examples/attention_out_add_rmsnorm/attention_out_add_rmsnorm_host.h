@@ -69,9 +69,9 @@ class AttentionOutAddRmsnormOperator : public CatccosOperator
             default:
                 return "m0 must be 128 or 256";
         }
-        if (ranks < 1 || ranks > 8)
+        if (ranks < 1 || ranks > 16)
         {
-            return "there must be 1 to 8 ranks";
+            return "there must be 1 to 16 ranks";
         }
         if (m < 1 || n < 1 || k < 1)
         {

@@ -72,9 +72,9 @@ class MoeDispatchOperator : public CatccosOperator
             default:
                 return "m0 must be 128 or 256";
         }
-        if (ranks < 1 || ranks > 8)
+        if (ranks < 1 || ranks > 16)
         {
-            return "there must be 1 to 8 ranks";
+            return "there must be 1 to 16 ranks";
         }
         if (m < 1 || n < 1 || k < 1)
         {
@@ -121,7 +121,7 @@ class MoeDispatchOperator : public CatccosOperator
         {
             return "commTileM rows and any epilogue must fit in UB";
         }
-        const uint64_t symmetricBytes = ranks * m0 * ((k + 255) / 256 * 512) * 2 * interval + 8 * experts + 4608;
+        const uint64_t symmetricBytes = ranks * m0 * ((k + 255) / 256 * 512) * 2 * interval + 8 * experts + 8704;
         if (symmetricBytes > 1052770304)
         {
             return "the stages must fit in the symmetric buffer";

@@ -6,7 +6,7 @@
 namespace coc::chips
 {
 
-constexpr int MAX_RANKS = 8;
+constexpr int MAX_RANKS = 16;
 constexpr int MAX_CUBE_CORES = 36;
 
 /// The cores of an architecture's smallest part, and the bytes of each buffer.

@@ -15,9 +15,9 @@ Arrays = dict  # One rank's tensors, by name.
 
 # CocDataType numbers, and the types of A and B and of the result.
 DTYPES = {2: ("int8", "bf16")}
-# The t in |error| <= t * max(1, |expected|), for each result type on 1 to 8 ranks.
+# The t in |error| <= t * max(1, |expected|), for each result type: on one rank, and what each further rank adds.
 TOLERANCES = {
-    "bf16": [0.03516, 0.03906, 0.04297, 0.04688, 0.05078, 0.05469, 0.05859, 0.0625],
+    "bf16": (0.03516, 0.003906),
 }
 
 
@@ -138,7 +138,7 @@ def matches(path: Path, golden: Path, dtype: str, elements: int, tolerance: floa
 def compare(args: argparse.Namespace) -> None:
     m, n, ranks = args.m, args.n, args.ranks
     _, output_type = DTYPES[args.dtype]
-    tolerance = TOLERANCES[output_type][ranks - 1]
+    tolerance = TOLERANCES[output_type][0] + (ranks - 1) * TOLERANCES[output_type][1]
     passed = True
     for rank in range(ranks):
         path, golden = args.folder / f"output_{rank}.bin", args.folder / f"golden_d_{rank}.bin"
@@ -152,7 +152,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["generate", "compare"])
     parser.add_argument("dtype", type=int, choices=DTYPES, help="a CocDataType number")
-    parser.add_argument("ranks", type=int, choices=range(1, 9))
+    parser.add_argument("ranks", type=int, choices=range(1, 17))
     for name in ("m", "n", "k", "trans_a", "trans_b"):
         parser.add_argument(name, type=int)
     parser.add_argument("folder", type=Path)

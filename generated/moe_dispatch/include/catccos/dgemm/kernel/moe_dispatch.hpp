@@ -314,7 +314,7 @@ class MoeDispatch
 
     // Each rank's proposal has a line of the data cache to itself, because a store goes to memory as a whole line.
     static constexpr uint32_t CACHE_LINE_BYTES = 64;
-    static constexpr uint32_t PROPOSAL_BYTES = 8 * CACHE_LINE_BYTES;
+    static constexpr uint32_t PROPOSAL_BYTES = 16 * CACHE_LINE_BYTES;
 
     // Tells every rank this rank's number. It stands between two barriers: before the first, a peer may still be in its
     // last launch, and after the second the number has landed.
