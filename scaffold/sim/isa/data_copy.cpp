@@ -161,17 +161,28 @@ void SpreadRows(Instruction &op, uint8_t *target, const uint8_t *source, uint64_
 {
     // A row's blocks land a power of two apart, where they would evict each other from the host's cache. So this
     // works on a few rows at a time, and fetches the rows ahead, which are too far apart for the host to foresee.
-    constexpr uint64_t GROUP = 4, AHEAD = 2 * GROUP;
+    constexpr uint64_t GROUP = 8, AHEAD = 2 * GROUP;
     const uint64_t rows = shape.n, c0Step = shape.dstC0Stride * BLOCK_BYTES, nStep = shape.dstNStride * BLOCK_BYTES;
     for (uint64_t top = 0; top < rows; top += GROUP)
     {
-        for (uint64_t byte = 0; byte < rowBytes; byte += BLOCK_BYTES)
+        // Nearly all blocks are whole and initialised, and need no more than a plain copy.
+        const uint64_t plain = op.AllDefined() && top + GROUP <= rows ? rowBytes / BLOCK_BYTES : 0;
+        for (uint64_t block = 0; block < plain; ++block)
+        {
+#pragma unroll
+            for (uint64_t row = top; row < top + GROUP; ++row)
+            {
+                const uint8_t *from = source + row * srcStep + block * BLOCK_BYTES;
+                if (block % 2 == 0) __builtin_prefetch(from + AHEAD * srcStep, 0, 2);
+                std::memcpy(target + row * nStep + block * c0Step, from, BLOCK_BYTES);
+            }
+        }
+        for (uint64_t byte = plain * BLOCK_BYTES; byte < rowBytes; byte += BLOCK_BYTES)
         {
             const uint8_t *from = source + top * srcStep + byte;
             uint8_t *to = target + top * nStep + byte / BLOCK_BYTES * c0Step;
             for (uint64_t row = top; row < min(top + GROUP, rows); ++row, from += srcStep, to += nStep)
             {
-                __builtin_prefetch(from + AHEAD * srcStep);
                 if (rowBytes - byte >= BLOCK_BYTES)
                 {
                     CopyBytes(op, to, from, BLOCK_BYTES);

@@ -26,7 +26,33 @@ __attribute__((always_inline)) inline void Store(void *to, T value)
     __builtin_memcpy(to, &value, sizeof(T));
 }
 
+#ifdef __AVX512BW__
 /// Transposes one fractal of 16 x 16 elements of 16 bits.
+__attribute__((min_vector_width(512))) inline void Transpose16x16(uint8_t *to, const uint8_t *from)
+{
+    using TwoRows = Simd<uint16_t, 32>;
+    TwoRows rows[8];
+    __builtin_memcpy(rows, from, sizeof(rows));
+    // Four perfect shuffles of the 256 elements exchange the four bits of the row with those of the column.
+#pragma unroll
+    for (int round = 0; round < 4; ++round)
+    {
+        TwoRows next[8];
+#pragma unroll
+        for (int i = 0; i < 4; ++i)
+        {
+            next[2 * i] = __builtin_shufflevector(rows[i], rows[i + 4], 0, 32, 1, 33, 2, 34, 3, 35, 4, 36, 5, 37, 6, 38,
+                                                  7, 39, 8, 40, 9, 41, 10, 42, 11, 43, 12, 44, 13, 45, 14, 46, 15, 47);
+            next[2 * i + 1] =
+                __builtin_shufflevector(rows[i], rows[i + 4], 16, 48, 17, 49, 18, 50, 19, 51, 20, 52, 21, 53, 22, 54,
+                                        23, 55, 24, 56, 25, 57, 26, 58, 27, 59, 28, 60, 29, 61, 30, 62, 31, 63);
+        }
+        __builtin_memcpy(rows, next, sizeof(rows));
+    }
+    __builtin_memcpy(to, rows, sizeof(rows));
+}
+#else
+/// The same with registers of 16 bytes, a quarter at a time.
 inline void Transpose16x16(uint8_t *to, const uint8_t *from)
 {
     using Row = Simd<uint16_t, 8>;
@@ -59,5 +85,6 @@ inline void Transpose16x16(uint8_t *to, const uint8_t *from)
         }
     }
 }
+#endif
 
 }  // namespace coc::sim::isa

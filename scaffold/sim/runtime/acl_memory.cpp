@@ -210,6 +210,7 @@ aclError aclrtMallocHost(void **data, size_t size)
     if (!data || size == 0) return ACL_ERROR_INVALID_PARAM;
     if (size > INT64_MAX || posix_memalign(data, getpagesize(), PinnedBytes(size)) != 0) return ACL_ERROR_BAD_ALLOC;
     Discard(*data, PinnedBytes(size), false);
+    ExpectDenseUse(*data, size);
     RememberHostBlock({reinterpret_cast<uint64_t>(*data), size, true});
     return ACL_SUCCESS;
 }

@@ -67,6 +67,11 @@ struct CoreFlag
 };
 
 /// What the instruction in progress has declared.
+/// A write of so few bytes of integers may be a flag.
+constexpr uint64_t MAX_FLAG_BYTES = 64;
+/// A dry run takes so many bytes of integers for a table, which may decide what the kernel does.
+constexpr uint64_t MAX_TABLE_BYTES = 16 * KIB;
+
 struct InstructionState
 {
     struct Range
@@ -97,6 +102,12 @@ struct InstructionState
     uint32_t repeats;
     Memory target;
     bool recorded;
+
+    /// Whether a dry run leaves out its effect on memory.
+    bool IsSkipped() const
+    {
+        return settings.dry && pipe != PIPE_S && !(integers && bytes <= MAX_TABLE_BYTES && pipe != PIPE_FIX);
+    }
 };
 
 struct Core

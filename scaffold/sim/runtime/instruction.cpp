@@ -20,10 +20,6 @@ constexpr uint64_t MULTIPLICATIONS_PER_TICK = 16 * 16 * 16;
 /// About how many times sooner a product is over in a dry run.
 constexpr uint64_t DRY_SPEEDUP = 16;
 
-constexpr uint64_t MAX_FLAG_BYTES = 64;
-/// A dry run takes so many bytes of integers for a table, which may decide what the kernel does.
-constexpr uint64_t MAX_TABLE_BYTES = 16 * KIB;
-
 Core &OwnerOf(Core &core, Memory memory, int subBlock)
 {
     if (core.IsCube() == (memory != Memory::UB)) return core;
@@ -47,11 +43,6 @@ bool FinishesInOrder(pipe_t pipe, Scalar type)
     // CATLASS transposes 8- and 4-bit data with loads that overwrite each other's padding, and no barrier between.
     if (pipe == PIPE_MTE1) return type == Scalar::INT8 || type == Scalar::UINT8 || type >= Scalar::FP8_E4M3;
     return pipe == PIPE_S || (pipe == PIPE_V && CurrentArch() == Arch::ASCEND950);
-}
-
-bool Skips(const InstructionState &op)
-{
-    return settings.dry && op.pipe != PIPE_S && !(op.integers && op.bytes <= MAX_TABLE_BYTES && op.pipe != PIPE_FIX);
 }
 
 /// For a write to GM.
@@ -163,18 +154,6 @@ void KeepHoles(InstructionState &op, Buffer &buffer, const Shape &shape)
     }
 }
 
-void RecordTransfer(Core &core, const Buffer &buffer, const Extent &extent, uint64_t bytes, bool writes)
-{
-    InstructionState &op = core.instruction;
-    // A queue's copy is timed by its side on the link.
-    if (op.actor.agent.Peer() >= 0 && buffer.id.index != ~op.actor.agent.Peer()) return;
-    if (op.cached && !writes && core.recording.IsCached(extent.address)) return;
-    events::Kind kind = !writes ? events::Kind::READ : IsAtomic(core) ? events::Kind::ATOMIC : events::Kind::WRITE;
-    bool mayBeFlag = op.integers && bytes <= (writes ? MAX_FLAG_BYTES : MAX_TABLE_BYTES / 8);
-    core.recording.Transfer(kind, op.pipe, buffer, extent, mayBeFlag);
-    op.recorded = true;
-}
-
 uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool reads, bool writes, bool &allDefined)
 {
     uint64_t bytes = extent.bytes * extent.count * extent.outerCount;
@@ -184,7 +163,7 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
     InstructionState &op = core.instruction;
     op.bytes = std::max(op.bytes, bytes);
     if (writes) op.target = extent.memory;
-    if (settings.dry && extent.memory != Memory::GM && Skips(op)) return nullptr;
+    if (settings.dry && extent.memory != Memory::GM && op.IsSkipped()) return nullptr;
     auto [buffer, offset] = Locate(core, extent, writes);
     if (offset % alignment)
     {
@@ -203,9 +182,9 @@ uint8_t *Declare(Core &core, const Extent &extent, uint32_t alignment, bool read
         (writes ? counters.linkBytes[world.rank][peer] : counters.linkBytes[peer][world.rank]) += bytes;
     }
     if (inGm && writes) NoteResult();
-    if (inGm && !Skips(op)) RequirePeersFor(buffer);
+    if (inGm && !op.IsSkipped()) RequirePeersFor(buffer);
     if (inGm && settings.dry && !settings.records) NoteReach(buffer, offset + SpanOf(extent), writes);
-    if (inGm && settings.records) RecordTransfer(core, buffer, extent, bytes, writes);
+    if (inGm && settings.records) RecordTransfer(core, buffer, extent, writes, writes && IsAtomic(core));
     if (!settings.checks) return buffer.data + offset;
 
     Pipe &pipe = *op.lane;
@@ -315,7 +294,7 @@ uint8_t *Instruction::Update(const Extent &extent, uint32_t alignment)
     return Declare(core_, extent, alignment, true, true, allDefined_);
 }
 
-bool Instruction::Skipped() const { return Skips(core_.instruction); }
+bool Instruction::Skipped() const { return core_.instruction.IsSkipped(); }
 
 void Instruction::CountRepeats(uint32_t repeats) { core_.instruction.repeats = repeats; }
 

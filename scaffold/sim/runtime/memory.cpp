@@ -118,6 +118,7 @@ void *AllocateGlobal(uint64_t size)
     Buffer buffer({Memory::GM, ++memories.allocations}, block, size);
     if (TrapsRawAccesses()) buffer.address += RoundUp(size, PAGE) + MARGIN;
     madvise(block, buffer.data - block, MADV_NOHUGEPAGE);
+    ExpectDenseUse(buffer.data, size);
     memories.global[reinterpret_cast<uint64_t>(reserved) + ReservedFor(size)] = buffer;
     return reinterpret_cast<void *>(buffer.address);
 }

@@ -195,6 +195,19 @@ void Recording::Await(MeetingKind kind, pipe_t pipe, uint64_t name, int arrivals
     words_.emplace_back().number = name;
 }
 
+void RecordTransfer(Core &core, const Buffer &buffer, const Extent &extent, bool writes, bool atomic)
+{
+    InstructionState &op = core.instruction;
+    // A queue's copy is timed by its side on the link.
+    if (op.actor.agent.Peer() >= 0 && buffer.id.index != ~op.actor.agent.Peer()) return;
+    if (op.cached && !writes && core.recording.IsCached(extent.address)) return;
+    Kind kind = !writes ? Kind::READ : atomic ? Kind::ATOMIC : Kind::WRITE;
+    uint64_t bytes = extent.bytes * extent.count * extent.outerCount;
+    bool mayBeFlag = op.integers && bytes <= (writes ? MAX_FLAG_BYTES : MAX_TABLE_BYTES / 8);
+    core.recording.Transfer(kind, op.pipe, buffer, extent, mayBeFlag);
+    op.recorded = true;
+}
+
 uint64_t NewMeeting()
 {
     static uint64_t meetings = 0;

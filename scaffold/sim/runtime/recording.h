@@ -56,6 +56,8 @@ uint64_t NewMeeting();
 uint64_t RankBarrierMeeting(uint64_t round);
 
 struct Core;
+/// Records what the core's present instruction does to GM.
+void RecordTransfer(Core &core, const Buffer &buffer, const Extent &extent, bool writes, bool atomic);
 /// Writes the cores' recordings into the report directory, and empties them.
 void SaveRecordings(const std::vector<Core *> &cores);
 

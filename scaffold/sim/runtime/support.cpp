@@ -58,6 +58,13 @@ uint8_t *MapZeroed(uint64_t bytes)
     return static_cast<uint8_t *>(data);
 }
 
+void ExpectDenseUse(void *data, uint64_t bytes)
+{
+    constexpr uint64_t HUGE_PAGE = 2 * MIB;
+    // A dry run touches next to nothing of an operand.
+    if (!settings.dry && bytes >= 4 * HUGE_PAGE) madvise(data, bytes, MADV_HUGEPAGE);
+}
+
 void Discard(void *data, uint64_t bytes, bool shared)
 {
     uint64_t begin = reinterpret_cast<uint64_t>(data);

@@ -62,6 +62,8 @@ std::string FormatList(const char *format, va_list arguments);
 
 /// Zeroed memory that costs nothing until it is touched. Failure ends the run.
 uint8_t *MapZeroed(uint64_t bytes);
+/// Asks for huge pages, which spare a large tensor most of its page faults. `data` is the start of a page.
+void ExpectDenseUse(void *data, uint64_t bytes);
 /// Zeroes memory, handing its whole pages back to the system.
 void Discard(void *data, uint64_t bytes, bool shared);
 /// Appends to this process's `<stem>-*.jsonl` in the report directory, if there is one.
