@@ -4,17 +4,44 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from scaffold.model.index import Index, index, product
+
 if TYPE_CHECKING:
     import numpy as np
 
 
 class DType(NamedTuple):
     name: str
-    size: int
+    bits: int
     cpp: str
     numpy_name: str
+    """Of NumPy's or ml_dtypes' type that holds one element. It is a wider one where neither has the format."""
     code: int | None = None
     """Its CocDataType number, for the types that the harness can dispatch on."""
+
+    @property
+    def size(self) -> int:
+        """In bytes. Code that may meet a 4-bit type uses `bits` or `bytes_of`."""
+        assert self.bits % 8 == 0, f"{self.name} is smaller than a byte"
+        return self.bits // 8
+
+    def bytes_of(self, elements: Index) -> Index:
+        return index("(count + 1) / 2", count=elements) if self.bits == 4 else product(elements, self.size)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its elements are whole numbers."""
+        return "int" in self.numpy_name
+
+    @property
+    def whole_range(self) -> tuple[int, int]:
+        """The least and the largest value of a type of whole numbers."""
+        least = 0 if self == UINT8 else -(2 ** (self.bits - 1))
+        return least, least + 2**self.bits - 1
+
+    @property
+    def is_small_float(self) -> bool:
+        return self.bits <= 8 and not self.is_whole
 
     @property
     def enum(self) -> str:
@@ -25,20 +52,39 @@ class DType(NamedTuple):
     def numpy(self) -> np.dtype[Any]:
         import numpy as np
 
-        if self.numpy_name != "bfloat16":
+        if hasattr(np, self.numpy_name):
             return np.dtype(self.numpy_name)
         import ml_dtypes  # It can take over a second to load.
 
-        bfloat16: type[np.generic] = ml_dtypes.bfloat16
-        return np.dtype(bfloat16)
+        element: type[np.generic] = getattr(ml_dtypes, self.numpy_name)
+        return np.dtype(element)
+
+    def cast(self, values: np.ndarray) -> np.ndarray:
+        """The nearest values of this type, as an array of `numpy`. An 8- or 4-bit float saturates."""
+        from scaffold.model import formats
+
+        if self == HIF8:
+            values = formats.code_values(self.name)[formats.nearest_codes(values, self.name)]
+        elif self.is_small_float and values.dtype != self.numpy:
+            table = formats.code_values(self.name)
+            finite = table[abs(table) < float("inf")]
+            values = values.clip(finite.min(), finite.max())
+        return values.astype(self.numpy, copy=False)
 
 
-FP16 = DType("fp16", 2, "half", "float16", 1)
-BF16 = DType("bf16", 2, "bfloat16_t", "bfloat16", 27)
-INT8 = DType("int8", 1, "int8_t", "int8", 2)
-FP32 = DType("fp32", 4, "float", "float32")
-INT32 = DType("int32", 4, "int32_t", "int32")
-UINT8 = DType("uint8", 1, "uint8_t", "uint8")
+FP16 = DType("fp16", 16, "half", "float16", 1)
+BF16 = DType("bf16", 16, "bfloat16_t", "bfloat16", 27)
+INT8 = DType("int8", 8, "int8_t", "int8", 2)
+FP32 = DType("fp32", 32, "float", "float32")
+INT32 = DType("int32", 32, "int32_t", "int32")
+UINT8 = DType("uint8", 8, "uint8_t", "uint8")
+INT4 = DType("int4", 4, "AscendC::int4b_t", "int8")
+E4M3 = DType("fp8_e4m3", 8, "float8_e4m3_t", "float8_e4m3fn")
+E5M2 = DType("fp8_e5m2", 8, "float8_e5m2_t", "float8_e5m2")
+E2M1 = DType("fp4_e2m1", 4, "float4_e2m1x2_t", "float4_e2m1fn")
+HIF8 = DType("hif8", 8, "hifloat8_t", "float32")
+E8M0 = DType("e8m0", 8, "float8_e8m0_t", "float8_e8m0fnu")
+"""A power of two: the scale of an MX format."""
 
 INPUT_DTYPES = {dtype.name: dtype for dtype in (FP16, BF16, INT8)}
-DTYPES = {**INPUT_DTYPES, FP32.name: FP32, INT32.name: INT32, UINT8.name: UINT8}
+DTYPES = INPUT_DTYPES | {dtype.name: dtype for dtype in (FP32, INT32, UINT8, INT4, E4M3, E5M2, E2M1, HIF8, E8M0)}

@@ -1,4 +1,4 @@
-"""Seeded inputs of an operator, and how a tensor lies in memory."""
+"""Seeded inputs of an operator."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from scaffold.model.maths.graph import Extent, Op, in_order
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.experts import Routing, route
 from scaffold.model.sizes import Workload
-from scaffold.model.tensors import Tensor
 
 _TINY = 2.0**-10
 _WITH_LIMITS = ("min", "max", "clip", "where")
@@ -45,13 +44,13 @@ def make_inputs(
     for rank in ranks:
         for tensor in operator.inputs:
             values = tensor.fill(rng, tensor.dims(workload), depth, exact) if tensor.fill else rank[tensor.name]
-            element = operator.dtype_of(tensor, dtype).numpy
+            element = operator.dtype_of(tensor, dtype)
             for _, part, factor in (each for each in scalings if each.tensor == tensor.name):
                 if not operator.is_whole(tensor):
                     values[part] *= factor
                 elif factor > 1:
-                    values[part] = np.clip(values[part] * factor, np.iinfo(element).min, np.iinfo(element).max)
-            rank[tensor.name] = values.astype(element)
+                    values[part] = np.clip(values[part] * factor, *element.whole_range)
+            rank[tensor.name] = element.cast(values)
     return ranks
 
 
@@ -101,15 +100,3 @@ def _rows_of_a(operator: Operator) -> str:
 def other_scalars(operator: Operator) -> dict[str, float]:
     """Values that are not the defaults, so that a kernel which ignores its arguments fails."""
     return {name: float(np.float32(0.75 * default or 0.25)) for name, default in operator.maths.scalars}
-
-
-def to_stored(tensor: Tensor, values: np.ndarray, workload: Workload) -> np.ndarray:
-    """As it lies in device memory and in its data file."""
-    return np.ascontiguousarray(values.swapaxes(-1, -2) if tensor.is_transposed(workload) else values)
-
-
-def from_stored(tensor: Tensor, flat: np.ndarray, workload: Workload) -> np.ndarray:
-    dims = tensor.dims(workload)
-    if tensor.is_transposed(workload):
-        return flat.reshape(*dims[:-2], dims[-1], dims[-2]).swapaxes(-1, -2)
-    return flat.reshape(dims)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scaffold.model import fills, strips
 from scaffold.model.arch import Arch
-from scaffold.model.dtypes import INT8, INT32, UINT8, DType
+from scaffold.model.dtypes import INT8, INT32, DType
 from scaffold.model.index import Index, halved, index, product
 from scaffold.model.maths.build import build_program
 from scaffold.model.maths.declared import Maths, declared_tensors, needs_whole_rows
@@ -18,6 +18,7 @@ from scaffold.model.names import Names
 from scaffold.model.patterns.base import Pattern
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.tensors import Element, Tensor
+from scaffold.model.weights import Weights
 
 if TYPE_CHECKING:
     from scaffold.model.lower.plan import VectorPass
@@ -85,6 +86,7 @@ class Operator(NamedTuple):
     """The customPtrs that the operator's code in a tree already uses, each with its tensor where that is known."""
     test_harness: bool = True
     """False for a hand-written example that `verify` runs only through its own main.cpp."""
+    weights: Weights = Weights()
 
     @property
     def dequant(self) -> Program | None:
@@ -214,7 +216,7 @@ class Operator(NamedTuple):
 
     def is_whole(self, tensor: Tensor) -> bool:
         """Whether its elements are whole numbers."""
-        return self.fixed_dtype(tensor) in (INT8, INT32, UINT8)
+        return bool((dtype := self.fixed_dtype(tensor)) and dtype.is_whole)
 
     def is_copy(self, tensor: Tensor) -> bool:
         """Whether it is an output that holds the very bits of an input."""
@@ -261,6 +263,7 @@ def _dequant() -> Program:
 def _tensors(op: Operator) -> tuple[Tensor, ...]:
     pattern, maths, dtypes = op.pattern, op.maths, dict(op.maths.dtypes)
     a, b, d, *others = pattern.tensors
+    b = b._replace(layout=op.weights.layout)
     (rows_of_a, k), (rows_of_d, n) = a.shape, d.shape
     if op.gather_output and pattern.gathered:
         others.append(pattern.gathered)

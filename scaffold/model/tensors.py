@@ -18,6 +18,17 @@ class Element(Enum):
     OUTPUT = "output"
 
 
+class Layout(Enum):
+    """The order in memory of a tensor's last two axes, after any transposition. `formats.laid_out` defines each."""
+
+    ND = "nd"
+    NZ = "nz"
+    A_SCALES = "a_scales"
+    """MX scales whose last logical axis runs along K."""
+    B_SCALES = "b_scales"
+    """MX scales whose last logical axis but one runs along K."""
+
+
 class Tensor(NamedTuple):
     name: str
     shape: tuple[Index, ...]
@@ -34,6 +45,7 @@ class Tensor(NamedTuple):
     """Its data file's name with {rank} in it, where upstream's examples do not use the usual one."""
     is_own: bool = False
     """Whether the spec gives its shape, for the user's own device code."""
+    layout: Layout = Layout.ND
 
     @property
     def file_pattern(self) -> str:
@@ -55,11 +67,31 @@ class Tensor(NamedTuple):
         """The conditions make a side such as m / ranks divide exactly, so only a user's needs parentheses."""
         return product(*self.shape) if self.is_own else index(" * ".join(map(str, self.shape)))
 
+    def byte_size(self, dtype: DType) -> Index:
+        """With the layout's padding. In NZ that may depend on the variable that `transposed_by` names."""
+        if self.layout is Layout.ND:
+            return dtype.bytes_of(self.elements)
+
+        def padded(*units: int) -> Index:
+            sides = (_round_up(side, unit) for side, unit in zip(self.shape[-2:], units, strict=True))
+            return dtype.bytes_of(product(*self.shape[:-2], *sides))
+
+        if self.layout is not Layout.NZ:
+            return padded(1, 2) if self.layout is Layout.A_SCALES else padded(2, 1)
+        strip = 256 // dtype.bits
+        if strip == 16 or not self.transposed_by:
+            return padded(16, strip)
+        return index(f"where({self.transposed_by}, nz, zn)", nz=padded(strip, 16), zn=padded(16, strip))
+
     def dims(self, workload: Workload) -> tuple[int, ...]:
         return tuple(side.evaluate(workload.variables) for side in self.shape)
 
     def is_transposed(self, workload: Workload) -> bool:
         return bool(self.transposed_by and getattr(workload, self.transposed_by))
+
+
+def _round_up(side: Index, unit: int) -> Index:
+    return index(f"(side + {unit - 1}) / {unit} * {unit}", side=side) if unit > 1 else side
 
 
 def shape(*sides: str) -> tuple[Index, ...]:

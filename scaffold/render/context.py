@@ -17,6 +17,7 @@ from scaffold.model.tolerance import tolerance
 from scaffold.render import cpp_layout
 from scaffold.render.cpp_names import float_literal, scalar_names
 from scaffold.render.engine import Licence, source_of, with_helpers
+from scaffold.render.storage_context import python_order, storage_context, storage_functions
 from scaffold.render.tiling_context import SIZE_FIELDS, tiling_context
 
 _PLATFORM_CORES = "platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic()"
@@ -44,6 +45,7 @@ FILTERS: dict[str, Callable[[Tensor], str]] = {
     "file_expression": _file_expression,
     "python_shape": _python_shape,
     "python_dtype": _python_dtype,
+    "python_order": python_order,
     "python_file": lambda tensor: f'f"{tensor.file_pattern}"',
 }
 
@@ -55,7 +57,7 @@ def _python_functions(op: Operator) -> list[Callable[..., Any]]:
         wanted += [count_flows, op.pattern.token_tables]
     if op.maths.prologue and op.pattern.expert_of_a_rows:
         wanted.append(op.pattern.expert_of_a_rows)
-    wanted.append(op.pattern.reference)
+    wanted += [op.pattern.reference, *storage_functions(op)]
     return list(dict.fromkeys(each for function in wanted for each in with_helpers(function)))
 
 
@@ -128,6 +130,7 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "conditions": limits.conditions(op),
         "rows_of_d": rows_of_d,
         **tiling_context(op),
+        **storage_context(op),
         "csv_shapes": op.example_shapes,
         "size_variables": [(name, SIZE_FIELDS[name]) for name in _variables(op.tensors)],
         "output_variables": list(dict.fromkeys([*_variables(op.outputs), "ranks"])),

@@ -22,6 +22,7 @@ from scaffold.spec.maths import KEYS as MATHS_KEYS
 from scaffold.spec.maths import read_maths
 from scaffold.spec.naming import names_problems
 from scaffold.spec.saved import flow
+from scaffold.spec.weights import read_weights, weights_problems
 
 _DEFAULT_ROWS = 64
 _TILE_SIDES = {"m0", "n0"}
@@ -256,6 +257,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         language=values["language"],
         torch=values["torch"],
         gate=values["gate"],
+        weights=read_weights(values),
     )
     operator = _with_comm(operator, values.section("comm", keys.COMM))
     if "ranks" not in test.given:
@@ -263,6 +265,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     rows_or_scalars = bool(said.maths.scalars) or operator.works_on_rows
     problems += names_problems(operator.names, values.where, rows_or_scalars=rows_or_scalars)
     problems += _combination_problems(operator, values)
+    problems += weights_problems(operator, values)
     places = [tile.where() if isinstance(tile, Values) else values.where() for tile in values["tiles"]]
     tile_problems = list(_tile_problems(operator, places))
     problems += tile_problems

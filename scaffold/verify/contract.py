@@ -10,9 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from scaffold.model import golden, inputs
 from scaffold.model.dtypes import UINT8, DType
@@ -21,6 +19,7 @@ from scaffold.model.maths.bounds import Bounded, around
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.experts import Routing
 from scaffold.model.sizes import Condition, Workload
+from scaffold.model.storage import Storage
 from scaffold.model.tensors import Tensor
 from scaffold.model.tolerance import accepted, tolerance
 from scaffold.verify.cases import Case
@@ -77,8 +76,8 @@ class Contract(ABC):
         """The range in which each element must lie. One whose range is NaN cannot be judged."""
         return expected
 
-    def numpy_dtype(self, tensor: Tensor, trial: Trial) -> np.dtype[Any]:
-        return self.dtype_of(tensor, trial).numpy
+    def storage(self, tensor: Tensor, trial: Trial) -> Storage:
+        return Storage(tensor, self.dtype_of(tensor, trial), trial.workload)
 
     def title(self, tensor: Tensor) -> str:
         """What a report calls it."""
@@ -116,7 +115,7 @@ class SpecContract(Contract):
         ranges = 20 * bool(self._operator.vector_passes)  # The two ends of each output, and the product with its own.
         return trial.workload.ranks * sum(
             math.prod(tensor.dims(trial.workload))
-            * (4 * self.dtype_of(tensor, trial).size + 8 + ranges * tensor.is_output)
+            * (self.dtype_of(tensor, trial).bits // 2 + 8 + ranges * tensor.is_output)
             for tensor in self.tensors
         )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -14,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scaffold.errors import BadInput, Problem
-from scaffold.model.inputs import from_stored, to_stored
 from scaffold.model.lazy import Arrays
+from scaffold.model.storage import Storage
 from scaffold.model.tensors import Tensor
 from scaffold.verify.cases import Case
 from scaffold.verify.compare import compare_with_range
@@ -60,17 +59,17 @@ class CaseData:
         inputs = contract.inputs(trial, seed)
         for rank, arrays in enumerate(inputs):
             for tensor in contract.input_tensors:
-                to_stored(tensor, arrays[tensor.name], trial.workload).tofile(folder / tensor.file(rank))
+                self._storage(tensor).write(arrays[tensor.name], folder / tensor.file(rank))
         self._shared_inputs = [
             each for each in contract.input_tensors if contract.chooses_inputs and _alike(inputs, each)
         ]
         """Those that are the same on all ranks. A hand-written host class may read one file of such a tensor."""
         for tensor in self._shared_inputs:
-            to_stored(tensor, inputs[0][tensor.name], trial.workload).tofile(self._shared(tensor))
+            self._storage(tensor).write(inputs[0][tensor.name], self._shared(tensor))
         self._expected = contract.expected(trial, inputs)
         self._accepted: dict[tuple[str, int], NDArray[Any]] = {}
         self._judged: dict[tuple[str, int], NDArray[Any] | None] = {}
-        """Each output as it was last compared. None where the one file for all ranks is that of another rank."""
+        """The bytes of each output as it was last compared. None where the file for all ranks is another rank's."""
         self.is_wrong = False
         """Whether an output of the last case was."""
 
@@ -87,7 +86,7 @@ class CaseData:
         return ((slot, tensor) for slot, tensor in enumerate(self._contract.slots[2:]) if tensor and tensor.is_output)
 
     def size(self, tensor: Tensor) -> int:
-        return math.prod(tensor.dims(self.trial.workload)) * self._dtype(tensor).itemsize
+        return self._storage(tensor).size
 
     def elements(self) -> Counter[tuple[str, bool]]:
         """For each output, how many of its elements the reference defines, and how many it does not."""
@@ -141,7 +140,7 @@ class CaseData:
             key = (tensor.name, rank)
             flat = self._judged[key] if key in self._judged else self._unjudged(tensor, rank)
             if flat is not None:
-                arrays[tensor.name] = from_stored(tensor, flat, workload).copy()
+                arrays[tensor.name] = self._storage(tensor).from_bytes(flat).copy()
             if tensor.is_output:
                 expected = self._expected[rank][tensor.name].value
                 arrays[f"expected_{tensor.name}"] = whole = np.zeros(tensor.dims(workload), np.float32)
@@ -154,7 +153,7 @@ class CaseData:
         slots = [slot for slot, each in self.slots() if each is tensor]
         for path in (self._folder / tensor.file(rank), *(self._driver_file(0, rank, slot) for slot in slots)):
             if path.is_file() and path.stat().st_size == self.size(tensor):
-                return np.fromfile(path, self._dtype(tensor))
+                return np.fromfile(path, np.uint8)
         return None
 
     def _driver_file(self, launch: int, rank: int, slot: int) -> Path:
@@ -166,7 +165,7 @@ class CaseData:
     def _check_shared(self, title: str, tensor: Tensor, path: Path) -> list[Fault | None]:
         ranks = range(self.trial.workload.ranks)
         if path.stat().st_size == len(ranks) * self.size(tensor):
-            parts = np.split(np.fromfile(path, self._dtype(tensor)), len(ranks))
+            parts = np.split(np.fromfile(path, np.uint8), len(ranks))
             return [self._compare(title, tensor, rank, parts[rank]) for rank in ranks]
         # Whichever rank wrote last has left its own output.
         faults = [self._check_file(title, tensor, rank, path) for rank in ranks]
@@ -180,12 +179,12 @@ class CaseData:
             return Fault("output", f"{title}: the program did not write {path.name}.", rank)
         if (size := path.stat().st_size) != self.size(tensor):
             return Fault("output", f"{title}: {path.name} has {size} bytes, and should have {self.size(tensor)}.", rank)
-        return self._compare(title, tensor, rank, np.fromfile(path, self._dtype(tensor)))
+        return self._compare(title, tensor, rank, np.fromfile(path, np.uint8))
 
     def _compare(self, title: str, tensor: Tensor, rank: int, flat: NDArray[Any]) -> Fault | None:
         # A second launch, and in a sweep every other tiling, mostly gives the very bytes that have passed already.
         accepted = self._accepted.get((tensor.name, rank))
-        if accepted is not None and np.array_equal(flat.view(np.uint8), accepted.view(np.uint8)):
+        if accepted is not None and np.array_equal(flat, accepted):
             self._judged[tensor.name, rank] = accepted
             return None
         self._judged[tensor.name, rank] = flat
@@ -196,8 +195,8 @@ class CaseData:
 
     def _against_reference(self, title: str, tensor: Tensor, rank: int, flat: NDArray[Any]) -> Fault | None:
         want = self._contract.accepted(tensor, self.trial, self._expected[rank][tensor.name])
-        got = from_stored(tensor, flat, self.trial.workload)[: len(want.value)]
+        got = self._storage(tensor).from_bytes(flat)[: len(want.value)]
         return compare_with_range(title, rank if self._contract.has_ranks else None, got, want)
 
-    def _dtype(self, tensor: Tensor) -> np.dtype[Any]:
-        return self._contract.numpy_dtype(tensor, self.trial)
+    def _storage(self, tensor: Tensor) -> Storage:
+        return self._contract.storage(tensor, self.trial)

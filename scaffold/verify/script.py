@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import subprocess
 import sys
 import tempfile
@@ -15,8 +14,8 @@ from numpy.typing import NDArray
 
 from scaffold.errors import Location
 from scaffold.model.golden import Outputs
-from scaffold.model.inputs import from_stored, to_stored
 from scaffold.model.maths.bounds import Bounded
+from scaffold.model.storage import Storage
 from scaffold.model.tensors import Tensor
 from scaffold.model.tolerance import tolerance
 from scaffold.verify.cases import Case, Planner
@@ -107,13 +106,16 @@ class _ScriptRun:
         return spoilt
 
     def _input(self, tensor: Tensor, rank: int) -> NDArray[Any]:
-        workload = self._case.workload
-        flat = self._read(tensor.file(rank), self._dtype(tensor), math.prod(tensor.dims(workload)))
-        return from_stored(tensor, flat, workload)
+        stored = self._storage(tensor)
+        return stored.from_bytes(self._read(tensor.file(rank), np.dtype(np.uint8), stored.size))
 
     def _compare_golden(self, tensor: Tensor, rank: int, expected: Bounded) -> None:
         name = f"golden_{tensor.name}_{rank}.bin"
-        want = expected.each(lambda values: to_stored(tensor, values, self._case.workload))
+        want = (
+            expected.each(lambda values: values.swapaxes(-1, -2))
+            if tensor.is_transposed(self._case.workload)
+            else expected
+        )
         got = self._read(name, np.dtype(np.float32), want.value.size).reshape(want.value.shape)
         # Both are float32, so they may differ by far less than a kernel's result may.
         with np.errstate(invalid="ignore"):
@@ -130,10 +132,10 @@ class _ScriptRun:
         return np.fromfile(path, dtype)
 
     def _write(self, tensor: Tensor, rank: int, values: NDArray[Any]) -> None:
-        whole = np.zeros(tensor.dims(self._case.workload), self._dtype(tensor))
+        whole = np.zeros(tensor.dims(self._case.workload), values.dtype)
+        whole[: len(values)] = values
         with np.errstate(all="ignore"):
-            whole[: len(values)] = values
-        to_stored(tensor, whole, self._case.workload).tofile(self._folder / tensor.file(rank))
+            self._storage(tensor).write(whole, self._folder / tensor.file(rank))
 
     def _must_pass(self, action: str, complaint: str) -> None:
         if (done := self._run(action)).returncode:
@@ -157,8 +159,8 @@ class _ScriptRun:
     def _tolerance(self) -> float:
         return tolerance(self._operator, self._case.dtype, self._case.workload.ranks)
 
-    def _dtype(self, tensor: Tensor) -> np.dtype[Any]:
-        return self._operator.dtype_of(tensor, self._case.dtype).numpy
+    def _storage(self, tensor: Tensor) -> Storage:
+        return Storage(tensor, self._operator.dtype_of(tensor, self._case.dtype), self._case.workload)
 
 
 def _tail(output: bytes) -> Iterator[str]:

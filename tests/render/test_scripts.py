@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from scaffold.model import golden
-from scaffold.model.inputs import make_inputs, to_stored
+from scaffold.model.inputs import make_inputs
 from scaffold.model.patterns import PATTERNS
+from scaffold.model.storage import Storage
 from tools.matrix import operator_of, spec_text
 
 CHAIN = ["bias", "scale", "residual", "relu", "gelu", "silu", "custom"]
@@ -37,7 +38,7 @@ def test_the_data_script_agrees_with_verify_and_fails_wrong_outputs(cli, sandbox
     inputs = make_inputs(op, workload, dtype, seed=0, exact=False)
     for rank, tensors in enumerate(inputs):
         for tensor in op.inputs:
-            stored = to_stored(tensor, tensors[tensor.name], workload)
+            stored = Storage(tensor, op.dtype_of(tensor, dtype), workload).to_bytes(tensors[tensor.name])
             assert (data / tensor.file(rank)).read_bytes() == stored.tobytes()
     assert script("compare").returncode == 1  # There are no outputs yet.
 
@@ -45,7 +46,7 @@ def test_the_data_script_agrees_with_verify_and_fails_wrong_outputs(cli, sandbox
         for tensor in op.outputs:
             whole = np.zeros(tensor.dims(workload), op.dtype_of(tensor, dtype).numpy)
             whole[: len(outputs[tensor.name].value)] = outputs[tensor.name].value
-            to_stored(tensor, whole, workload).tofile(data / tensor.file(rank))
+            Storage(tensor, op.dtype_of(tensor, dtype), workload).write(whole, data / tensor.file(rank))
     assert script("compare").returncode == 0
 
     for wrong in (np.nan, 9):

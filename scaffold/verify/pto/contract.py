@@ -9,7 +9,6 @@ import numpy as np
 from scaffold.model import pto
 from scaffold.model.dtypes import INT8, DType
 from scaffold.model.golden import Outputs
-from scaffold.model.inputs import from_stored
 from scaffold.model.lazy import Arrays
 from scaffold.model.maths.bounds import Bounded
 from scaffold.model.sizes import Condition, Workload
@@ -56,9 +55,9 @@ class GemmContract(Contract):
     def inputs(self, trial: Trial, seed: int) -> list[Arrays]:
         rng, arrays = np.random.default_rng(seed), {}
         for tensor in self.input_tensors:
-            count = math.prod(tensor.dims(trial.workload))
+            count, stored = math.prod(tensor.dims(trial.workload)), self.storage(tensor, trial)
             flat = rng.integers(-128, 128, count) if trial.dtype == INT8 else rng.uniform(-1, 1, count)
-            arrays[tensor.name] = from_stored(tensor, flat.astype(self.numpy_dtype(tensor, trial)), trial.workload)
+            arrays[tensor.name] = stored.from_bytes(stored.dtype.cast(flat).view(np.uint8))
         return [arrays]
 
     def expected(self, trial: Trial, inputs: list[Arrays]) -> list[Outputs]:
