@@ -9,8 +9,9 @@ from posixpath import basename, splitext
 
 from scaffold.check import repository
 from scaffold.check.findings import Finding
+from scaffold.check.folders import one_folder_only
 from scaffold.check.report import found
-from scaffold.check.shapes import unusable_shapes
+from scaffold.check.shapes import refused_shapes, unusable_shapes
 from scaffold.check.syntax import python_faults, shell_faults
 from scaffold.checkout import Checkout
 from scaffold.checkout.example import is_kernel_header
@@ -98,5 +99,9 @@ def _faults(index: Index, paths: Collection[str]) -> Iterator[Finding]:
             yield found("script-syntax", path, (path, line), message)
     for path, script in texts.items():
         table = f"{path.removesuffix('run.sh')}test_shapes.csv"
+        example = index.examples.get(path.removeprefix("examples/").partition("/scripts/")[0])
+        if example and path.endswith(".sh"):
+            yield from one_folder_only(path, script)
         if path.endswith("/run.sh") and table in texts:
-            yield from unusable_shapes(table, texts[table], script)
+            unusable = list(unusable_shapes(table, texts[table], script))
+            yield from unusable or (refused_shapes(example, table, texts[table], script) if example else ())

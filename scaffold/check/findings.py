@@ -29,6 +29,16 @@ RULES = {
         "A test_shapes.csv has something that the run.sh beside it cannot use.",
         "Write the header, then one shape a line, in plain digits with commas between them.",
     ),
+    "shapes-refused": Rule(
+        "warning",
+        "An example's own scripts or host class refuse a shape of its test_shapes.csv, on 2 to 8 ranks.",
+        "Change the shape, or lift the limit.",
+    ),
+    "script-folder": Rule(
+        "warning",
+        "An example's script works only when it is started from one folder.",
+        "Find the script's own folder from BASH_SOURCE, and start every path there.",
+    ),
     "duplicate-entry": Rule("error", "A shared file has the same entry twice.", "Delete one."),
     "enumerator-missing": Rule(
         "error", "An enumerator is used, but CocCommType lacks it.", "Add it before TYPE_NUM, or correct its spelling."
@@ -82,6 +92,11 @@ RULES = {
         "error",
         "An enumerator is registered with code of another operator.",
         "Use the operator's own launcher and Config.",
+    ),
+    "wrong-element-type": Rule(
+        "error",
+        "A launcher is registered for one data type, and launches the kernel for another.",
+        "Give the Config that type, or move the launcher to that type's impl file.",
     ),
     "device-include-missing": Rule(
         "error", "An impl file uses a Config without including its header.", "Include the device header there."
@@ -149,6 +164,15 @@ RULES = {
         "Use 2201 for AtlasA2, 3510 for Ascend950.",
     ),
     "docs-stale": Rule("warning", "A table's row does not match the tree.", "Correct or delete the row."),
+    "docs-file": Rule("warning", "A doc or README names or links to a file that does not exist.", "Correct the path."),
+    "docs-command": Rule(
+        "warning",
+        "A command in a doc or README needs a script, a folder or an abbreviation that does not exist.",
+        "Correct the command.",
+    ),
+    "docs-registry-name": Rule(
+        "warning", "A doc or README uses a name that no REGISTER_OPERATOR gives.", "Use the registered name."
+    ),
     "docs-missing": Rule("note", "A table of operators leaves one out.", "Add a row."),
     "file-missing": Rule("note", "An example lacks its README or one of its scripts.", "Add the file."),
     "tiling-unchecked": Rule(

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from scaffold.check.findings import RULES, SEVERITIES, Finding
 from scaffold.check.review import code
 from scaffold.checkout.points.docs import escape
+
+_MANY = 8
+"""So many findings get a summary before them."""
+_ONLY_NEW_ONES = (
+    "To fail only on new findings, run `coc-scaffold check --update-baseline` once, and commit the file that it writes."
+)
 
 
 class Outcome(NamedTuple):
@@ -41,7 +47,16 @@ class Outcome(NamedTuple):
 def as_text(outcome: Outcome, notes: bool) -> str:
     shown = outcome.shown(notes)
     hint = " --notes shows the notes." if len(shown) < len(outcome.findings) else ""
-    return "\n".join([*map(str, shown), outcome.summary + hint])
+    if len(shown) < _MANY:
+        return "\n".join([*map(str, shown), outcome.summary + hint])
+    return "\n".join([*_by_rule(shown), "", *map(str, shown), "", outcome.summary + hint, _ONLY_NEW_ONES])
+
+
+def _by_rule(findings: list[Finding]) -> Iterator[str]:
+    counts = Counter((finding.severity, finding.rule) for finding in findings)
+    width = max(len(rule) for _, rule in counts)
+    for (severity, rule), count in sorted(counts.items(), key=lambda item: (SEVERITIES.index(item[0][0]), -item[1])):
+        yield f"{count:>4}  {severity:<7}  {rule:<{width}}  {RULES[rule].meaning}"
 
 
 def as_json(outcome: Outcome) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""Rules on what a launch function does with m0, transA and transB."""
+"""Rules on what a launch function does with m0, transA and transB, and on its element type."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Transposes = dict[str, int]
 _ALL: list[Transposes] = [{"transA": a, "transB": b} for a, b in product((0, 1), repeat=2)]
 _FLAG = re.compile(r"\btrans[AB]\b")
+_ELEMENT_TYPES = {"half": "FP16", "float16_t": "FP16", "bfloat16_t": "BF16", "int8_t": "INT8"}
 _IS_TRANSPOSED = {"RowMajor": 0, "ColumnMajor": 1, "Transposed": 1}
 
 
@@ -173,6 +174,30 @@ def tile_configs(index: Index) -> Iterator[Finding]:
                 else:
                     continue
                 yield found("wrong-tile-config", name, place(each.source, node.start_byte), message, example)
+
+
+def element_types(index: Index) -> Iterator[Finding]:
+    """A launcher's input type is the first type that it gives a Config. The harness has codes for only three."""
+    for key, entry in index.table(Registrations).items():
+        enum, _, registered = key.partition(" ")
+        for launch in index.functions.get(entry.value, ()) if registered in _ELEMENT_TYPES.values() else ():
+            for each in index.with_helpers(launch):
+                for arguments in re.finditer(r"Config\w*<\s*(?:\w*Config\w*\s*,\s*)?(\w+)\s*,", each.code):
+                    element = _resolved(each, arguments[1])
+                    if _ELEMENT_TYPES.get(element, registered) != registered:
+                        name, where = launch.function.name, place(each.source, each.function.span.start)
+                        message = f"{name} is registered for {registered}, but its kernel takes {element}."
+                        yield found("wrong-element-type", name, where, message, index.owners.get(enum))
+
+
+def _resolved(launch: Launch, name: str) -> str:
+    """By an alias in the function, or else by the last one of the file before it."""
+    alias = rf"\busing\s+{name}\s*=\s*(?:\w+::)*(\w+)\s*;"
+    if name in _ELEMENT_TYPES or re.search(rf"\b(?:class|typename)\s+{name}\s*[,>]", launch.code):
+        return name
+    before = launch.source.code[: launch.function.span.start].decode(errors="replace")
+    targets: list[str] = re.findall(alias, launch.code) or re.findall(f"(?m)^{alias}", before)
+    return targets[-1] if targets else name
 
 
 def configs_used(index: Index) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 
-from scaffold.check import completeness, copies, generators, launchers, registry, scripts
+from scaffold.check import completeness, copies, generators, launchers, manuals, registry, scripts
 from scaffold.check.files import check_files
 from scaffold.check.findings import SEVERITIES, Finding
 from scaffold.check.report import found
@@ -31,6 +31,7 @@ _RULES: tuple[Callable[[Index], Iterable[Finding]], ...] = (
     launchers.transposes,
     launchers.tile_configs,
     launchers.configs_used,
+    launchers.element_types,
     copies.repeated_names,
     copies.configs,
     copies.programs,
@@ -38,6 +39,7 @@ _RULES: tuple[Callable[[Index], Iterable[Finding]], ...] = (
     copies.host_classes,
     completeness.examples,
     completeness.docs,
+    manuals.manuals,
 )
 _OF_FILES = ("unreadable", "script-syntax", "shapes-unusable")
 """In a shared file, these concern every operator."""

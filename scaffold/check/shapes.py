@@ -1,12 +1,16 @@
-"""The rule on test_shapes.csv. A run.sh splits it at commas and goes by position, so it takes less than --shapes."""
+"""The rules on test_shapes.csv. A run.sh splits it at commas and goes by position, so it takes less than --shapes."""
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterator
 
 from scaffold.check.findings import Finding
+from scaffold.check.guards import Guard, guards
 from scaffold.check.report import found
+from scaffold.checkout.example import Example
+from scaffold.model.arch import SERVER_RANKS
 from scaffold.spec.shapes import MAX_EXTENT
 
 _READ = re.compile(rb"(?m)^[^#\n]*\bIFS=\S*,\S* +read +-r((?: +[A-Za-z_]\w*)+)")
@@ -16,15 +20,42 @@ _RANGES = {**dict.fromkeys(_EXTENTS, (1, MAX_EXTENT)), "TA": (0, 1), "TB": (0, 1
 
 def unusable_shapes(path: str, table: bytes, script: bytes) -> Iterator[Finding]:
     """The first fault of the table, judged by the variables into which the script reads a row."""
-    reads = (found_read[1].decode().split() for found_read in _READ.finditer(script))
-    columns = next((names for names in reads if set(_EXTENTS) <= set(names)), None)
-    if columns is None or b"test_shapes.csv" not in script:
-        return
-    lines = table.decode("utf-8-sig", "replace").replace("\r", "").replace(" ", "").split("\n")
-    rows = [(number, line) for number, line in enumerate(lines, 1) if line.strip(",")]
+    columns = _columns(script)
     # A generated run.sh insists on its header, while upstream's only skip the first line.
-    if fault := next(_faults(rows, columns, exact_header=b"== *M,K,N" in script), None):
+    if columns and (fault := next(_faults(_rows(table), columns, exact_header=b"== *M,K,N" in script), None)):
         yield found("shapes-unusable", path, (path, fault[0]), fault[1])
+
+
+def refused_shapes(example: Example, path: str, table: bytes, script: bytes) -> Iterator[Finding]:
+    """The rows of a usable table that the example refuses on every number of ranks that its scripts take."""
+    columns = _columns(script)
+    tests = guards(example, script.decode(errors="replace")) if columns else []
+    for number, line in _rows(table)[1:] if tests else ():
+        cells = dict(zip(columns, line.split(","), strict=True))
+        sizes = {name.lower(): int(cells[name]) for name in _EXTENTS}
+        refusals = [_refusal(tests, {**sizes, "ranks": ranks}) for ranks in range(2, SERVER_RANKS + 1)]
+        if all(refusals) and (first := refusals[0]):
+            shape = ", ".join(f"{name} {cells[name]}" for name in _EXTENTS)
+            yield found("shapes-refused", line, (path, number), f"{first.file} refuses {shape}, since {first.refuses}.")
+
+
+def _refusal(tests: list[Guard], sizes: dict[str, int]) -> Guard | None:
+    for guard in tests:
+        with contextlib.suppress(ZeroDivisionError, KeyError, TypeError):  # It is not arithmetic that we know.
+            if guard.refuses.evaluate(sizes):
+                return guard
+    return None
+
+
+def _columns(script: bytes) -> list[str]:
+    """Empty if the script does not read the table in the usual way."""
+    reads = (found_read[1].decode().split() for found_read in _READ.finditer(script) if b"test_shapes.csv" in script)
+    return next((names for names in reads if set(_EXTENTS) <= set(names)), [])
+
+
+def _rows(table: bytes) -> list[tuple[int, str]]:
+    lines = table.decode("utf-8-sig", "replace").replace("\r", "").replace(" ", "").split("\n")
+    return [(number, line) for number, line in enumerate(lines, 1) if line.strip(",")]
 
 
 def _faults(rows: list[tuple[int, str]], columns: list[str], *, exact_header: bool) -> Iterator[tuple[int, str]]:

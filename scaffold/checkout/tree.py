@@ -22,7 +22,7 @@ S = TypeVar("S", bound=Source)
 
 HEADER_SUFFIXES = (".h", ".hpp")
 CPP_SUFFIXES = (*HEADER_SUFFIXES, ".cpp", ".cc")
-_NOT_SOURCES = ("3rdparty", "build", "output", "out", "__pycache__")
+NOT_SOURCES = ("3rdparty", "build", "output", "out", "__pycache__")
 
 
 def _is_root(folder: Path) -> bool:
@@ -105,7 +105,7 @@ class Checkout:
             if not entry.is_dir(follow_symlinks=False):
                 if entry.name.endswith(suffixes) and entry.is_file():
                     yield path
-            elif deep and entry.name not in _NOT_SOURCES:
+            elif deep and entry.name not in NOT_SOURCES:
                 yield from self.files(path, suffixes)
 
     def _locate(self, name: str, holds: str, *folders: str) -> str:

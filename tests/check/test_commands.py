@@ -46,6 +46,16 @@ def test_a_baseline_gates_only_new_faults(cli, broken):
     assert "LaunchAllGatherMatmulBF16" not in new.stdout
 
 
+def test_many_findings_come_after_a_summary_by_rule(cli, broken):
+    (broken / "docs/old.md").write_text("".join(f"[page](gone{number}.md)\n" for number in range(9)))
+    lines = cli("check", cwd=broken).stdout.splitlines()
+    assert [line.split()[:3] for line in lines[:2]] == [
+        ["1", "error", "registration-missing"],
+        ["9", "warning", "docs-file"],
+    ]
+    assert "--update-baseline" in lines[-1]
+
+
 def test_bad_baselines_are_refused(cli, sandbox):
     (sandbox / "old.json").write_text("[1]")
     refused = cli("check", "--baseline", "old.json", cwd=sandbox)

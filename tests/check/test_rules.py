@@ -17,6 +17,7 @@ HOSTS, IMPL = f"{DT}/include/operator_host.h", f"{DT}/impl/kernel_fp16.cpp"
 HOST, DEVICE, MAIN = "examples/myop/myop_host.h", "examples/myop/myop_device.h", "examples/myop/main.cpp"
 AG = "examples/allgather_matmul/allgather_matmul"
 GEN, SHAPES = "examples/myop/scripts/gen_data.py", "examples/myop/scripts/test_shapes.csv"
+BUILD, README = "examples/myop/scripts/build.sh", "examples/myop/README.md"
 PICK = r"(?s)    if \(transA\)\n.*?\n}"
 A5 = r"#ifdef CATCCOS_ENABLE_A5_BUILD\n\g<0>\n#endif"
 SECOND_LIST = 'bias = 1 if args.kernel_name in ["other"] else 2\n'
@@ -28,6 +29,17 @@ SLIPS = [
     ("unreadable", "error", HOST, HOST, "(?m)^class ", "<<<<<<< HEAD\nclass "),
     ("script-syntax", "error", GEN, GEN, "import argparse", "import argparse("),
     ("shapes-unusable", "error", SHAPES, SHAPES, r"\Z", "abc\n"),
+    ("shapes-refused", "warning", "840,333,520", HOST, r"if \(m < 1", "if (k % 2 != 0 || m < 1"),
+    ("script-folder", "warning", BUILD, BUILD, "BASH_SOURCE", "BASE_SOURCE"),
+    ("script-folder", "warning", BUILD, BUILD, r"\A.*\n", "source ../utils/setup.sh\n"),
+    ("script-folder", "warning", BUILD, BUILD, r"\A.*\n", "ROOT=$(pwd)\nls $ROOT/examples/utils\n"),
+    ("wrong-element-type", "error", "LaunchMyopFP16", IMPL, r"(MyopConfig_M0_256,\s+)half", r"\1bfloat16_t"),
+    ("wrong-element-type", "error", "LaunchAllGatherMatmulFP16", IMPL, "ElementA = half", "ElementA = int8_t"),
+    ("docs-file", "warning", "../gone/README.md", README, r"\Z", "[The old one](../gone/README.md#use)"),
+    ("docs-file", "warning", "kernel/gone.hpp", README, r"\Z", "`kernel/myop.hpp` and `kernel/gone.hpp`"),
+    ("docs-command", "warning", "scripts/make.sh", README, r"\Z", "```bash\nbash scripts/make.sh\n```"),
+    ("docs-command", "warning", "gone", README, "run.sh myop 1", "run.sh gone 1"),
+    ("docs-registry-name", "warning", "Gone", README, r"\Z", '`CreateOperator("Gone")`'),
     ("duplicate-entry", "error", "agmm", INFO, '{"myop"', '{"agmm"'),
     ("enumerator-missing", "error", "MYOP", INFO, "    MYOP,\n", "    // MYOP,\n"),
     ("enumerator-order", "error", "MYOP", INFO, "MYOP,\n    TYPE_NUM,", "TYPE_NUM,\n    MYOP,"),
@@ -158,6 +170,26 @@ def test_every_rule_is_tested_and_documented():
     page = (Path(__file__).parents[2] / "docs/check-rules.md").read_text(encoding="utf-8")
     for name, rule in RULES.items():
         assert f"| `{name}` | {rule.severity} | {rule.meaning} | {rule.hint} |" in page
+
+
+@pytest.mark.parametrize(
+    ("path", "guard"),
+    [
+        ("allgather_matmul/scripts/run.sh", "if [ $((M % RANK_SIZE)) -ne 0 ]; then\n    continue\nfi\n"),
+        ("utils/gen_data.py", "STEP = 2\ndef limit():\n    assert args.m % STEP == 0\nlimit()\n"),
+        ("utils/gen_data.py", "if flag or M % rank_size != 0:\n    raise ValueError\n"),
+    ],
+)
+def test_a_shape_is_refused_only_if_no_number_of_ranks_suits_it(root, path, guard):
+    slip(root, f"examples/{path}", r"\Z", guard)
+    slip(root, "examples/allgather_matmul/scripts/test_shapes.csv", r"\Z", "121,64,64\n122,64,64\n")
+    assert [finding[:3] for finding in findings(root)] == [("shapes-refused", "warning", "121,64,64")]
+
+
+def test_placeholders_and_files_from_elsewhere_are_not_missing(root):
+    text = "`catlass/arch/arch.hpp` `kernel/my_op.hpp` [x](https://a/b) `f[i](x)`\n```\nbash build/go.sh\ncd ..\n```\n"
+    slip(root, README, r"\Z", text)
+    assert findings(root) == []
 
 
 def test_a_finding_points_at_its_line(root):
