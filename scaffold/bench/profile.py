@@ -65,9 +65,8 @@ class Profiler:
                     results[result.workload] = result
                     self._store(result)
                     outcome = "failed" if result.error else f"{len(result.timings)} tilings timed"
-                    self._request.progress(
-                        f"[{len(results)}/{len(workloads)}] {shape_name(result.workload)}: {outcome}"
-                    )
+                    line = f"{shape_name(result.workload)}: {outcome}"
+                    self._request.progress(Counted(len(results), len(workloads), line, routine=not result.error))
         return [results[each] for each in workloads]
 
     def _survive(self, batch: Sequence[Workload]) -> Iterator[ShapeResult]:

@@ -47,7 +47,11 @@ def _edits(hand_edits: Iterable[HandEdit] | None) -> list[str]:
 
 def example_section(index: Index, name: str, hand_edits: Iterable[HandEdit] | None) -> str:
     """`hand_edits` is None if the tool has no record of the example."""
-    lines = [f"### {code(name)}", ""]
+    return f"### {code(name)}\n\n{_description(index, name, hand_edits)}"
+
+
+def _description(index: Index, name: str, hand_edits: Iterable[HandEdit] | None) -> str:
+    lines = []
     if example := index.examples.get(name):
         if index.checkout.has(spec := f"{example.folder}/operator.yaml"):
             lines += _spec(index.checkout, spec)
@@ -59,5 +63,5 @@ def example_section(index: Index, name: str, hand_edits: Iterable[HandEdit] | No
 
 
 def operator_section(checkout: Checkout, names: Names, hand_edits: Iterable[HandEdit] | None) -> str:
-    """The spec, the steps with their files, and the lines that are hand edits."""
-    return example_section(Index(checkout), names.snake, hand_edits)
+    """The spec, the steps with their files, and the lines that are hand edits. The report's heading has the name."""
+    return f"### What changes\n\n{_description(Index(checkout), names.snake, hand_edits)}"

@@ -42,18 +42,20 @@ def estimate(
 ) -> None:
     """Estimate an operator's time on NPUs, without any."""
     from scaffold.cli.outcome import require_save, save_winners
+    from scaffold.cli.progress_bar import progress_bar
     from scaffold.errors import Exit
     from scaffold.estimate.report import as_json, as_text
     from scaffold.estimate.run import Estimator, Options
     from scaffold.verify.request import Request
 
     require_save(save=save, dry_run=dry_run)
-    request = Request(
-        ranks=tuple(ranks or ()), shapes=shapes, timeout=timeout, cores=cores, trace=trace, root=root, progress=progress
-    )
     options = Options(dtype, chip, experts, against, tiling, search or save, save, folder, draws=not dry_run)
-    job = Estimator(name, request, options)
-    report = job.run()
+    with progress_bar() as show:
+        request = Request(
+            ranks=tuple(ranks or ()), shapes=shapes, timeout=timeout, cores=cores, trace=trace, root=root, progress=show
+        )
+        job = Estimator(name, request, options)
+        report = job.run()
     if output is Format.TEXT:
         (progress if dry_run else print)(as_text(report))
     patch = None

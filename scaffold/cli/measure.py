@@ -32,8 +32,11 @@ def bench(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Find each shape's fastest tiling on NPUs. Without them, check every tiling on the simulator."""
+    from dataclasses import replace
+
     from scaffold.bench.run import Bench, Options, as_table
     from scaffold.cli.outcome import require_save, save_winners
+    from scaffold.cli.progress_bar import progress_bar
     from scaffold.verify.request import Request, parse_devices
 
     require_save(save=save, dry_run=dry_run)
@@ -47,10 +50,11 @@ def bench(
         cores=cores,
         spec=spec,
         root=root,
-        progress=progress,
     )
-    job = Bench(name, request, Options(dtype, start_line, collect_rows, folder, restart, save))
-    outcome = job.run()
+    with progress_bar() as show:
+        options = Options(dtype, start_line, collect_rows, folder, restart, save)
+        job = Bench(name, replace(request, progress=show), options)
+        outcome = job.run()
     text = "\n".join([as_table(outcome.rows), *outcome.errors, *(f"wrote {file}" for file in outcome.files)])
     if output is Format.TEXT:
         (progress if dry_run else print)(f"{text}\n{outcome.closing}".lstrip("\n"))

@@ -66,6 +66,9 @@ def verify(
     output: ReviewFormatOption = ReviewFormat.TEXT,
 ) -> None:
     """Check an operator's wiring, build it, run it and compare with NumPy."""
+    from dataclasses import replace
+
+    from scaffold.cli.progress_bar import progress_bar
     from scaffold.verify.regression.baseline import BaselineChoice
     from scaffold.verify.regression.run import verify_all
     from scaffold.verify.report import FORMATS
@@ -90,14 +93,19 @@ def verify(
         fail_fast=fail_fast,
         spec=spec,
         root=root,
-        progress=progress,
     )
     choice = BaselineChoice(baseline_file, no_baseline, update)
     choice.check(request, names or ())
-    if everything:
-        report = verify_all(names or (), request, choice)
-    else:
-        report = verify_anywhere(names or (), request, review=output is ReviewFormat.MARKDOWN)
+    with progress_bar() as show:
+        request = replace(request, progress=show)
+        if everything:
+            report = verify_all(names or (), request, choice)
+        elif output is ReviewFormat.MARKDOWN:
+            from scaffold.estimate.review import with_estimates
+
+            report = with_estimates(verify_anywhere(names or (), request, review=True), request)
+        else:
+            report = verify_anywhere(names or (), request)
     print(FORMATS[output.value](report))
     raise typer.Exit(report.exit_code)
 

@@ -1,4 +1,4 @@
-"""An estimate's report as text and as JSON."""
+"""An estimate's report as text, as Markdown and as JSON."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from statistics import geometric_mean
 from typing import Any
 
+from scaffold.checkout.points.docs import escape
 from scaffold.estimate.output import aligned, shape_name
 from scaffold.estimate.results import Estimate, EstimateReport, Row
 from scaffold.estimate.validation import caveat
@@ -44,6 +45,16 @@ def as_text(report: EstimateReport) -> str:
         lines += [aligned(list(cells[0]), (row.values() for row in cells)), "", *_legend(report)]
     lines += [*report.errors, *(f"note: {note}" for note in report.notes), caveat(report.chip, report.outside)]
     return "\n".join(lines)
+
+
+def as_markdown(report: EstimateReport) -> str:
+    cells = [_cells(report, row) for row in report.rows]
+    rows = [cells[0], ["---"] * len(cells[0]), *(row.values() for row in cells)] if cells else []
+    table = "\n".join(f"| {' | '.join('-' if cell is None else str(cell) for cell in row)} |" for row in rows)
+    remarks = [*report.errors, *report.notes, caveat(report.chip, report.outside)]
+    legend = escape(" ".join(_legend(report))) if cells else ""
+    heading = f"In microseconds, for {report.dtype.name} on {report.chip.title}."
+    return "\n\n".join(filter(None, [heading, table, legend, *map(escape, remarks)]))
 
 
 def _cells(report: EstimateReport, row: Row) -> dict[str, object]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scaffold.checkout import Checkout
 from scaffold.checkout.example import find_example
+from scaffold.counting import Counted
 from scaffold.errors import BadInput, Failed, Location, Problem
 from scaffold.estimate import report, timeline
 from scaffold.estimate.output import make_folder, shape_name
@@ -135,7 +136,7 @@ class Estimator:
                 self._notes.append(f"{shape_name(workload)}: Not estimated: {refusal.problems[0].cause}")
             except Failed as failure:
                 errors.append(f"FAILED {shape_name(workload)}: {failure}")
-            self._request.progress(f"[{number}/{len(self._workloads)}] {shape_name(workload)}")
+            self._request.progress(Counted(number, len(self._workloads), shape_name(workload)))
         if not rows and not errors:
             raise BadInput(*refusals)
         if other:

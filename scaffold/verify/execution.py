@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from scaffold.counting import Counted
 from scaffold.errors import Failed
 from scaffold.sim.build import NotModelled
 from scaffold.verify.backends import Backend, Target
@@ -148,8 +149,8 @@ class Execution:
     def _show(self, result: CaseResult, number: int, total: int) -> None:
         if not result.faults and number % (1 + total // _PROGRESS_LINES) and number < total:
             return
-        line = f"[{number:>{len(str(total))}}/{total}] {result.id}: {result.verdict.value.replace('_', ' ')}"
+        line = f"{result.id}: {result.verdict.value.replace('_', ' ')}"
         for fault in result.faults[:1]:
             summary = fault.message.partition("\n")[0]
             line += f": {fault.kind}: {summary}" + "".join(f" ({site})" for site in fault.sites[:1])
-        self._request.progress(line)
+        self._request.progress(Counted(number, total, line, routine=result.verdict is Verdict.PASSED))

@@ -52,6 +52,7 @@ def as_markdown(report: VerifyReport) -> str:
         rows = [f"| `{case.id}` | {_WORDS[case.verdict]} |" for case in operator.cases]
         table = "\n".join(["| Case | Result |", "|---|---|", *rows])
         blocks.append(f"<details><summary>Cases</summary>\n\n{table}\n\n</details>")
+        blocks += ["### Estimated time", operator.estimate] * bool(operator.estimate)
     return "\n\n".join([*filter(None, blocks), *map(_escape, _totals(report)), closing_line(report)])
 
 

@@ -82,6 +82,8 @@ class OperatorResult:
     """What fails nothing and still needs a look. Every format shows these prominently."""
     mended: tuple[str, ...] = ()
     """The faults in the baseline that it no longer has."""
+    estimate: str = ""
+    """Markdown for the reviewer: its estimated time."""
 
     @property
     def verdict(self) -> Verdict:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from scaffold.checkout import Checkout
 from scaffold.checkout.example import examples, find_example
 from scaffold.checkout.index import Index
+from scaffold.counting import Counted
 from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
 from scaffold.library.descriptions import description_of
 from scaffold.library.spec import NoSpec
@@ -72,7 +73,8 @@ def verify_all(names: Sequence[str], request: Request, choice: baseline.Baseline
     results: list[OperatorResult] = []
     for result in _results(planned, side_by_side=place.backend == "sim"):
         results.append(result)
-        request.progress(f"[{len(results)}/{len(planned)}] {result.name}: {tally(baseline.judged(result, accepted))}")
+        line = f"{result.name}: {tally(baseline.judged(result, accepted))}"
+        request.progress(Counted(len(results), len(planned), line, routine=False))
     if choice.update:
         accepted = baseline.update(checkout.root, choice.file, results)
         request.progress(f"Faults in {choice.file or baseline.DEFAULT_NAME}: {len(accepted)}.")
