@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from scaffold.bench import msprof
 from scaffold.bench.launch import profile
+from scaffold.counting import Counted
 from scaffold.estimate.output import shape_name
 from scaffold.model.dtypes import DType
 from scaffold.model.sizes import Comm, Workload
