@@ -57,6 +57,16 @@ def fill_channel_scales(rng: np.random.Generator, shape: tuple[int, ...], depth:
     return np.asarray(fill_token_scales(rng, shape, depth, exact) / depth**0.5)
 
 
+def fill_joint_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    """B's scales, where they stand for A's as well."""
+    return np.asarray(fill_channel_scales(rng, shape, depth, exact) / (1 if exact else 74))
+
+
+def fill_int32_bias(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    """About half as large as a product of random int8s."""
+    return np.asarray(np.rint(fill_values(rng, shape, depth, exact) * (1 if exact else 2700 * depth**0.5)))
+
+
 def count_flows(rng: np.random.Generator, m: int, ranks: int, experts: int, exact: bool) -> np.ndarray:
     """Rows that each rank sends, as [sender, receiver, expert among the owner's]. The counts are uneven.
 

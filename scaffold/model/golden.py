@@ -13,7 +13,9 @@ from scaffold.model.maths.bounds import Bounded, joined, products, stored
 from scaffold.model.maths.evaluate import evaluate
 from scaffold.model.maths.functions import own_function
 from scaffold.model.maths.graph import Extent, Program
+from scaffold.model.maths.quantised import dequantised
 from scaffold.model.operator import Operator
+from scaffold.model.scaling import BIAS, TOKEN_SCALE
 from scaffold.model.tolerance import ROUNDOFF
 
 Outputs = dict[str, Bounded]
@@ -45,6 +47,8 @@ class _Reference:
         self._operator, self._scalars, self._custom = operator, scalars, custom
         self._product_type = operator.output_dtype(dtype)
         self._types = {tensor.name: operator.dtype_of(tensor, dtype).name for tensor in operator.tensors}
+        if operator.quantises_a:
+            self._types |= {"a": "int8", TOKEN_SCALE: "fp32"}
 
     def run(self, ranks: list[Arrays], exact: bool) -> list[Outputs]:
         operator, pattern, maths = self._operator, self._operator.pattern, self._operator.maths
@@ -60,9 +64,10 @@ class _Reference:
                 for rank, each in zip(ranks, experts, strict=True)
             ]
         prepared = [each.pop("a") for each in outputs]
-        factors = [{**rank, **self._factors(a, rank)} for rank, a in zip(ranks, prepared, strict=True)]
+        made = [{TOKEN_SCALE: each.pop(TOKEN_SCALE)} if operator.quantises_a else {} for each in outputs]
+        factors = [{**rank, **self._factors(a, rank | own)} for rank, a, own in zip(ranks, prepared, made, strict=True)]
         # Only dequant after an exchange of A hands the epilogue its value in fp32.
-        kept_as = "fp32" if operator.dequant_to and not pattern.pipeline.computes_first else self._product_type.name
+        kept_as = "fp32" if operator.dequant and not pattern.pipeline.computes_first else self._product_type.name
         exact = exact and not maths.prologue
         multiplied = products(pattern.reference, factors, kept_as, pattern.reduces, exact, operator.ordered)
         for output, rank, (x, expert) in zip(outputs, ranks, multiplied, strict=True):
@@ -75,11 +80,12 @@ class _Reference:
                 output[pattern.gathered.name] = joined(prepared)
         return outputs
 
-    def _factors(self, a: Bounded, rank: Arrays) -> dict[str, Any]:
-        if not self._operator.dequant_to:
+    def _factors(self, a: Bounded, rank: Mapping[str, Any]) -> Any:
+        if not self._operator.dequant:
             return {"lhs": a, "rhs": rank["b"]}
-        lhs = a * rank["token_scale"][: len(a.value), None]
-        return {"lhs": lhs, "rhs": rank["b"] * rank["channel_scale"][..., None, :]}
+        scaling = self._operator.scaling
+        token_scale, bias = (rank[name] if name in scaling.tensors else None for name in (TOKEN_SCALE, BIAS))
+        return dequantised(a, rank["b"], [rank[name] for name in scaling.column_scales], token_scale, bias)
 
     def _apply(self, program: Program, result: str, x: Bounded, rank: Arrays, expert: np.ndarray | None) -> Outputs:
         """A few rows at a time, since each value of the graph is three arrays."""

@@ -94,7 +94,7 @@ def _large_parts(operator: Operator) -> Iterator[_Scaling]:
 
 def _rows_of_a(operator: Operator) -> str:
     """The tensor that sets their size."""
-    return "token_scale" if operator.dequant_to else "a"
+    return "token_scale" if operator.dequant_to and operator.has_token_scales else "a"
 
 
 def other_scalars(operator: Operator) -> dict[str, float]:

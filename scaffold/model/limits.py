@@ -178,5 +178,5 @@ def buffers(operator: Operator, workload: Workload, tiling: Tiling, cores: int |
     values = variables(operator, workload, tiling, cores)
     ub = next(each.bytes_used(values) for each in conditions(operator) if each.label == "ubBytes")
     symmetric = _pipeline_model(operator).used_bytes(operator).evaluate(values), SYMMETRIC_BYTES
-    cube = cube_buffers(tiling.tile, operator.dtypes[0].size, operator.arch)
+    cube = cube_buffers(tiling.tile, operator.cube_dtype.size, operator.arch)
     return (*cube, BufferUse("UB", *ub), BufferUse("symmetric", *symmetric))

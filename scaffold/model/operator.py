@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from functools import cache, lru_cache
+from functools import lru_cache, reduce
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from scaffold.model import fills, strips
 from scaffold.model.arch import Arch
-from scaffold.model.dtypes import INT8, INT32, DType
+from scaffold.model.dtypes import FP32, INT8, INT32, DType
 from scaffold.model.index import Index, halved, index, product
-from scaffold.model.maths.build import build_program
 from scaffold.model.maths.declared import Maths, declared_tensors, needs_whole_rows
 from scaffold.model.maths.graph import Program
-from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.names import Names
 from scaffold.model.patterns.base import Pattern
+from scaffold.model.scaling import QUANT_OF_A, TOKEN_SCALE, Scaling
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.tensors import Element, Tensor
 from scaffold.model.weights import Weights
@@ -87,10 +86,27 @@ class Operator(NamedTuple):
     test_harness: bool = True
     """False for a hand-written example that `verify` runs only through its own main.cpp."""
     weights: Weights = Weights()
+    scaling: Scaling = Scaling()
 
     @property
     def dequant(self) -> Program | None:
-        return _dequant() if self.dequant_to else None
+        """None unless the product is int32."""
+        return self.scaling.program if self.dequant_to or self.quantises_a else None
+
+    @property
+    def quantises_a(self) -> bool:
+        """Whether the prologue makes int8 rows and their scales of an fp16 or bf16 A. B is then int8."""
+        return self.prologue[-1:] == (QUANT_OF_A.name,)
+
+    @property
+    def has_token_scales(self) -> bool:
+        """They go wherever the rows of A go."""
+        return bool(self.dequant) and self.scaling.by_token
+
+    @property
+    def cube_dtype(self) -> DType:
+        """What the cube cores multiply, in the first configuration. The others' types are as wide."""
+        return INT8 if self.quantises_a else self.dtypes[0]
 
     @property
     def epilogue(self) -> tuple[str, ...]:
@@ -129,7 +145,7 @@ class Operator(NamedTuple):
     def has_plain_steps_only(self) -> bool:
         """Whether all its maths is element-wise steps, whose errors are small enough for one tolerance to cover."""
         maths = self.maths
-        if maths.prologue or maths.dtypes or maths.scalars or self.reference:
+        if maths.prologue or maths.dtypes or maths.scalars or self.reference or self.scaling != Scaling():
             return False
         return not maths.epilogue or (
             all(each.step for each in maths.epilogue.statements) and not needs_whole_rows(maths.epilogue)
@@ -162,7 +178,7 @@ class Operator(NamedTuple):
 
     @property
     def workspace_bytes(self) -> Index | None:
-        """The workspace holds the product, and then A after the prologue, where the operator needs them."""
+        """The workspace holds the product, A after the prologue and the scales from quant, where it needs them."""
         parts = []
         if element := self.product_in_workspace:
             rows, columns = self.product.shape
@@ -170,10 +186,11 @@ class Operator(NamedTuple):
                 rows = index("min(rows, most)", rows=rows, most=strips.most_product_rows(self))
             parts.append(product(rows, columns, 4 if element == INT32 else 2))
         if self.maths.prologue:
-            parts.append(product(self.pattern.tensors[0].elements, self.dtypes[0].size))
-        if len(parts) == 2:
-            return index("(first + 511) / 512 * 512 + second", first=parts[0], second=parts[1])
-        return parts[0] if parts else None
+            parts.append(product(self.pattern.tensors[0].elements, self.cube_dtype.size))
+        if self.quantises_a:
+            parts.append(product(self.pattern.tensors[0].shape[0], FP32.size))
+        padded = [index("(size + 511) / 512 * 512", size=each) for each in parts[:-1]]
+        return reduce(lambda total, each: Index("+", (total, each)), [*padded, parts[-1]]) if parts else None
 
     @property
     def shape_conditions(self) -> tuple[Condition, ...]:
@@ -228,7 +245,7 @@ class Operator(NamedTuple):
     @property
     def staged_size(self) -> int:
         """The size of the elements that cross between ranks."""
-        return INT8.size if self.dequant_to and not self.pattern.pipeline.computes_first else 2
+        return INT8.size if self.dequant and not self.pattern.pipeline.computes_first else 2
 
     @property
     def vector_passes(self) -> tuple[VectorPass, ...]:
@@ -254,11 +271,6 @@ class Operator(NamedTuple):
         return Tiling(tile or self.tiles[0], self.comm)
 
 
-@cache
-def _dequant() -> Program:
-    return build_program([DEQUANT.name])
-
-
 @lru_cache(maxsize=64)
 def _tensors(op: Operator) -> tuple[Tensor, ...]:
     pattern, maths, dtypes = op.pattern, op.maths, dict(op.maths.dtypes)
@@ -267,14 +279,20 @@ def _tensors(op: Operator) -> tuple[Tensor, ...]:
     (rows_of_a, k), (rows_of_d, n) = a.shape, d.shape
     if op.gather_output and pattern.gathered:
         others.append(pattern.gathered)
+    if op.quantises_a:
+        b = b._replace(element=INT8)
+    elif op.dequant:
+        a = a._replace(fill=fills.fill_int8_values)
     if op.dequant:
-        a, b = a._replace(fill=fills.fill_int8_values), b._replace(fill=fills.fill_int8_weights)
+        b = b._replace(fill=fills.fill_int8_weights)
         others += declared_tensors(op.dequant, rows_of_a, n, b.shape[:-2], {})
     if maths.prologue:
         # K is the depth of the product, so a prologue that halves the rows needs an A that is wider.
         halvings = maths.prologue.result.halvings
         a = a._replace(shape=(rows_of_a, halved(k, -halvings)))
         others += declared_tensors(maths.prologue, rows_of_a, k, pattern.experts_of_a, dtypes, halvings)
+    if op.quantises_a:  # The scales go from the prologue to dequant through the workspace.
+        others = [each for each in others if each.name != TOKEN_SCALE]
     if maths.epilogue:
         d = d._replace(shape=(rows_of_d, halved(n, maths.epilogue.result.halvings)))
         d = d._replace(element=dtypes.get("d", d.element))

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from scaffold.model.dtypes import INT8, INT32, DType
+from scaffold.model.dtypes import FP32, INT8, INT32, DType
 from scaffold.model.lower import lower
 from scaffold.model.lower.plan import RESULT, SOURCE, Port, VectorPass
 from scaffold.model.maths.declared import needs_whole_rows
 from scaffold.model.maths.graph import Extent, Program
+from scaffold.model.scaling import TOKEN_SCALE
 
 if TYPE_CHECKING:
     from scaffold.model.operator import Operator
@@ -23,8 +24,11 @@ def place_passes(op: Operator) -> tuple[VectorPass, ...]:
     """Dequant is a pass of its own when the product must cross between ranks before the epilogue applies."""
     dtypes = {tensor.name: op.fixed_dtype(tensor) for tensor in op.tensors}
     passes = []
+    if op.quantises_a:
+        dtypes = {TOKEN_SCALE: FP32, **dtypes}
     if prologue := op.maths.prologue:
-        passes.append(_pass("Prologue", [prologue], dtypes["a"], dtypes["a"], dtypes, by_rows=True))
+        prepared = INT8 if op.quantises_a else dtypes["a"]
+        passes.append(_pass("Prologue", [prologue], dtypes["a"], prepared, dtypes, by_rows=True))
     programs = [op.maths.epilogue] if op.maths.epilogue else []
     if op.dequant and op.pattern.pipeline.computes_first:
         passes.append(_pass("Dequant", [op.dequant], INT32, None, dtypes, by_rows=False))

@@ -30,7 +30,7 @@ def aligns_operands(op: Operator) -> bool:
 
 def used_bytes(op: Operator) -> Index:
     """With experts, the token counts come first. Aligned copies come last, as in the layout that needs most."""
-    element = op.staged_size * (1 + stages_sums(op)) + 4 * bool(op.dequant_to)
+    element = op.staged_size * (1 + stages_sums(op)) + 4 * bool(op.dequant)
     formula = (
         "stages * slots * m0 * n0 * element" + " + (1 + ranks * ceil_div(experts, 128)) * 512" * op.pattern.grouped
     )
@@ -44,7 +44,7 @@ def used_bytes(op: Operator) -> Index:
 
 def required_bytes(op: Operator) -> Index:
     """What must fit in the symmetric buffer: two stages of any length, as in upstream's kernels."""
-    element = op.staged_size + 4 * bool(op.dequant_to)
+    element = op.staged_size + 4 * bool(op.dequant)
     return index("2 * cores * interval * m0 * n0 * element", element=element)
 
 
@@ -52,7 +52,7 @@ def _after_copies(op: Operator, used: Index, trans_a: bool, trans_b: bool) -> In
     of_a, of_b = ("m", "k", trans_a, "ceil_div(n, n0)"), ("k", "n", trans_b, "ceil_div(m, m0)")
     for rows, columns, transposed, readers in (of_b,) if op.prologue else (of_a, of_b):
         lines, length = (columns, rows) if transposed else (rows, columns)
-        line = index(f"{length} * size", size=op.dtypes[0].size)
+        line = index(f"{length} * size", size=op.cube_dtype.size)
         end = index(f"used + {lines} * ceil_div(line, 512) * 512", used=used, line=line)
         pays = f"{readers} >= {READERS_WORTH_A_COPY} and line >= 512 and line % 256 != 0 and end <= {SYMMETRIC_BYTES}"
         used = index(f"where({pays}, end, used)", line=line, end=end, used=used)

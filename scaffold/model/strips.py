@@ -71,8 +71,8 @@ def _fitted(op: Operator) -> Index:
 
 
 def _unit(op: Operator) -> Index:
-    """A stage's bytes at a commInterval of 1. Rows are padded to 512 bytes, and in int8 each has a scale."""
-    row = "(k + 511) / 512 * 512 + 4" if op.dequant_to else "(k + 255) / 256 * 512"
+    """A stage's bytes at a commInterval of 1. Rows are padded to 512 bytes, and each may have a scale."""
+    row = "(k + 511) / 512 * 512" + " + 4" * op.has_token_scales if op.dequant else "(k + 255) / 256 * 512"
     return index(f"ranks * m0 * ({row})")
 
 

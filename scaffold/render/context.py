@@ -10,6 +10,7 @@ from scaffold.model import limits, slots, strips
 from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES
 from scaffold.model.dtypes import INT32, DType
 from scaffold.model.fills import count_flows
+from scaffold.model.index import Index
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import LONGEST_INTERVAL
 from scaffold.model.tensors import Tensor
@@ -75,13 +76,19 @@ def _workspace_holds(op: Operator) -> str:
     product = "the product before the epilogue"
     if not op.pattern.pipeline.computes_first:
         product = f"two rounds of the {'int32 ' * (op.product_in_workspace == INT32)}product"
-    return ", and then ".join([product] * bool(op.product_in_workspace) + ["A after the prologue"] * bool(op.prologue))
+    prepared = "A in int8 with its scales" if op.quantises_a else "A after the prologue"
+    return ", and then ".join([product] * bool(op.product_in_workspace) + [prepared] * bool(op.prologue))
+
+
+def _terms(total: Index) -> list[str]:
+    return [*_terms(total.operands[0]), total.operands[1].cpp] if total.head == "+" else [total.cpp]
 
 
 def _dtype_note(op: Operator, tensor: Tensor) -> str:
     """For a tensor whose type the spec chose."""
     is_chosen = tensor.name in dict(op.maths.dtypes) or (tensor.is_own and op.fixed_dtype(tensor))
-    return f" in {op.dtype_names(tensor)[0]}" if is_chosen else ""
+    is_weight = tensor.name == "b" and isinstance(tensor.element, DType)
+    return f" in {op.dtype_names(tensor)[0]}" if is_chosen or is_weight else ""
 
 
 def _scalars(op: Operator) -> list[dict[str, object]]:
@@ -141,15 +148,17 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "maths_comment": list(_maths_comment(op)),
         "prologue_rows": op.prologue_maths,
         "epilogue_rows": op.epilogue_maths,
+        "element_b": element.cpp if isinstance(element := op.tensors[1].element, DType) else "Input",
         "ptr_a": "ptrPrepared" if op.prologue else "ptrA",
         "product_element": "ElementD" if computes_first else "ElementC",
-        "product_is_rounded": computes_first or not op.dequant_to,
+        "product_is_rounded": computes_first or not op.dequant,
         "own_rows_first": not (op.pattern.grouped or op.prologue),
         "aligns_b": strips.aligns_b(op),
         "strips_worth_a_copy": strips.STRIPS_WORTH_A_COPY,
         "symmetric_bytes": SYMMETRIC_BYTES,
         "most_product_rows": strips.most_product_rows(op),
         "product_rows": "RowsOfD(args)" if computes_first else "Min(RowsOfD(args), MOST_PRODUCT_ROWS)",
+        "workspace_return": op.workspace_bytes and cpp_layout.returned_sum(_terms(op.workspace_bytes), 12),
         "workspace_holds": _workspace_holds(op),
         "slot_pointers": [f"ptr{each.pascal}" if each else "nullptr" for each in op.slots],
         "dtype_note": lambda tensor: _dtype_note(op, tensor),

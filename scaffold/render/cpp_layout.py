@@ -53,6 +53,12 @@ def assignment(text: str, indent: int = 0) -> str:
     return text.replace(" = ", f" =\n{' ' * (indent + _CONTINUATION)}", 1)
 
 
+def returned_sum(terms: list[str], indent: int) -> str:
+    """`return a + b + c;`, starting at column `indent`. Each term must fit on a line."""
+    items = [*(f"{term} +" for term in terms[:-1]), f"{terms[-1]};"]
+    return "\n".join(_packed("return ", items, indent, indent + len("return ")) or [f"return {' '.join(items)}"])
+
+
 def comment(text: str, indent: int, prefix: str = "// ") -> list[str]:
     """The lines of a comment that starts at column `indent`."""
     if indent + len(prefix) + len(text) <= COLUMNS:

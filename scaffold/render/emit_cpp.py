@@ -74,10 +74,11 @@ class Helpers(NamedTuple):
     reductions: list[tuple[str, str]]
     """The instruction that joins two values, and the name of the whole."""
     compares: bool
+    adds_whole_columns: bool
 
     @property
     def by_repeats(self) -> bool:
-        return any(self[:5])
+        return any(self[:5]) or self.adds_whole_columns
 
 
 class EmittedPass(NamedTuple):
@@ -91,6 +92,11 @@ class EmittedPass(NamedTuple):
     has_scalars: bool
     has_custom: bool
     helpers: Helpers
+
+    @property
+    def single_values(self) -> list[Member]:
+        """The tensors of one value, which the pass gets as floats."""
+        return [each for each in self.tensors if each.port and each.port.extent == Extent.SCALAR]
 
 
 def element_of(dtype: DType | None) -> str:
@@ -118,6 +124,7 @@ def helpers_of(passes: Sequence[VectorPass]) -> Helpers:
         "SpreadRows" in opcodes,
         [(mode, _REDUCTIONS[mode]) for mode, _ in repeated("Total")],
         bool(opcodes & {"Compare", "CompareScalar"}),
+        "WholeColumns" in opcodes,
     )
 
 
@@ -243,6 +250,8 @@ class _Emitter:
         if scalar.kind == "argument":
             self._uses_scalars = True
             return f"scalars.{self._scalars[scalar.text]}"
+        if scalar.kind == "tensor":
+            return f"operands.{next(name for port, name in self._tensors.items() if port.name == scalar.text)}"
         if scalar.kind == "width":  # The scalar unit converts only signed numbers.
             return f"static_cast<float>(static_cast<int32_t>({halved(_WIDTH, int(scalar.text))}))"
         if len(scalar.operands) == 1:
@@ -253,7 +262,7 @@ class _Emitter:
 
     def _call(self, each: Instruction, target: str, sources: list[str], in_place: bool) -> str:
         count, name, arguments = self._counts.get(each.shape, ""), f"AscendC::{each.opcode}", [target, *sources]
-        if each.opcode in ("Columns", "Rows"):
+        if each.opcode in ("Columns", "WholeColumns", "Rows"):
             name, count = f"Pieces::{each.mode}{each.opcode}", "rows"
             arguments = [target, sources[1]] if in_place else arguments
         elif each.opcode in ("SpreadColumns", "SpreadRows"):

@@ -9,8 +9,8 @@ from scaffold.model import limits
 from scaffold.model.index import Index, halved, product
 from scaffold.model.lower.plan import RESULT, SOURCE, Port
 from scaffold.model.maths.graph import Extent
-from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.operator import Operator
+from scaffold.model.scaling import CHANNEL_SCALE, TOKEN_SCALE
 from scaffold.model.tensors import pascal_case
 from scaffold.render import cpp_layout
 from scaffold.render.emit_cpp import EmittedPass, emit_pass, helpers_of
@@ -40,9 +40,11 @@ def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
     """The statements that point a pass at its tensors. The pipeline gives those whose place only it knows."""
     in_prologue = emitted.role == "Prologue"
     pointers = {SOURCE: "ptrA", RESULT: "ptrPrepared"} if in_prologue else {SOURCE: "ptrWorkspace", RESULT: "ptrD"}
-    from_pipeline = [SOURCE, *(DEQUANT.operands if op.dequant_to else ())]
-    if emitted.by_rows:
-        from_pipeline = ["token_scale"] if op.dequant_to else []
+    from_pipeline = [SOURCE, *([TOKEN_SCALE] * op.has_token_scales), *([CHANNEL_SCALE] * _has_channel_scales(op))]
+    if emitted.role == "Dequant":
+        from_pipeline = [SOURCE, RESULT]
+    elif emitted.by_rows:
+        from_pipeline = [TOKEN_SCALE] * (op.has_token_scales and not in_prologue)
         from_pipeline += [SOURCE] * (not in_prologue and not op.pattern.pipeline.computes_first)
         # The prologue's result is K wide, and the epilogue's source is N wide.
         result = next(each.port for each in emitted.tensors if each.port and each.port.name == RESULT)
@@ -51,6 +53,10 @@ def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
     for member in emitted.tensors:
         port = member.port
         if port is None or port.name in from_pipeline:
+            continue
+        if port.extent == Extent.SCALAR:
+            expert = f"{'band' if emitted.by_rows else 'block'}.expert" if op.pattern.grouped else "0"
+            yield f"operands.{member.name} = Global<float>(params.ptr{pascal_case(port.name)}).GetValue({expert});"
             continue
         offset = (
             _row_offset(op, port, halved(side, port.halvings - shift)) if emitted.by_rows else _tile_offset(op, port)
@@ -61,6 +67,10 @@ def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
             yield "operands.resultStride = params.problemShape.n();"
     if emitted.has_scalars:
         yield "operands.scalars = params.scalars;"
+
+
+def _has_channel_scales(op: Operator) -> bool:
+    return bool(op.dequant) and op.scaling.by_channel
 
 
 def _row_offset(op: Operator, port: Port, width: Index) -> str:

@@ -7,7 +7,9 @@ from typing import Any
 
 from scaffold.model.maths import bounds
 from scaffold.model.maths.graph import Extent, Program
+from scaffold.model.maths.quantised import dequantised
 from scaffold.model.operator import Operator
+from scaffold.model.scaling import BIAS, TOKEN_SCALE, Scaling
 from scaffold.model.tolerance import ROUNDOFF
 from scaffold.render.emit_numpy import emit_statements, functions_of
 from scaffold.render.engine import source_of, with_helpers
@@ -20,7 +22,8 @@ def script_context(op: Operator) -> dict[str, Any]:
     called = (
         each for program in op.maths.programs for function in functions_of(program) for each in with_helpers(function)
     )
-    functions = [source_of(each) for each in dict.fromkeys(called)]
+    factors = _factors(op)
+    functions = [source_of(each) for each in dict.fromkeys([*called, *[dequantised] * bool(factors)])]
     used = " ".join([*functions, "Bounded stored", "around" * bool(op.reference), "products"])
     used += " joined" * bool(op.gather_output)
     stores_rows = (value.extent == Extent.ROW for each in op.maths.programs for value in each.outputs.values())
@@ -29,11 +32,24 @@ def script_context(op: Operator) -> dict[str, Any]:
         "bounds_text": text.replace("from scaffold.model.lazy import np", "import numpy as np"),
         "from_bounds": [name for name in _FROM_BOUNDS if name in used],
         "functions": functions,
+        "factors": factors,
         "uses_numpy": "np." in used or bool(op.pattern.grouped and op.maths.programs) or any(stores_rows),
         "statements": lambda program: emit_statements(program, scalars),
         "operand_of": _operand,
         "roundoffs": {dtype.name: roundoff for dtype, roundoff in ROUNDOFF.items()},
     }
+
+
+def _factors(op: Operator) -> list[str]:
+    """The lines that give `scaled`: one rank's two factors. The template has those of the usual dequant."""
+    scaling = op.scaling
+    if not op.dequant or (scaling == Scaling() and not op.quantises_a):
+        return []
+    scales = ", ".join(f'tensors["{name}"]' for name in scaling.column_scales)
+    arguments = ["prepared[-1]", 'tensors["b"]', "scales"]
+    arguments += [f'{"results" if op.quantises_a else "tensors"}["{TOKEN_SCALE}"]'] * scaling.by_token
+    arguments += [f'bias=tensors["{BIAS}"]'] * scaling.bias
+    return [f"scales = [{scales}]", f"scaled = dequantised({', '.join(arguments)})"]
 
 
 def _operand(program: Program, name: str, grouped: bool) -> str:

@@ -5,7 +5,7 @@ from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.limits import MAX_DIMENSION, MAX_INTERVAL
 from scaffold.model.operator import TRANSPOSES
 from scaffold.model.patterns import PATTERNS
-from scaffold.spec import maths_keys, weights
+from scaffold.spec import maths_keys, quantisation, weights
 from scaffold.spec.common import ARCH_ALIASES, DESCRIPTION, LANGUAGE, NAME, VERSION, dtype_choice
 from scaffold.spec.fields import Choice, FileName, Flag, Fraction, Integer, Key, ListOf, Record, Text
 
@@ -69,6 +69,7 @@ OPERATOR = Record(
     ),
     Key("output_dtype", dtype_choice("fp16", "bf16"), "With int8 inputs, the type of the result. Default: fp16."),
     weights.KEY,
+    quantisation.DEQUANT_KEY,
     maths_keys.PROLOGUE,
     maths_keys.EPILOGUE,
     *maths_keys.OTHERS,

@@ -14,11 +14,13 @@ from scaffold.model.maths.declared import Maths, fill_for
 from scaffold.model.maths.graph import Extent, Op, Program
 from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.model.patterns.base import Pattern
+from scaffold.model.scaling import QUANT_OF_A
 from scaffold.model.sizes import Condition
 from scaffold.model.syntax import ExpressionError
 from scaffold.model.tensors import Element, Tensor, pascal_case
 from scaffold.spec.fields import Values, suggestion
 from scaffold.spec.maths_keys import Written
+from scaffold.spec.quantisation import taken_names
 from scaffold.spec.sizes import pointing_at, read_formula
 
 KEYS = ("prologue", "epilogue", "scalars", "outputs", "tensors", "requires")
@@ -65,8 +67,7 @@ class _Reader:
         self._taken = _TAKEN | {
             each.name: f"that is the pattern's own tensor, {each.shape_text}" for each in fixed if each
         }
-        if DEQUANT.name in values["epilogue"]:
-            self._taken |= dict.fromkeys(DEQUANT.operands, "dequant has a tensor of that name")
+        self._taken |= taken_names(values)
 
     def _refuse(self, cause: str, hint: str, where: Location) -> None:
         self.problems.append(Problem(cause, hint, where))
@@ -79,7 +80,7 @@ class _Reader:
             return None
         prologue, epilogue = self._with_outputs([prologue, epilogue])
         programs = [each for each in (prologue, epilogue) if each]
-        declared = [name for each in programs for name in (*each.tensors, *each.outputs)]
+        declared = [name for each in programs for name in (*each.tensors, *each.outputs) if name not in self._taken]
         own = tuple(self._own_tensors(declared))
         self._check_names([*declared, *(each.name for each in own if each.name not in _MATRICES)])
         dtypes = self._dtypes(declared, epilogue)
@@ -91,16 +92,18 @@ class _Reader:
         items: Sequence[Written] = self._values[key]
         for number, item in enumerate(items):
             step = STEPS.get(item)
-            if key == "prologue" and (item in (DEQUANT.name, "custom") or (step and step.result_dtype)):
+            if key == "prologue" and item in (DEQUANT.name, "custom"):
                 self._refuse(f"{item} cannot be in a prologue.", "It is a step of the epilogue.", item.where)
             elif step and step.result_dtype and number < len(items) - 1:
-                cause = f"{item} gives d in {step.result_dtype.name}, so nothing can follow it."
+                result = "A" if key == "prologue" else "d"
+                cause = f"{item} gives {result} in {step.result_dtype.name}, so nothing can follow it."
                 self._refuse(cause, "Put it last.", item.where)
         items = [item for item in items if item != DEQUANT.name]
         if not items or self.problems:
             return None
         try:
-            program = build_program(list(map(str, items)), self._scalars, taken)
+            steps = {QUANT_OF_A.name: QUANT_OF_A} if key == "prologue" else {}
+            program = build_program(list(map(str, items)), self._scalars, taken, steps)
         except ItemError as failure:
             self.problems.append(pointing_at(items[failure.item], failure.error))
             return None

@@ -11,7 +11,6 @@ from scaffold.errors import Location, Problem
 from scaffold.model import limits
 from scaffold.model.arch import ARCHS, ATLAS_A2
 from scaffold.model.dtypes import DTYPES, FP16, INT8, DType
-from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.names import Names
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
 from scaffold.model.patterns import PATTERNS
@@ -21,6 +20,7 @@ from scaffold.spec.fields import Values, suggestion
 from scaffold.spec.maths import KEYS as MATHS_KEYS
 from scaffold.spec.maths import read_maths
 from scaffold.spec.naming import names_problems
+from scaffold.spec.quantisation import quantisation_problems, read_scaling
 from scaffold.spec.saved import flow
 from scaffold.spec.weights import read_weights, weights_problems
 
@@ -35,10 +35,10 @@ def _tile(values: Values | dict[str, int]) -> Tile:
     return Tile(values["m"], values["n"], values["k"], values["l0_k"] or min(_DEFAULT_ROWS, values["k"]))
 
 
-def _tiles(values: Values, dtypes: tuple[DType, ...]) -> tuple[Tile, ...]:
+def _tiles(values: Values, cube_dtype: DType) -> tuple[Tile, ...]:
     """The default tiles are as deep in bytes for int8 as for the other types."""
     tiles = tuple(map(_tile, values["tiles"]))
-    if "tiles" in values.given or dtypes != (INT8,):
+    if "tiles" in values.given or cube_dtype != INT8:
         return tiles
     return tuple(tile._replace(k=2 * tile.k, l0_k=2 * tile.l0_k) for tile in tiles)
 
@@ -57,22 +57,10 @@ def _most_tile_rows(operator: Operator) -> int:
 
 
 def _combination_problems(operator: Operator, values: Values) -> Iterator[Problem]:
-    chain, int8 = values["epilogue"], INT8 in operator.dtypes
-    if int8 and len(operator.dtypes) > 1:
+    if INT8 in operator.dtypes and len(operator.dtypes) > 1:
         cause = "int8 takes scale tensors that fp16 and bf16 do not, so one host class cannot serve both."
         yield Problem(cause, "Make the int8 operator from a spec of its own.", values.where("dtypes"))
-    if not (values.is_wrong("dtypes") or values.is_wrong("epilogue")):
-        if int8 and DEQUANT.name not in chain:
-            cause = "int8 inputs give an int32 product, which has to be scaled before it can be a result."
-            yield Problem(cause, "Put dequant first in the epilogue.", values.where("dtypes"))
-        elif DEQUANT.name in chain and not int8:
-            yield Problem("dequant needs int8 inputs.", "Set dtypes to int8, or drop it.", values.where("epilogue"))
-        elif DEQUANT.name in chain[1:]:
-            cause = "The other steps cannot work on the int32 product, before dequant."
-            yield Problem(cause, "Put dequant first.", values.where("epilogue"))
-        if values["output_dtype"] and not int8:
-            cause = "With fp16 or bf16 inputs the result has their type."
-            yield Problem(cause, "Drop output_dtype; it is for int8.", values.where("output_dtype"))
+    yield from quantisation_problems(operator, values)
     if operator.torch and operator.arch != ATLAS_A2:
         cause = "The tree links all PyTorch bindings into one library, and that is built for Atlas A2."
         yield Problem(cause, "Drop torch, or set arch to atlas_a2.", values.where("torch"))
@@ -95,7 +83,7 @@ def _combination_problems(operator: Operator, values: Values) -> Iterator[Proble
 
 
 def _tile_problems(operator: Operator, places: list[Location]) -> Iterator[Problem]:
-    size = max(dtype.size for dtype in operator.dtypes)
+    size = operator.cube_dtype.size
     unit = limits.tile_alignment(size)
     for index, (tile, where) in enumerate(zip(operator.tiles, places, strict=True)):
         hint = f"{flow(limits.fitting_tile(tile, size, operator.arch)._asdict())} fits."
@@ -240,7 +228,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         requires=said.requires,
         own_tensors=said.own_tensors,
         reference=values["reference"] or "",
-        tiles=_tiles(values, dtypes),
+        tiles=(),
         transposes=transposes,
         comm=Comm(0, 0, 0, 0, 0),
         tiling_follows_shape="comm" not in values.places,
@@ -258,7 +246,9 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         torch=values["torch"],
         gate=values["gate"],
         weights=read_weights(values),
+        scaling=read_scaling(values),
     )
+    operator = operator._replace(tiles=_tiles(values, operator.cube_dtype))
     operator = _with_comm(operator, values.section("comm", keys.COMM))
     if "ranks" not in test.given:
         operator = operator._replace(test_ranks=_usable_ranks(operator))

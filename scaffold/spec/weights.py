@@ -26,5 +26,5 @@ def read_weights(values: Values) -> Weights:
 
 
 def weights_problems(operator: Operator, values: Values) -> Iterator[Problem]:
-    if operator.weights != Weights():
+    if operator.weights._replace(dtype=None if operator.quantises_a else operator.weights.dtype) != Weights():
         yield Problem("Only an nd weight of A's type can be generated.", "Drop weights.", values.where("weights"))

@@ -75,7 +75,7 @@ def test_nothing_is_executed(tmp_path):
     ("text", "words"),
     [
         ("epilogue: [quant, relu]", "Put it last"),
-        ("prologue: [quant]", "cannot be in a prologue"),
+        ("prologue: [custom]", "cannot be in a prologue"),
         ("prologue: [rmsnorm]\nepilogue: [rmsnorm]", "the prologue has one"),
         ("prologue: [rmsnorm]\ntransposes: [tn]", "Keep only nn and nt"),
         ("epilogue: [x = x + r[row, column]]", "needs quotes"),

@@ -115,7 +115,7 @@ class _Allocator:
         return self._homes[node]
 
     def _buffer_for(self, node: Node, dying: list[Buffer]) -> Buffer:
-        if node.opcode == "Accumulate":
+        if node.opcode in ("Accumulate", "WholeColumns"):
             return self._homes[node.args[0]].buffer
         fitting = [each for each in dying if (each.shape, each.dtype) == (node.shape, node.dtype)]
         choices = [each for each in fitting if each not in self._loaded and each not in self._of_x]

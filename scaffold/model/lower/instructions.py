@@ -92,6 +92,10 @@ class _Selector:
             return constant(float(value.name))
         if value.op is Op.SCALAR:
             return Scalar("argument", value.name)
+        if value.op is Op.LOAD and value.extent == Extent.SCALAR:
+            return Scalar("tensor", value.name)
+        if self._is_whole_sum(program, value):
+            return self._whole_sum(self._ports[value.args[1].name], offset)
         if value.op is Op.SOURCE and -program < len(self._programs):
             return self._term(program - 1, self._programs[program - 1].result, offset)
         if value.op in (Op.SOURCE, Op.LOAD):
@@ -137,10 +141,28 @@ class _Selector:
             node.statement = self._statements[self._number] if 0 <= self._number < ROUND else None
         return node
 
+    def _is_whole_sum(self, program: int, value: Value) -> bool:
+        """Whether it adds a bias to the int32 product, which only dequant does."""
+        on_source = value.name == "+" and value.args[0].op is Op.SOURCE and -program == len(self._programs)
+        return on_source and self._ports[SOURCE].dtype == INT32
+
+    def _whole_sum(self, bias: Port, offset: Fraction) -> Node:
+        """In int32, because fp32 would round each of the two before they cancel."""
+        product = self._loaded(self._ports[SOURCE], offset)
+        total = self._node("WholeColumns", (product, self._loaded(bias, offset)), Shape.FULL, "Add", INT32)
+        return self._unpacked(total, self._ports[SOURCE], offset)
+
     def _load(self, port: Port, offset: Fraction) -> Node:
-        self._number, shape = UNPACK, SHAPES[port.extent]
-        node = self._node("load", (), shape, dtype=port.dtype, tag=(port, offset))
+        return self._unpacked(self._loaded(port, offset), port, offset)
+
+    def _loaded(self, port: Port, offset: Fraction) -> Node:
+        self._number = UNPACK
+        node = self._node("load", (), SHAPES[port.extent], dtype=port.dtype, tag=(port, offset))
         node.port, node.offset = port, offset
+        return node
+
+    def _unpacked(self, node: Node, port: Port, offset: Fraction) -> Node:
+        shape = node.shape
         if port.dtype == INT8:
             node = self._node("Cast", (node,), shape, "NONE", FP16)
         if port.dtype != FP32:

@@ -70,7 +70,7 @@ class Buffer(NamedTuple):
 
 
 class Scalar(NamedTuple):
-    """A float that the scalar unit computes: a constant, an argument, a row's width, or an operator on two of these."""
+    """A float on the scalar unit: a constant, an argument, a tensor of one value, a row's width, or an operator."""
 
     kind: str
     text: str

@@ -43,18 +43,20 @@ def is_float32(number: float) -> bool:
     return number == 0 or _SMALLEST_FLOAT <= abs(number) <= LARGEST_FLOAT
 
 
-def build_program(items: Sequence[str], scalars: Collection[str] = (), taken: Mapping[str, str] = {}) -> Program:
-    """`taken` says why a name cannot be that of a tensor. Raises ItemError."""
-    builder = _Builder(scalars, taken)
+def build_program(
+    items: Sequence[str], scalars: Collection[str] = (), taken: Mapping[str, str] = {}, steps: Mapping[str, Step] = {}
+) -> Program:
+    """`taken` says why a name cannot be that of a tensor, and `steps` replace the usual ones. Raises ItemError."""
+    builder, steps = _Builder(scalars, taken), {DEQUANT.name: DEQUANT, **STEPS, **steps}
     for number, item in enumerate(items):
         try:
-            step = DEQUANT if item == DEQUANT.name else STEPS.get(item)
+            step = steps.get(item)
             builder.add_step(step) if step else builder.add_statement(item)
             if number == len(items) - 1:
                 builder.settle_widths()
         except ExpressionError as error:
             raise ItemError(number, error) from None
-    outputs = {name: builder.names[name] for step in map(STEPS.get, items) if step for name in step.outputs}
+    outputs = {name: builder.names[name] for step in map(steps.get, items) if step for name in step.outputs}
     return Program(tuple(items), tuple(builder.statements), builder.source, builder.tensors, builder.names, outputs)
 
 
@@ -138,6 +140,8 @@ class _Builder:
         name = tree.text
         if name in self.names:
             return self.names[name]
+        if self._step and name in self._step.operands:  # With no subscript, it is a tensor of one value.
+            return self.tensors.setdefault(name, self._made(tree, Op.LOAD, name, (), Extent.SCALAR))
         if name in self._scalars:
             return self._made(tree, Op.SCALAR, name, (), Extent.SCALAR)
         if self._step and name == "eps":

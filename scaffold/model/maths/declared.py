@@ -57,8 +57,8 @@ def declared_tensors(
     """The program's inputs and then its outputs. A value that is halved `shift` times is `width` wide."""
 
     def shape_of(value: Value) -> tuple[Index, ...]:
-        columns = halved(width, value.halvings - shift)
-        return {Extent.FULL: (rows, columns), Extent.ROW: (rows,), Extent.COLUMN: (*experts, columns)}[value.extent]
+        columns = halved(width, value.halvings - shift) if value.extent & Extent.COLUMN else Index(1)
+        return {Extent.FULL: (rows, columns), Extent.ROW: (rows,)}.get(value.extent, (*experts, columns))
 
     known = {name: operand for step in program.steps for name, operand in step.operands.items()}
     positive = _positive_tensors(program)
@@ -66,7 +66,13 @@ def declared_tensors(
         value = program.tensors[name]
         operand = known.get(name) or Operand(*_EXTENTS[value.extent], fills.fill_values)
         element = dtypes.get(name) or operand.dtype or Element.OUTPUT
-        fill = fills.fill_positive if name in positive else fill_for(element, operand.fill)
+        fill = (
+            fills.fill_positive
+            if name in positive
+            else operand.fill
+            if operand.dtype
+            else fill_for(element, operand.fill)
+        )
         yield Tensor(name, shape_of(value), element, operand.doc, operand.doc_zh, fill)
     for name, value in program.outputs.items():
         element = dtypes.get(name) or (FP32 if value.extent == Extent.ROW else Element.OUTPUT)

@@ -36,7 +36,7 @@ def _interval(op: Operator) -> list[Definition]:
             str(op.arch.step_bytes),
             "Times are in the bytes that a link moves meanwhile: for a barrier, a tile, and the whole exchange.",
         ),
-        define("tile", f"sides * k * {op.dtypes[0].size} / {op.arch.links_per_cube}"),
+        define("tile", f"sides * k * {op.cube_dtype.size} / {op.arch.links_per_cube}"),
         define("exchange", f"m * n * {4 if op.pattern.shares_sums else 2} / ranks"),
         define("lead", "where(tile > exchange / waves, tile - exchange / waves, 1)"),
         define(

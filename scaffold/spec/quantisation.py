@@ -1,0 +1,81 @@
+"""The keys that say how an operator is quantised, and the rules that tie them to its types and its steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from scaffold.errors import Problem
+from scaffold.model.dtypes import INT8
+from scaffold.model.maths.steps import DEQUANT
+from scaffold.model.operator import Operator
+from scaffold.model.scaling import A_SCALES, B_SCALES, QUANT_OF_A, Scaling
+from scaffold.spec.fields import Choice, Flag, Key, Record, Values
+
+_DEQUANT = Record(
+    Key("a_scale", Choice(A_SCALES), "A has a scale for each row, one for the whole tensor, or none.", "token"),
+    Key("b_scale", Choice(B_SCALES), "B has a scale for each column, or one for the whole tensor.", "channel"),
+    Key("bias", Flag(), "Whether an int32 bias is added to each rank's product, before the scales.", False),
+)
+DEQUANT_KEY = Key("dequant", _DEQUANT, "The scales and the bias of the dequant step, which this key implies.")
+
+
+def read_scaling(values: Values) -> Scaling:
+    given = values.section("dequant", _DEQUANT)
+    return Scaling(*(given[field] for field in Scaling._fields))
+
+
+def _quantises_a(values: Values) -> bool:
+    return QUANT_OF_A.name in values["prologue"]
+
+
+def _has_dequant(values: Values) -> bool:
+    """Written or implied."""
+    return DEQUANT.name in values["epilogue"] or "dequant" in values.places or _quantises_a(values)
+
+
+def taken_names(values: Values) -> dict[str, str]:
+    """Why the spec's maths cannot have a tensor of each of these names."""
+    return dict.fromkeys(
+        read_scaling(values).tensors if _has_dequant(values) else (), "dequant has a tensor of that name"
+    )
+
+
+def quantisation_problems(operator: Operator, values: Values) -> Iterator[Problem]:
+    if any(map(values.is_wrong, ("dtypes", "prologue", "epilogue"))):
+        return
+    whole = operator.dequant_to is not None
+    if whole and not _has_dequant(values):
+        cause = (
+            f"{operator.dtypes[0].name} inputs give an int32 product, which has to be scaled before it can be a result."
+        )
+        yield Problem(cause, "Put dequant first in the epilogue.", values.where("dtypes"))
+    elif _has_dequant(values) and not (whole or _quantises_a(values)):
+        key = "dequant" if "dequant" in values.places else "epilogue"
+        hint = "Set dtypes to int8, or drop it. To quantise A in the kernel, end the prologue with quant."
+        yield Problem("dequant needs int8 inputs.", hint, values.where(key))
+    elif DEQUANT.name in values["epilogue"][1:]:
+        cause = "The other steps cannot work on the int32 product, before dequant."
+        yield Problem(cause, "Put dequant first.", values.where("epilogue"))
+    if values["output_dtype"] and not whole:
+        cause = "With fp16 or bf16 inputs the result has their type."
+        yield Problem(cause, "Drop output_dtype; it is for int8.", values.where("output_dtype"))
+    if operator.quantises_a:
+        yield from _quant_problems(operator, values)
+
+
+def _quant_problems(operator: Operator, values: Values) -> Iterator[Problem]:
+    if operator.dequant_to:
+        cause = f"quant in a prologue takes an fp16 or bf16 A, and this one is {operator.dtypes[0].name} already."
+        yield Problem(cause, "Set dtypes to fp16 or bf16, or drop quant.", values.where("prologue"))
+    if not operator.scaling.by_token:
+        cause = "quant in a prologue gives each row of A a scale of its own."
+        yield Problem(cause, "Drop a_scale, or set it to token.", values.where("dequant.a_scale"))
+    if operator.weights.dtype not in (None, INT8):
+        cause = "quant gives int8 rows, which the cube cores multiply only by an int8 B."
+        yield Problem(cause, "Set the weights' dtype to int8, or drop quant.", values.where("weights.dtype"))
+    if operator.weights.group_size:
+        cause = "After quant, the int32 product sums over all of K, so B cannot have a scale for each group."
+        yield Problem(cause, "Drop group_size, or drop quant.", values.where("weights.group_size"))
+    if operator.gather_output:
+        cause = "After quant only int8 rows travel, so there is no gathered A in its own type."
+        yield Problem(cause, "Drop gather_output, or drop quant.", values.where("gather_output"))
