@@ -11,10 +11,12 @@ from scaffold.model.dtypes import DType
 from scaffold.model.lazy import Arrays
 from scaffold.model.maths.bounds import Bounded, joined, products, stored
 from scaffold.model.maths.evaluate import evaluate
+from scaffold.model.maths.ffn import combined
 from scaffold.model.maths.functions import own_function
 from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.maths.quantised import dequantised
 from scaffold.model.operator import Operator
+from scaffold.model.patterns.routed import with_tables
 from scaffold.model.scaling import BIAS, TOKEN_SCALE
 from scaffold.model.tolerance import ROUNDOFF
 
@@ -38,8 +40,14 @@ def expected(
     custom: Custom | None = None,
 ) -> list[Outputs]:
     """What the pattern and the spec's maths give. `custom` is the user's NumPy version of the custom step."""
+    ranks = with_tables(operator.pattern, widened(inputs))
+    if operator.pattern.combines:
+        ranks = [{**rank, "b": rank["w1"]} for rank in ranks]
     with np.errstate(all="ignore"):
-        return _Reference(operator, dtype, scalars or dict(operator.maths.scalars), custom).run(widened(inputs), exact)
+        outputs = _Reference(operator, dtype, scalars or dict(operator.maths.scalars), custom).run(ranks, exact)
+    for output, rank in zip(outputs, ranks, strict=True):
+        output |= {name: Bounded(rank[name]) for name in operator.pattern.counts}
+    return outputs
 
 
 class _Reference:
@@ -70,6 +78,8 @@ class _Reference:
         kept_as = "fp32" if operator.dequant and not pattern.pipeline.computes_first else self._product_type.name
         exact = exact and not maths.prologue
         multiplied = products(pattern.reference, factors, kept_as, pattern.reduces, exact, operator.ordered)
+        if pattern.combines:
+            multiplied = combined(multiplied, ranks, self._product_type.name, bool(operator.dequant))
         for output, rank, (x, expert) in zip(outputs, ranks, multiplied, strict=True):
             output |= (
                 self._apply(maths.epilogue, "d", x, rank, expert)

@@ -14,7 +14,8 @@ from scaffold.model.lazy import Arrays
 from scaffold.model.maths.declared import REDUCTIONS
 from scaffold.model.maths.graph import Extent, Op, in_order
 from scaffold.model.operator import Operator
-from scaffold.model.patterns.experts import Routing, route
+from scaffold.model.patterns.experts import Routing
+from scaffold.model.routings import draw_routing
 from scaffold.model.sizes import Workload
 
 _TINY = 2.0**-10
@@ -36,10 +37,7 @@ def make_inputs(
     """Different data for each rank, in logical shapes and in each tensor's own element type."""
     rng = np.random.default_rng(seed)
     depth = workload.k * (workload.ranks if operator.pattern.reduces else 1)
-    ranks: list[Arrays] = [{} for _ in range(workload.ranks)]
-    if tables := operator.pattern.token_tables:
-        owner_sends = operator.pattern.pipeline.computes_first
-        ranks = tables(route(rng, workload, routing, exact=exact, owner_sends=owner_sends))
+    ranks = draw_routing(operator.pattern, rng, workload, routing, exact)
     scalings = [*_small_parts(operator, workload), *(() if exact else _large_parts(operator))]
     for rank in ranks:
         for tensor in operator.inputs:

@@ -6,7 +6,7 @@ from functools import lru_cache, reduce
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from scaffold.model import fills, strips
+from scaffold.model import ffn, fills, strips
 from scaffold.model.arch import Arch
 from scaffold.model.dtypes import FP32, INT8, INT32, DType
 from scaffold.model.index import Index, halved, index, product
@@ -133,8 +133,8 @@ class Operator(NamedTuple):
 
     @property
     def product(self) -> Tensor:
-        """D before the epilogue."""
-        return self.pattern.tensors[2]
+        """That of A and B: in most patterns, D before the epilogue."""
+        return self.pattern.product
 
     @property
     def follows_pattern(self) -> bool:
@@ -146,6 +146,8 @@ class Operator(NamedTuple):
         """Whether all its maths is element-wise steps, whose errors are small enough for one tolerance to cover."""
         maths = self.maths
         if maths.prologue or maths.dtypes or maths.scalars or self.reference or self.scaling != Scaling():
+            return False
+        if self.pattern.combines:
             return False
         return not maths.epilogue or (
             all(each.step for each in maths.epilogue.statements) and not needs_whole_rows(maths.epilogue)
@@ -170,25 +172,34 @@ class Operator(NamedTuple):
     @property
     def product_in_workspace(self) -> DType | Element | None:
         """The product's type, if it waits in the workspace for the epilogue and not in a stage or in D."""
-        epilogue = self.vector_pass("Epilogue")
+        epilogue = self.vector_pass("Activation" if self.pattern.combines else "Epilogue")
         if epilogue is None or (self.pattern.pipeline.computes_first and not epilogue.by_rows):
             return None
         source, result = (port.dtype for port in epilogue.ports[:2])
         return (source or Element.OUTPUT) if epilogue.by_rows or source != result else None
 
     @property
-    def workspace_bytes(self) -> Index | None:
+    def workspace_parts(self) -> list[Index]:
         """The workspace holds the product, A after the prologue and the scales from quant, where it needs them."""
         parts = []
         if element := self.product_in_workspace:
             rows, columns = self.product.shape
             if not self.pattern.pipeline.computes_first:
-                rows = index("min(rows, most)", rows=rows, most=strips.most_product_rows(self))
+                rows = strips.product_rows(self)
             parts.append(product(rows, columns, 4 if element == INT32 else 2))
         if self.maths.prologue:
             parts.append(product(self.pattern.tensors[0].elements, self.cube_dtype.size))
         if self.quantises_a:
             parts.append(product(self.pattern.tensors[0].shape[0], FP32.size))
+        if self.pattern.combines:
+            parts += [
+                product(each.elements, each.element_size).substituted({"rows": rows}) for each in ffn.buffers(self)
+            ]
+        return parts
+
+    @property
+    def workspace_bytes(self) -> Index | None:
+        parts = self.workspace_parts
         padded = [index("(size + 511) / 512 * 512", size=each) for each in parts[:-1]]
         return reduce(lambda total, each: Index("+", (total, each)), [*padded, parts[-1]]) if parts else None
 
@@ -235,6 +246,10 @@ class Operator(NamedTuple):
         """Whether its elements are whole numbers."""
         return bool((dtype := self.fixed_dtype(tensor)) and dtype.is_whole)
 
+    def is_exact(self, tensor: Tensor) -> bool:
+        """Whether it is an output that no rounding can touch."""
+        return self.is_copy(tensor) or tensor.name in self.pattern.counts
+
     def is_copy(self, tensor: Tensor) -> bool:
         """Whether it is an output that holds the very bits of an input."""
         return bool(self.pattern.gathered and tensor.name == self.pattern.gathered.name and not self.maths.prologue)
@@ -249,7 +264,7 @@ class Operator(NamedTuple):
 
     @property
     def vector_passes(self) -> tuple[VectorPass, ...]:
-        if not (self.dequant_to or self.maths.programs):
+        if not (self.dequant_to or self.maths.programs or self.pattern.combines):
             return ()
         from scaffold.model.passes import place_passes
 
@@ -285,7 +300,9 @@ def _tensors(op: Operator) -> tuple[Tensor, ...]:
         a = a._replace(fill=fills.fill_int8_values)
     if op.dequant:
         b = b._replace(fill=fills.fill_int8_weights)
-        others += declared_tensors(op.dequant, rows_of_a, n, b.shape[:-2], {})
+        others += declared_tensors(op.dequant, rows_of_a, b.shape[-1], b.shape[:-2], {})
+    if pattern.combines:
+        others[:1] = ffn.second_weights(op, b, others[0])
     if maths.prologue:
         # K is the depth of the product, so a prologue that halves the rows needs an A that is wider.
         halvings = maths.prologue.result.halvings

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from scaffold.model import ffn
 from scaffold.model.dtypes import FP32, INT8, INT32, DType
 from scaffold.model.lower import lower
 from scaffold.model.lower.plan import RESULT, SOURCE, Port, VectorPass
@@ -29,6 +30,8 @@ def place_passes(op: Operator) -> tuple[VectorPass, ...]:
     if prologue := op.maths.prologue:
         prepared = INT8 if op.quantises_a else dtypes["a"]
         passes.append(_pass("Prologue", [prologue], dtypes["a"], prepared, dtypes, by_rows=True))
+    if op.pattern.combines:
+        return (*passes, *_ffn_passes(op, dtypes))
     programs = [op.maths.epilogue] if op.maths.epilogue else []
     if op.dequant and op.pattern.pipeline.computes_first:
         passes.append(_pass("Dequant", [op.dequant], INT32, None, dtypes, by_rows=False))
@@ -41,6 +44,18 @@ def place_passes(op: Operator) -> tuple[VectorPass, ...]:
         source = INT32 if programs[0] is op.dequant else None
         passes.append(_pass("Epilogue", programs, source, dtypes["d"], dtypes, by_rows))
     return tuple(passes)
+
+
+def _ffn_passes(op: Operator, dtypes: Mapping[str, DType | None]) -> Iterator[VectorPass]:
+    """Each product has a pass of its own, and the epilogue takes the tokens' sums."""
+    if op.dequant:
+        scaled = {**dtypes, ffn.HIDDEN_SCALE: FP32}
+        yield _pass("Activation", [op.dequant, ffn.activation(True)], INT32, INT8, scaled, by_rows=True)
+        yield _pass("Rescale", [ffn.rescale()], INT32, None, scaled, by_rows=True)
+    else:
+        yield _pass("Activation", [ffn.activation(False)], None, None, dtypes, by_rows=True)
+    if op.maths.epilogue:
+        yield _pass("Epilogue", [op.maths.epilogue], None, dtypes["d"], dtypes, by_rows=True)
 
 
 def _pass(

@@ -27,9 +27,15 @@ def most_product_rows(op: Operator) -> int:
     return PRODUCT_STAGES * max(_PRODUCT_ROWS_IN_A_STAGE, *(MAX_RANKS * tile.m for tile in op.tiles))
 
 
+def product_rows(op: Operator) -> Index:
+    """Those that the workspace holds."""
+    return index("min(rows, most)", rows=op.product.shape[0], most=most_product_rows(op))
+
+
 def required_bytes(op: Operator) -> Index:
-    """What must fit in the symmetric buffer: two stages, as in upstream's kernels."""
-    return _with_head(op, index("unit * 2 * interval", unit=_unit(op)))
+    """What must fit in the symmetric buffer: two stages, as in upstream's kernels. moe_ffn needs all three."""
+    stages = SYMMETRIC_STAGES if op.pattern.combines else 2
+    return _with_head(op, index(f"unit * {stages} * interval", unit=_unit(op)))
 
 
 def used_bytes(op: Operator) -> Index:
@@ -73,10 +79,25 @@ def _fitted(op: Operator) -> Index:
 def _unit(op: Operator) -> Index:
     """A stage's bytes at a commInterval of 1. Rows are padded to 512 bytes, and each may have a scale."""
     row = "(k + 511) / 512 * 512" + " + 4" * op.has_token_scales if op.dequant else "(k + 255) / 256 * 512"
+    if op.pattern.combines:  # A row's result, and its scale after SwiGLU.
+        row += " + (k + 255) / 256 * 512" + " + 4" * bool(op.dequant)
     return index(f"ranks * m0 * ({row})")
+
+
+def routing_bytes(op: Operator) -> Index:
+    """With top_k: the proposals, two sets of pages, the sort's tables and its lists, each rounded up to 512 bytes."""
+    tables, lists = 1 + most_vector_cores(op), 1 + op.pattern.combines
+    padding = 512 * (2 * MAX_RANKS + 2 + tables + lists)
+    return index(f"{16 + 4 * tables} * experts + {4 * lists * op.pattern.top_k} * m + {padding}")
+
+
+def most_vector_cores(op: Operator) -> int:
+    return 2 * op.arch.core_counts[-1]
 
 
 def _with_head(op: Operator, stages: Index) -> Index:
     """With experts, the proposals and the directory come first, each page of it rounded up to 512 bytes."""
     padding = 512 * (MAX_RANKS + 1)
+    if op.pattern.top_k:
+        return index("stages + head", stages=stages, head=routing_bytes(op))
     return index("stages + 8 * experts + padding", stages=stages, padding=padding) if op.pattern.grouped else stages

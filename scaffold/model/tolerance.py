@@ -28,6 +28,8 @@ def tolerance(operator: Operator, dtype: DType, ranks: int) -> float:
     """
     if operator.tolerance is not None:
         return operator.tolerance
+    if operator.pattern.combines:  # Two products and SwiGLU are rounded on the way, and their errors add up in a sum.
+        return 16 * ROUNDOFF[operator.output_dtype(dtype)]
     cancels = operator.pattern.reduces or operator.maths.programs or operator.reference
     return (8 + roundings(operator, ranks) if cancels else 2) * ROUNDOFF[operator.output_dtype(dtype)]
 
@@ -36,7 +38,7 @@ def accepted(
     operator: Operator, tensor: Tensor, expected: Bounded, dtype: DType, ranks: int, *, exact: bool, strict: bool
 ) -> Bounded:
     """What an output may hold. `strict` is for code and hardware that are known to round as the generated code says."""
-    if operator.is_copy(tensor) or (exact and np.array_equal(expected.low, expected.high)):
+    if operator.is_exact(tensor) or (exact and np.array_equal(expected.low, expected.high)):
         return stored(expected, operator.dtype_of(tensor, dtype).name)
     if (
         operator.tolerance is None

@@ -9,7 +9,6 @@ from scaffold.checkout import Checkout
 from scaffold.model import limits, slots, strips
 from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES
 from scaffold.model.dtypes import INT32, DType
-from scaffold.model.fills import count_flows
 from scaffold.model.index import Index
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import LONGEST_INTERVAL
@@ -18,6 +17,7 @@ from scaffold.model.tolerance import tolerance
 from scaffold.render import cpp_layout
 from scaffold.render.cpp_names import float_literal, scalar_names
 from scaffold.render.engine import Licence, source_of, with_helpers
+from scaffold.render.experts_context import experts_context, routing_functions
 from scaffold.render.storage_context import python_order, storage_context, storage_functions
 from scaffold.render.tiling_context import SIZE_FIELDS, tiling_context
 
@@ -54,8 +54,7 @@ FILTERS: dict[str, Callable[[Tensor], str]] = {
 def _python_functions(op: Operator) -> list[Callable[..., Any]]:
     """The model's own fills and references, which the data script carries so that it needs nothing but NumPy."""
     wanted: list[Callable[..., Any]] = [tensor.fill for tensor in op.inputs if tensor.fill]
-    if op.pattern.token_tables:
-        wanted += [count_flows, op.pattern.token_tables]
+    wanted += routing_functions(op)
     if op.maths.prologue and op.pattern.expert_of_a_rows:
         wanted.append(op.pattern.expert_of_a_rows)
     wanted += [op.pattern.reference, *storage_functions(op)]
@@ -118,7 +117,7 @@ def _maths(op: Operator) -> dict[str, Any]:
 
 
 def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
-    rows_of_d = op.outputs[0].shape[0].printed({"m": "args.problemShape.m()", "ranks": "args.rankSize"})
+    rows_of_d = op.product.shape[0].printed({"m": "args.problemShape.m()", "ranks": "args.rankSize"})
     computes_first = op.pattern.pipeline.computes_first
     return {
         "op": op,
@@ -163,6 +162,7 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "slot_pointers": [f"ptr{each.pascal}" if each else "nullptr" for each in op.slots],
         "dtype_note": lambda tensor: _dtype_note(op, tensor),
         **_maths(op),
+        **experts_context(op),
         "python_functions": _python_functions(op),
         "column_of": lambda block: f"ExpertColumn(params, {block})" if op.pattern.grouped else f"{block}.column",
         "epilogue_ub_bytes": limits.epilogue_ub_bytes,

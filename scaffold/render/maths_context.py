@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from scaffold.model import limits
+from scaffold.model.ffn import HIDDEN_SCALE
 from scaffold.model.index import Index, halved, product
 from scaffold.model.lower.plan import RESULT, SOURCE, Port
 from scaffold.model.maths.graph import Extent
@@ -46,6 +47,7 @@ def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
     elif emitted.by_rows:
         from_pipeline = [TOKEN_SCALE] * (op.has_token_scales and not in_prologue)
         from_pipeline += [SOURCE] * (not in_prologue and not op.pattern.pipeline.computes_first)
+        from_pipeline += [RESULT, HIDDEN_SCALE] * (emitted.role == "Activation")
         # The prologue's result is K wide, and the epilogue's source is N wide.
         result = next(each.port for each in emitted.tensors if each.port and each.port.name == RESULT)
         side, shift = (Index("k"), result.halvings) if in_prologue else (Index("n"), 0)

@@ -13,6 +13,7 @@ from scaffold.model.scaling import BIAS, TOKEN_SCALE, Scaling
 from scaffold.model.tolerance import ROUNDOFF
 from scaffold.render.emit_numpy import emit_statements, functions_of
 from scaffold.render.engine import source_of, with_helpers
+from scaffold.render.experts_context import combine_functions
 
 _FROM_BOUNDS = ("ULP", "Bounded", "around", "elementwise", "joined", "products", "stored")
 
@@ -23,7 +24,9 @@ def script_context(op: Operator) -> dict[str, Any]:
         each for program in op.maths.programs for function in functions_of(program) for each in with_helpers(function)
     )
     factors = _factors(op)
-    functions = [source_of(each) for each in dict.fromkeys([*called, *[dequantised] * bool(factors)])]
+    functions = [
+        source_of(each) for each in dict.fromkeys([*called, *combine_functions(op), *[dequantised] * bool(factors)])
+    ]
     used = " ".join([*functions, "Bounded stored", "around" * bool(op.reference), "products"])
     used += " joined" * bool(op.gather_output)
     stores_rows = (value.extent == Extent.ROW for each in op.maths.programs for value in each.outputs.values())
@@ -46,7 +49,7 @@ def _factors(op: Operator) -> list[str]:
     if not op.dequant or (scaling == Scaling() and not op.quantises_a):
         return []
     scales = ", ".join(f'tensors["{name}"]' for name in scaling.column_scales)
-    arguments = ["prepared[-1]", 'tensors["b"]', "scales"]
+    arguments = ["prepared[-1]", f'tensors["{op.tensors[1].name}"]', "scales"]
     arguments += [f'{"results" if op.quantises_a else "tensors"}["{TOKEN_SCALE}"]'] * scaling.by_token
     arguments += [f'bias=tensors["{BIAS}"]'] * scaling.bias
     return [f"scales = [{scales}]", f"scaled = dequantised({', '.join(arguments)})"]

@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import pass_context
 
 from scaffold.model.dtypes import DType
+from scaffold.model.index import Index
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Tile
 from scaffold.model.tensors import Tensor
@@ -70,9 +71,9 @@ def _context(op: Operator, tiles: Sequence[Tile]) -> dict[str, Any]:
 
     def allocation(tensor: Tensor) -> str:
         sides = (*tensor.shape[:-2], *tensor.shape[:-3:-1]) if column_major(tensor) else tensor.shape
-        shape = ", ".join(side.cpp for side in sides)
+        shape = _symbolic(sides)
         options = "a.options()" + (f".dtype({scalar_type(tensor)})" if _fixed_dtype(op, tensor) else "")
-        maker = "zeros" if op.pattern.grouped else "empty"
+        maker = "zeros" if op.pattern.grouped and not op.pattern.combines else "empty"
         return f"at::{maker}_symint({{{shape}}}, {options})" + ".mT()" * column_major(tensor)
 
     sizes = _sizes(op)
@@ -88,7 +89,13 @@ def _context(op: Operator, tiles: Sequence[Tile]) -> dict[str, Any]:
         "scalar_type": scalar_type,
         "python_type": python_type,
         "allocation": allocation,
+        "symbolic": _symbolic,
+        "counts_owned_experts": bool(op.pattern.top_k),
     }
+
+
+def _symbolic(sides: Sequence[Index]) -> str:
+    return ", ".join(side.printed({"min": "std::min<c10::SymInt>"}) for side in sides)
 
 
 def _fixed_dtype(op: Operator, tensor: Tensor) -> DType | None:
@@ -103,6 +110,8 @@ def _sizes(op: Operator) -> dict[str, tuple[Tensor, int]]:
     for tensor in op.inputs:
         for axis, formula in enumerate(tensor.shape):
             places.setdefault(str(formula), (tensor, axis))
+    if op.pattern.top_k:  # Only the weights show it, and they have this rank's share.
+        places["experts"] = places["experts / ranks"]
     return {name: places[name] for name in ("m", "n", "k", *["experts"] * op.pattern.grouped)}
 
 

@@ -5,7 +5,7 @@ from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.limits import MAX_DIMENSION, MAX_INTERVAL
 from scaffold.model.operator import TRANSPOSES
 from scaffold.model.patterns import PATTERNS
-from scaffold.spec import maths_keys, quantisation, weights
+from scaffold.spec import experts, maths_keys, quantisation, weights
 from scaffold.spec.common import ARCH_ALIASES, DESCRIPTION, LANGUAGE, NAME, VERSION, dtype_choice
 from scaffold.spec.fields import Choice, FileName, Flag, Fraction, Integer, Key, ListOf, Record, Text
 
@@ -93,6 +93,7 @@ OPERATOR = Record(
     ),
     Key("gather_output", Flag(), "With allgather_matmul, also output the gathered A.", False),
     Key("experts_per_rank", Integer(1, 256), "With a grouped pattern, the experts on each rank in the example.", 2),
+    *experts.KEYS,
     Key("comm", COMM, "A fixed communication tiling for the example. Without it, the tiling follows the problem."),
     Key("test", TEST, "What `verify` and the example's run.sh cover."),
     Key(

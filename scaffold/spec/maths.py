@@ -18,6 +18,7 @@ from scaffold.model.scaling import QUANT_OF_A
 from scaffold.model.sizes import Condition
 from scaffold.model.syntax import ExpressionError
 from scaffold.model.tensors import Element, Tensor, pascal_case
+from scaffold.spec import experts
 from scaffold.spec.fields import Values, suggestion
 from scaffold.spec.maths_keys import Written
 from scaffold.spec.quantisation import taken_names
@@ -67,7 +68,7 @@ class _Reader:
         self._taken = _TAKEN | {
             each.name: f"that is the pattern's own tensor, {each.shape_text}" for each in fixed if each
         }
-        self._taken |= taken_names(values)
+        self._taken |= taken_names(values) | experts.taken_names(pattern)
 
     def _refuse(self, cause: str, hint: str, where: Location) -> None:
         self.problems.append(Problem(cause, hint, where))

@@ -59,6 +59,19 @@ class Expressions(Kind):
         return {"anyOf": [many, self.item_schema()]}
 
 
+class Expression(Kind):
+    """One expression, or a number."""
+
+    def read(self, node: Node, key: str, problems: list[Problem]) -> Written | None:
+        if isinstance(node.value, str) and node.value.strip():
+            return Written.at(" ".join(node.value.split()), node.where)
+        problems.append(Problem(f"'{key}' must be a number or a formula.", "Write it on one line.", node.where))
+        return None
+
+    def schema(self) -> Schema:
+        return {"type": ["string", "integer"]}
+
+
 def _joined(nodes: list[Node]) -> Iterator[Written]:
     pieces: list[Node] = []
     for node, following in zip(nodes, [*nodes[1:], None], strict=False):

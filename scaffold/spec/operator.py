@@ -16,6 +16,7 @@ from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.spec import keys
+from scaffold.spec.experts import experts_problems, routed_pattern
 from scaffold.spec.fields import Values, suggestion
 from scaffold.spec.maths import KEYS as MATHS_KEYS
 from scaffold.spec.maths import read_maths
@@ -211,16 +212,17 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     """Adds to `problems`; the result may be used only if there are none."""
     overrides, test = values.section("names", keys.NAMES), values.section("test", keys.TEST)
     files = test["files"].given if test["files"] else {}
-    said = read_maths(values, PATTERNS[values["pattern"]], problems)
+    pattern = routed_pattern(PATTERNS[values["pattern"]], values, problems)
+    said = read_maths(values, pattern, problems)
     transposes = tuple(TRANSPOSES[name] for name in values["transposes"])
-    if said.maths.prologue and "transposes" not in values.given:
+    if (said.maths.prologue or pattern.top_k) and "transposes" not in values.given:
         transposes = tuple(each for each in transposes if not each[0])
     dtypes = tuple(DTYPES[name] for name in values["dtypes"])
     operator = Operator(
         names=Names.derive(
             values.given.get("name", "unnamed"), values.given.get("abbr", "a"), overrides["class"], overrides["enum"]
         ),
-        pattern=PATTERNS[values["pattern"]],
+        pattern=pattern,
         arch=ARCHS[values["arch"]],
         dtypes=dtypes,
         dequant_to=DTYPES[values["output_dtype"] or FP16.name] if INT8 in dtypes else None,
@@ -255,6 +257,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     rows_or_scalars = bool(said.maths.scalars) or operator.works_on_rows
     problems += names_problems(operator.names, values.where, rows_or_scalars=rows_or_scalars)
     problems += _combination_problems(operator, values)
+    problems += experts_problems(operator, values)
     problems += weights_problems(operator, values)
     places = [tile.where() if isinstance(tile, Values) else values.where() for tile in values["tiles"]]
     tile_problems = list(_tile_problems(operator, places))
@@ -297,6 +300,7 @@ def choices(operator: Operator) -> dict[str, Any]:
         "transposes": [TRANSPOSE_NAMES[layouts] for layouts in operator.transposes],
         **({"reduce": "ordered"} if operator.ordered else {}),
         **({"experts_per_rank": operator.experts_per_rank} if operator.pattern.grouped else {}),
+        **({"top_k": operator.pattern.top_k} if operator.pattern.top_k else {}),
         **({} if operator.tiling_follows_shape else {"comm": operator.comm._asdict()}),
         "test": {"ranks": list(operator.test_ranks)},
     }

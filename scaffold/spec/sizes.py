@@ -9,12 +9,14 @@ from scaffold.errors import Problem
 from scaffold.model.arch import MAX_RANKS, SERVER_RANKS
 from scaffold.model.index import Index, from_syntax
 from scaffold.model.limits import MAX_DIMENSION
+from scaffold.model.patterns.routed import MOST_TOP_K
 from scaffold.model.sizes import Condition
 from scaffold.model.syntax import COMPARISONS, ExpressionError, Syntax, operator_of, parse_expression
 from scaffold.spec.maths_keys import Written
 
 MAX_EXPERTS = 1 << 16
 _RANGES = {**dict.fromkeys("mnk", (1, MAX_DIMENSION)), "experts": (1, MAX_EXPERTS)}
+_RANGES["top_k"] = (1, MOST_TOP_K)
 _SHOWN_AROUND = 48
 
 

@@ -14,6 +14,7 @@ from scaffold.model.dtypes import DType
 from scaffold.model.fit import nearest_shape
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator
 from scaffold.model.patterns.experts import Routing
+from scaffold.model.routings import routings_of
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
 from scaffold.model.tilings import tiling_for
 from scaffold.spec.shapes import ShapeRow
@@ -188,6 +189,8 @@ class Planner(NamedTuple):
         case = Case(workload, dtype, data != "real", Tiling(tile, Comm(*map(int, comm))) if tile_m else None)
         if (experts or routing) and not op.pattern.grouped:
             raise wrong(f"{op.names.snake} has no experts.")
+        if routing and routing not in routings_of(op.pattern):
+            raise wrong(f"That routing needs top_k or capacity, which {op.names.snake} does not have.")
         case = case._replace(routing=Routing(routing or Routing.UNEVEN), large=data == "large")
         if case.large and (case.tiling is None or routing or after[0]):
             raise wrong("A large case runs through the harness, alone, and with the tokens spread evenly.")

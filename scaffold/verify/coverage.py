@@ -84,6 +84,7 @@ def left_out(tested: OperatorUnderTest, cases: Sequence[Case], *, default: bool)
 def _cost(op: Operator, workload: Workload) -> tuple[int, int]:
     """Multiplications and tensor elements, over all ranks."""
     rows = workload.m if op.pattern.grouped else max(workload.m, op.outputs[0].dims(workload)[0])
+    rows *= op.pattern.top_k or 1
     elements = sum(math.prod(tensor.dims(workload)) for tensor in op.tensors)
     return workload.ranks * rows * workload.n * workload.k, workload.ranks * elements
 

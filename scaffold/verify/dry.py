@@ -11,7 +11,7 @@ from pathlib import Path
 
 from scaffold.model.dtypes import DType
 from scaffold.model.patterns.base import Pattern
-from scaffold.model.patterns.experts import even_flows
+from scaffold.model.routings import even_routing
 from scaffold.model.sizes import Tiling, Workload
 from scaffold.model.tensors import Tensor
 from scaffold.sim.settings import EXIT_NEEDS_PEERS, Settings
@@ -40,7 +40,7 @@ def once_request(
     data_dir: str = "-",
 ) -> str:
     """With experts, the tokens are spread evenly. `slots` are the tensors in the order of KernelParams."""
-    tables = pattern.token_tables(even_flows(workload)) if pattern and pattern.token_tables else [{}]
+    tables = even_routing(pattern, workload) if pattern else [{}]
     words: list[object] = ["once", dtype.code, problem_words(workload), tiling_words(tiling), data_dir, len(tables[0])]
     places = {tensor.name: slot - 2 for slot, tensor in enumerate(slots) if tensor}
     for name, table in tables[0].items():

@@ -9,10 +9,11 @@ from math import gcd, prod
 from typing import NamedTuple
 
 from scaffold.model import slots, strips
-from scaffold.model.arch import SERVER_RANKS
+from scaffold.model.arch import MAX_RANKS, SERVER_RANKS
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import RANKS_DIVIDE_M
 from scaffold.model.patterns.experts import Routing
+from scaffold.model.routings import can_pass_capacity
 from scaffold.model.sizes import Tile, Tiling, Workload
 from scaffold.model.tilings import default_tiling
 from scaffold.verify.cases import Case, Planner
@@ -28,6 +29,7 @@ MANY_TILES = 2_100
 MANY_EXPERTS = 67
 _TABLE_ENTRIES = 2048
 """More counts than this go through UB in several pieces."""
+_CAPACITY_TOKENS = tuple(211 << doublings for doublings in range(9))
 _TUNED_TILINGS = 4
 _MODEL_SHAPES = ((2, 8192, 1024), (64, 8192, 4096), (2048, 8192, 4096))
 """A layer at decode, middle and prefill sizes. M is for each rank."""
@@ -161,8 +163,10 @@ class _Maker:
         """It is the dearest, so it runs in one layout. Where the rows of A go in rounds, it has over a hundred."""
         op = self._operator
         layout, tile = _extremes(op.transposes, lambda a, b: a)[-1], max(op.tiles, key=lambda each: each.m)
-        case = self._case(PAST_16_BITS, 3, 2, layout, tile, Routing.ONE_EXPERT, interval=1, npu_split=1)
-        return Hazard("M past 65,535", case)
+        case = self._case(
+            PAST_16_BITS // (op.pattern.top_k or 1), 3, 2, layout, tile, Routing.ONE_EXPERT, interval=1, npu_split=1
+        )
+        return Hazard(f"{'M x top_k' if op.pattern.top_k else 'M'} past 65,535", case)
 
     def routings(self) -> Iterator[Hazard]:
         if not self._operator.pattern.grouped:
@@ -179,6 +183,20 @@ class _Maker:
         many = self._case(2 * self._ranks * MANY_EXPERTS, 21, 19, routing=Routing.EVERY_EXPERT, experts=MANY_EXPERTS)
         yield Hazard("many experts on a rank", many)
         yield Hazard("a long token table", self._case(9, 3, 2, experts=_TABLE_ENTRIES // self._ranks + 1))
+        if self._operator.pattern.top_k:
+            for what, routing in (("repeated ids", Routing.REPEATED_IDS), ("ids that name no expert", Routing.BAD_IDS)):
+                yield Hazard(what, self._case(m, self._tile.n + 3, 19, routing=routing, interval=1))
+        if self._operator.pattern.capacity:
+            yield from self._at_capacity()
+
+    def _at_capacity(self) -> Iterator[Hazard]:
+        """On the fewest ranks and tokens with which one rank can be sent more rows than it may take."""
+        makers = [_Maker(self._planner, ranks) for ranks in (self._ranks, 3, 4, SERVER_RANKS, MAX_RANKS)]
+        growing = (maker._case(m, 22, 19, interval=1) for m in _CAPACITY_TOKENS for maker in makers)
+        passing = (each for each in growing if can_pass_capacity(self._operator.pattern, each.workload))
+        if case := next((each for each in passing if not self._planner.objections(each)), None):
+            yield Hazard("a rank at its capacity", case._replace(routing=Routing.AT_CAPACITY))
+            yield Hazard("a rank one row past its capacity", case._replace(routing=Routing.PAST_CAPACITY))
 
     def defaults(self) -> Iterator[Hazard]:
         """The tilings that the rule gives a model's layers, on a small shape, and the example with every tile."""

@@ -21,7 +21,9 @@ def large_cases(planner: Planner, ranks: int) -> tuple[list[Case], list[str]]:
     op = planner.operator
     dtype, cases, notes = op.dtypes[0], [], []
     # With experts, D has room for every rank's tokens, and an even routing fills M rows of it.
-    rows_per_m = 1 if op.pattern.grouped else op.product.dims(op.workload(ranks, 1, 1, ranks))[0] / ranks
+    rows_per_m = (
+        (op.pattern.top_k or 1) if op.pattern.grouped else op.product.dims(op.workload(ranks, 1, 1, ranks))[0] / ranks
+    )
     experts = op.experts_per_rank if op.pattern.grouped else 1
     other_side = _ELEMENTS // _SIDE
     shapes = {

@@ -8,6 +8,7 @@ from itertools import count
 from scaffold.model import limits
 from scaffold.model.arch import SERVER_RANKS
 from scaffold.model.patterns.experts import Routing
+from scaffold.model.routings import routings_of
 from scaffold.verify.cases import Case, Planner
 
 _FEW_ROWS = 5
@@ -41,7 +42,7 @@ def default_cases(planner: Planner, rank_counts: Sequence[int], *, more_ranks: b
         cases += [Case(planner.ragged(ranks, tile), op.dtypes[0], exact) for exact in (True, False)]
         cases += [Case(planner.near(1, 1, 1, ranks), op.dtypes[0], True), many_rounds(planner, ranks)]
     if op.pattern.grouped:
-        cases += [cases[0]._replace(routing=routing) for routing in Routing]
+        cases += [cases[0]._replace(routing=routing) for routing in routings_of(op.pattern)]
     if more_ranks:
         cases.append(Case(planner.near(tile.m + 37, tile.n + 43, 23, SERVER_RANKS), op.dtypes[0], False))
     return through_main(planner, cases)

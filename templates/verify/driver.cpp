@@ -272,8 +272,15 @@ void UploadTables(std::istream &in, const Rank &rank, const KernelParams &params
             in >> value;
         }
         const size_t bytes = length * sizeof(int32_t);
-        REQUIRE_ZERO(
-            aclrtMemcpy(Address(params, slot), bytes, &values[rank.index * length], bytes, ACL_MEMCPY_HOST_TO_DEVICE));
+        const auto *own = reinterpret_cast<const uint8_t *>(&values[rank.index * length]);
+        // A run without arithmetic skips any larger copy.
+        constexpr size_t MOST_BYTES = size_t{1} << 20;
+        for (size_t done = 0; done < bytes; done += MOST_BYTES)
+        {
+            const size_t piece = std::min(bytes - done, MOST_BYTES);
+            uint8_t *device = Address(params, slot) + done;
+            REQUIRE_ZERO(aclrtMemcpy(device, piece, own + done, piece, ACL_MEMCPY_HOST_TO_DEVICE));
+        }
     }
     Require(!in.fail(), "Reading the request");
 }

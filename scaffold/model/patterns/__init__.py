@@ -8,6 +8,7 @@ from scaffold.model.patterns import (
     matmul_allreduce,
     matmul_alltoall,
     matmul_reduce_scatter,
+    moe_ffn,
 )
 from scaffold.model.patterns.base import Pattern
 
@@ -21,5 +22,6 @@ PATTERNS: dict[str, Pattern] = {
         alltoall_matmul,
         grouped_matmul_alltoallv,
         alltoallv_grouped_matmul,
+        moe_ffn,
     )
 }

@@ -60,6 +60,32 @@ class Pattern(NamedTuple):
 
     expert_of_a_rows: Callable[[Arrays], np.ndarray] | None = None
     """For patterns with experts: from a rank's token tables, the expert of each token in its A."""
+    top_k: int = 0
+    """If it is not 0, the kernel routes each token to so many experts, and takes no token tables."""
+    capacity: Index | None = None
+    """The most rows that a rank's experts take."""
+    derived_tables: Callable[[list[Arrays], int], list[Arrays]] | None = None
+    """Where the inputs give the routing in another form: from those and the number of experts to the token tables."""
+    first_product: Tensor | None = None
+    """Where more than an epilogue lies between the product of A and B and the result."""
+
+    @property
+    def product(self) -> Tensor:
+        return self.first_product or self.tensors[2]
+
+    @property
+    def combines(self) -> bool:
+        """Whether the experts' rows go through a second product, and back to their tokens."""
+        return self.first_product is not None
+
+    @property
+    def has_one_table(self) -> bool:
+        return bool(self.derived_tables and not self.top_k)
+
+    @property
+    def counts(self) -> tuple[str, ...]:
+        """The outputs that count rows. They follow from the routing alone."""
+        return tuple(each.name for each in self.tensors[3:] if self.grouped and each.is_output)
 
     @property
     def grouped(self) -> bool:

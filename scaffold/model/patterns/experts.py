@@ -56,6 +56,13 @@ class Routing(str, Enum):
     NO_TOKENS = "notokens"
     ONE_EXPERT = "oneexpert"
     ONE_RECEIVER = "onereceiver"
+    REPEATED_IDS = "repeatedids"
+    """With top_k: all slots of a token name the same expert."""
+    BAD_IDS = "badids"
+    """With top_k: some ids are -1, and others are out of range."""
+    AT_CAPACITY = "atcapacity"
+    PAST_CAPACITY = "pastcapacity"
+    """One rank is sent one row more than its capacity."""
 
 
 def route(rng: np.random.Generator, w: Workload, routing: Routing, *, exact: bool, owner_sends: bool) -> np.ndarray:

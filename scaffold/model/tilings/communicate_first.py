@@ -23,9 +23,10 @@ def rule(op: Operator) -> list[Definition]:
 def _strips(op: Operator) -> list[Definition]:
     rows = define("rows", "work", "What a rank sends to each peer.", work=op.pattern.work)
     if op.pattern.grouped:
+        sent = f"ranks * m * {op.pattern.top_k}" if op.pattern.top_k else "ranks * m"
         return [
             rows,
-            define("together", "ceil_div(ranks * m, experts)", "An expert's tokens, if they are spread evenly."),
+            define("together", f"ceil_div({sent}, experts)", "An expert's tokens, if they are spread evenly."),
             define("strips", "experts / ranks * ceil_div(together, m0)"),
         ]
     return [
