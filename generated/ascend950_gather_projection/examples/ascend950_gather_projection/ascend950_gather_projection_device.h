@@ -60,9 +60,25 @@ struct Ascend950GatherProjectionConfig
     static constexpr auto TRANSPORT = Catccos::detail::CopyTransport::Mte;
     template <Direction DIRECTION>
     using TileComm = Catccos::Comm::Tile::TileRemoteCopy<ArchTag, true, Moved, Moved, void, DIRECTION, TRANSPORT>;
-    template <Direction DIRECTION>
-    using Comm = Catccos::Comm::Block::CommBlock<CommPolicy, Moved, Moved, void, TileComm<DIRECTION>, TileOrder>;
-    using BlockComm = Comm<Direction::Put>;
+    template <class Tile>
+    using Comm = Catccos::Comm::Block::CommBlock<CommPolicy, Moved, Moved, void, Tile, TileOrder>;
+    // TileRemoteCopy's own Put uses the peer's number as an event id, and there are only eight of those.
+    struct TilePut : TileComm<Direction::Put>
+    {
+        using Tensor = AscendC::GlobalTensor<typename Moved::Element>;
+        using Layout = typename Moved::Layout;
+
+        CATLASS_DEVICE void operator()(Tensor const &to, Layout const &layoutTo, Tensor const &from,
+                                       Layout const &layoutFrom, Catlass::MatrixCoord const &shape,
+                                       AscendC::LocalTensor<typename Moved::Element> const &ub, uint32_t eventId,
+                                       uint32_t peer)
+        {
+            non_contiguous_copy_param rows{shape.row(), shape.column(), static_cast<uint32_t>(layoutFrom.stride(0)),
+                                           static_cast<uint32_t>(layoutTo.stride(0))};
+            aclshmemx_mte_put_nbi(to, from, ub, rows, peer, eventId);
+        }
+    };
+    using BlockComm = Comm<TilePut>;
 
     using Kernel = Catccos::DGemm::Kernel::Ascend950GatherProjection<  // on the blocks above
         BlockMmad, Scheduler, BlockComm, ElementD, WORKSPACE_STAGES>;

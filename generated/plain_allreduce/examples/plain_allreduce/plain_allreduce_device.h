@@ -60,9 +60,9 @@ struct PlainAllReduceConfig
     static constexpr auto TRANSPORT = Catccos::detail::CopyTransport::Mte;
     template <Direction DIRECTION>
     using TileComm = Catccos::Comm::Tile::TileRemoteCopy<ArchTag, true, Moved, Moved, void, DIRECTION, TRANSPORT>;
-    template <Direction DIRECTION>
-    using Comm = Catccos::Comm::Block::CommBlock<CommPolicy, Moved, Moved, void, TileComm<DIRECTION>, TileOrder>;
-    using BlockComm = Comm<Direction::Get>;
+    template <class Tile>
+    using Comm = Catccos::Comm::Block::CommBlock<CommPolicy, Moved, Moved, void, Tile, TileOrder>;
+    using BlockComm = Comm<TileComm<Direction::Get>>;
 
     using Kernel = Catccos::DGemm::Kernel::PlainAllReduce<  // on the blocks above
         BlockMmad, Scheduler, BlockComm, ElementD, WORKSPACE_STAGES>;

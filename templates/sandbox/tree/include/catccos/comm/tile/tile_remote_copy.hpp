@@ -46,8 +46,9 @@ struct TileRemoteCopy
         AscendC::DataCopyPad(ub, GET ? OnPeer(from, peer) : from,
                              AscendC::DataCopyExtParams(shape.row(), rowBytes, fromGap, 0, 0),
                              AscendC::DataCopyPadExtParams<Element>());
-        AscendC::SetFlag<AscendC::HardEvent::MTE2_MTE3>(event);
-        AscendC::WaitFlag<AscendC::HardEvent::MTE2_MTE3>(event);
+        // As in the real one, a Put numbers its event by the peer, and so fails with more than eight ranks.
+        AscendC::SetFlag<AscendC::HardEvent::MTE2_MTE3>(GET ? event : peer);
+        AscendC::WaitFlag<AscendC::HardEvent::MTE2_MTE3>(GET ? event : peer);
         AscendC::DataCopyPad(GET ? to : OnPeer(to, peer), ub,
                              AscendC::DataCopyExtParams(shape.row(), rowBytes, 0, toGap, 0));
     }
