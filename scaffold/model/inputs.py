@@ -36,7 +36,7 @@ def make_inputs(
 ) -> list[Arrays]:
     """Different data for each rank, in logical shapes and in each tensor's own element type."""
     rng = np.random.default_rng(seed)
-    depth = workload.k * (workload.ranks if operator.pattern.reduces else 1)
+    depth = workload.k * (workload.ranks if operator.pattern.reduces or operator.pattern.joins_rows else 1)
     ranks = draw_routing(operator.pattern, rng, workload, routing, exact)
     scalings = [*_small_parts(operator, workload), *(() if exact else _large_parts(operator))]
     for rank in ranks:

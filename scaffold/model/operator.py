@@ -13,7 +13,7 @@ from scaffold.model.index import Index, halved, index, product
 from scaffold.model.maths.declared import Maths, declared_tensors, needs_whole_rows
 from scaffold.model.maths.graph import Program
 from scaffold.model.names import Names
-from scaffold.model.patterns.base import Pattern
+from scaffold.model.patterns.base import RANKS_DIVIDE_N, Pattern
 from scaffold.model.scaling import QUANT_OF_A, TOKEN_SCALE, Scaling
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.tensors import Element, Tensor
@@ -218,8 +218,10 @@ class Operator(NamedTuple):
 
     @property
     def example_shapes(self) -> tuple[tuple[int, int, int], ...]:
-        """The default Ms are multiples of every rank count, and the second shape is ragged on every side."""
+        """By default a side that is shared out suits up to 8 ranks, and the second shape is ragged on every side."""
         usual = ((1680, 1280, 768), (840, 520, 333))
+        if RANKS_DIVIDE_N in self.pattern.conditions:
+            usual = ((768, 1680, 768), (333, 840, 520))
         if self.test_shapes or not self.requires:
             return self.test_shapes or usual
         from scaffold.model.fit import nearest_shape

@@ -52,7 +52,7 @@ def rounds(op: Operator) -> Index:
 
 
 def _with_copy_of_b(op: Operator, stages: Index, transposed: bool) -> Index:
-    lines, length = ("n", "k") if transposed else ("k", "n")
+    lines, length = ("n", op.pattern.depth) if transposed else (op.pattern.depth, "n")
     line = index(f"{length} * size", size=op.staged_size)
     end = index(f"(ceil_div(stages, 512) + {lines} * ceil_div(line, 512)) * 512", stages=stages, line=line)
     copies = f"line % 512 != 0 and ceil_div(rows, m0) >= {STRIPS_WORTH_A_COPY} and end <= {SYMMETRIC_BYTES}"
@@ -72,8 +72,13 @@ def _fitted(op: Operator) -> Index:
     """commInterval, lowered until the buffers have room for the rounds."""
     most = index("short / stages", short=_short_stages(op), stages=_stages(op))
     if op.product_in_workspace:
-        most = index("min(most, rows / (ranks * m0))", most=most, rows=most_product_rows(op) // PRODUCT_STAGES)
+        most = index(f"min(most, rows / ({_least_rows(op)}))", most=most, rows=most_product_rows(op) // PRODUCT_STAGES)
     return index("max(1, min(interval, most))", most=most)
+
+
+def _least_rows(op: Operator) -> str:
+    """A stage's rows at a commInterval of 1."""
+    return "m0" if op.pattern.joins_rows else "ranks * m0"
 
 
 def _unit(op: Operator) -> Index:
@@ -81,7 +86,7 @@ def _unit(op: Operator) -> Index:
     row = "(k + 511) / 512 * 512" + " + 4" * op.has_token_scales if op.dequant else "(k + 255) / 256 * 512"
     if op.pattern.combines:  # A row's result, and its scale after SwiGLU.
         row += " + (k + 255) / 256 * 512" + " + 4" * bool(op.dequant)
-    return index(f"ranks * m0 * ({row})")
+    return index(f"{_least_rows(op)} * ({row})", k=op.pattern.depth)
 
 
 def routing_bytes(op: Operator) -> Index:

@@ -116,8 +116,19 @@ def _maths(op: Operator) -> dict[str, Any]:
     return maths_context(op)
 
 
+def _sides(op: Operator) -> dict[str, str]:
+    """The sides of A and of the product in C++, from the kernel's Arguments and from its Params."""
+    in_args = {"m": "args.problemShape.m()", "n": "args.problemShape.n()", "ranks": "args.rankSize"}
+    rows, columns = op.product.shape
+    return {
+        "rows_of_d": rows.printed(in_args),
+        "columns_of_d": columns.printed(in_args),
+        "width_of_d": "params.layoutD.shape(1)" if op.pattern.splits_columns and columns.operands else "params.problemShape.n()",
+        "width_of_a": "params.layoutA.shape(1)" if op.pattern.joins_rows else "params.problemShape.k()",
+    }
+
+
 def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
-    rows_of_d = op.product.shape[0].printed({"m": "args.problemShape.m()", "ranks": "args.rankSize"})
     computes_first = op.pattern.pipeline.computes_first
     return {
         "op": op,
@@ -134,7 +145,7 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "rounds_worth_a_copy": slots.ROUNDS_WORTH_A_COPY,
         "stages_sums": slots.stages_sums(op),
         "conditions": limits.conditions(op),
-        "rows_of_d": rows_of_d,
+        **_sides(op),
         **tiling_context(op),
         **storage_context(op),
         "csv_shapes": op.example_shapes,
@@ -151,7 +162,7 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "ptr_a": "ptrPrepared" if op.prologue else "ptrA",
         "product_element": "ElementD" if computes_first else "ElementC",
         "product_is_rounded": computes_first or not op.dequant,
-        "own_rows_first": not (op.pattern.grouped or op.prologue),
+        "own_rows_first": not (op.pattern.grouped or op.prologue or op.pattern.joins_rows),
         "aligns_b": strips.aligns_b(op),
         "strips_worth_a_copy": strips.STRIPS_WORTH_A_COPY,
         "symmetric_bytes": SYMMETRIC_BYTES,

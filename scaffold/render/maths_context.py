@@ -66,7 +66,8 @@ def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
         pointer = pointers.get(port.name) or f"ptr{pascal_case(port.name)}"
         yield f"operands.{member.name} = Global<{member.element}>(params.{pointer}{f', {offset}' if offset else ''});"
         if port.name == RESULT and not emitted.by_rows:
-            yield "operands.resultStride = params.problemShape.n();"
+            is_share = bool(op.product.shape[1].operands)
+            yield f"operands.resultStride = params.{'layoutD.shape(1)' if is_share else 'problemShape.n()'};"
     if emitted.has_scalars:
         yield "operands.scalars = params.scalars;"
 

@@ -53,7 +53,7 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
         return RenderedFile(f"{names.example_dir}/{path}", content, executable=path.endswith(".sh"))
 
     guard = f"CATCCOS_DGEMM_KERNEL_{names.snake.upper()}"
-    kernel = text(f"patterns/{op.pattern.name}.hpp", guard=f"{guard}_HPP")
+    kernel = text(f"patterns/{op.pattern.name}{'_columns' * op.pattern.splits_columns}.hpp", guard=f"{guard}_HPP")
     files = [
         RenderedFile(names.kernel_header, _without_namesakes(kernel, names.pascal)),
         example(f"{names.snake}_host.h", "host.h", guard=f"{names.snake.upper()}_HOST_H"),

@@ -91,6 +91,12 @@ OPERATOR = Record(
         "With a pattern that sums: ordered promises fp32 sums in rank order, and atomic allows any order.",
         "atomic",
     ),
+    Key(
+        "split",
+        Choice(("rows", "columns")),
+        "With an all-to-all: columns exchanges rows for columns, as Ulysses attention does.",
+        "rows",
+    ),
     Key("gather_output", Flag(), "With allgather_matmul, also output the gathered A.", False),
     Key("experts_per_rank", Integer(1, 256), "With a grouped pattern, the experts on each rank in the example.", 2),
     *experts.KEYS,

@@ -228,14 +228,15 @@ class _Reader:
         return dtypes
 
     def _halving_conditions(self, maths: Maths) -> Iterator[Condition]:
-        for key, program, side in (("prologue", maths.prologue, "k"), ("epilogue", maths.epilogue, "n")):
+        of_a, of_d = (str(self._pattern.tensors[place].shape[-1]) for place in (0, 2))
+        for key, program, side in (("prologue", maths.prologue, of_a), ("epilogue", maths.epilogue, of_d)):
             if program:
                 widths = [
                     each.halvings for each in (*program.values, *program.tensors.values()) if each.op is not Op.SOURCE
                 ]
                 times = max([0, *widths]) - (program.result.halvings if key == "prologue" else 0)
                 if times > 0:
-                    message = f"{side.upper()} must be a multiple of {2**times}, because the {key} takes halves"
+                    message = f"{side.capitalize()} must be a multiple of {2**times}, because the {key} takes halves"
                     yield Condition.of(f"{side} % {2**times} == 0", message, "test.shapes")
 
     def _requires(self) -> Iterator[Condition]:

@@ -16,6 +16,7 @@ from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.spec import keys
+from scaffold.spec.exchange import exchange_problems, pattern_of
 from scaffold.spec.experts import experts_problems, routed_pattern
 from scaffold.spec.fields import Values, suggestion
 from scaffold.spec.maths import KEYS as MATHS_KEYS
@@ -212,7 +213,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     """Adds to `problems`; the result may be used only if there are none."""
     overrides, test = values.section("names", keys.NAMES), values.section("test", keys.TEST)
     files = test["files"].given if test["files"] else {}
-    pattern = routed_pattern(PATTERNS[values["pattern"]], values, problems)
+    pattern = routed_pattern(pattern_of(values), values, problems)
     said = read_maths(values, pattern, problems)
     transposes = tuple(TRANSPOSES[name] for name in values["transposes"])
     if (said.maths.prologue or pattern.top_k) and "transposes" not in values.given:
@@ -259,6 +260,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     problems += _combination_problems(operator, values)
     problems += experts_problems(operator, values)
     problems += weights_problems(operator, values)
+    problems += exchange_problems(operator, values)
     places = [tile.where() if isinstance(tile, Values) else values.where() for tile in values["tiles"]]
     tile_problems = list(_tile_problems(operator, places))
     problems += tile_problems
@@ -292,6 +294,7 @@ def choices(operator: Operator) -> dict[str, Any]:
         "name": operator.names.snake,
         "abbr": operator.names.abbr,
         "pattern": operator.pattern.name,
+        **({"split": "columns"} if operator.pattern.splits_columns else {}),
         "arch": operator.arch.name,
         "dtypes": [dtype.name for dtype in operator.dtypes],
         **({"output_dtype": operator.dequant_to.name} if operator.dequant_to else {}),

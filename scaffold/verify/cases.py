@@ -13,6 +13,7 @@ from scaffold.model import limits
 from scaffold.model.dtypes import DType
 from scaffold.model.fit import nearest_shape
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator
+from scaffold.model.patterns.base import RANKS_DIVIDE_N
 from scaffold.model.patterns.experts import Routing
 from scaffold.model.routings import routings_of
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
@@ -129,7 +130,8 @@ class Planner(NamedTuple):
         op, dtype = self.operator, self.operator.dtypes[-1]
         first = self.ragged(rank_counts[0], op.tiles[0])
         if op.works_on_rows:
-            first = self.near(first.m // 6, first.n + _WIDE_ROW, first.k + _WIDE_ROW * bool(op.prologue), first.ranks)
+            n = first.n + self.columns(_WIDE_ROW, first.ranks)
+            first = self.near(first.m // 6, n, first.k + _WIDE_ROW * bool(op.prologue), first.ranks)
         cases = [Case(first, op.dtypes[0], True)]
         for ranks in rank_counts:
             cases.append(self.deep(ranks, dtype, self.tiling(op.tiles[0], interval=1)))
@@ -208,13 +210,17 @@ class Planner(NamedTuple):
 
     def ragged(self, ranks: int, tile: Tile, transposes: tuple[bool, bool] | None = None) -> Workload:
         """Whole tiles and an odd remainder along every side."""
-        return self.near(2 * tile.m + 37, tile.n + 43, tile.k + tile.l0_k + 7, ranks, transposes)
+        return self.near(2 * tile.m + 37, self.columns(tile.n + 43, ranks), tile.k + tile.l0_k + 7, ranks, transposes)
+
+    def columns(self, width: int, ranks: int) -> int:
+        """An N that gives the product's share on each rank this width, where the pattern shares its columns out."""
+        return width * ranks if RANKS_DIVIDE_N in self.operator.pattern.conditions else width
 
     def deep(self, ranks: int, dtype: DType, tiling: Tiling, transposes: tuple[bool, bool] | None = None) -> Case:
         """The fewest rows with which a stage is used again."""
         op, tile = self.operator, tiling.tile
         # With three tiles in a row, rounds end in the middle of a band of rows.
-        n = (2 if op.works_on_rows else 1) * tile.n + 43
+        n = self.columns((2 if op.works_on_rows else 1) * tile.n + 43, ranks)
         workloads = (self.near(m, n, 23, ranks, transposes) for m in count(37, tile.m))
         return Case(self.with_rounds(workloads, tiling, 2 * limits.STAGES), dtype, True, tiling)
 
@@ -237,7 +243,7 @@ class Planner(NamedTuple):
         odd = self.tiling(other_tile, interval=2, tile_m=24, block_m=block_m, data_split=5, npu_split=npu_split)
         yield self.deep(ranks, other_dtype, odd, op.transposes[-1 - turn % len(op.transposes)])
         yield Case(self.near(1, 1, 1, ranks), dtype, True, op.tiling(tile))
-        aligned = self.near(ranks * tile.m, 2 * tile.n, 3 * tile.k, ranks)
+        aligned = self.near(ranks * tile.m, self.columns(2 * tile.n, ranks), 3 * tile.k, ranks)
         for each in op.dtypes:
             as_harness = Case(aligned, each, False, Tiling(op.tiles[0], HARNESS_COMM))
             yield as_harness._replace(tiling=op.tiling()) if self.objections(as_harness) else as_harness
@@ -246,8 +252,9 @@ class Planner(NamedTuple):
         return Tiling(tile, self.operator.comm._replace(**changes))
 
     def near(self, m: int, n: int, k: int, ranks: int, transposes: tuple[bool, bool] | None = None) -> Workload:
-        """With as few more rows as the pattern needs, and the nearest sides that the spec's conditions allow."""
+        """As little larger as the pattern needs, with the nearest sides that the spec's conditions allow."""
         op = self.operator
+        n += -n % self.columns(1, ranks)
         if op.requires:
             m, n, k = nearest_shape(op.shape_conditions, (op.workload(m, n, k, ranks),))
         workloads = [op.workload(rows, n, k, ranks, transposes) for rows in range(m, m + ranks)]

@@ -3,10 +3,12 @@
 from scaffold.model.patterns import (
     allgather_matmul,
     alltoall_matmul,
+    alltoall_matmul_columns,
     alltoallv_grouped_matmul,
     grouped_matmul_alltoallv,
     matmul_allreduce,
     matmul_alltoall,
+    matmul_alltoall_columns,
     matmul_reduce_scatter,
     moe_ffn,
 )
@@ -25,3 +27,7 @@ PATTERNS: dict[str, Pattern] = {
         moe_ffn,
     )
 }
+BY_COLUMNS: dict[str, Pattern] = {
+    module.PATTERN.name: module.PATTERN for module in (matmul_alltoall_columns, alltoall_matmul_columns)
+}
+"""What `split: columns` makes of the all-to-all patterns."""

@@ -58,6 +58,9 @@ class Pattern(NamedTuple):
     gathered: Tensor | None = None
     """The extra output that `gather_output` asks for, where the pattern has one."""
 
+    splits_columns: bool = False
+    """For an all-to-all: whether it exchanges rows for columns. Its template's name then ends in _columns."""
+
     expert_of_a_rows: Callable[[Arrays], np.ndarray] | None = None
     """For patterns with experts: from a rank's token tables, the expert of each token in its A."""
     top_k: int = 0
@@ -91,14 +94,25 @@ class Pattern(NamedTuple):
     def grouped(self) -> bool:
         return self.token_tables is not None
 
+    @property
+    def joins_rows(self) -> bool:
+        """Whether a row that is multiplied has a part from each rank, side by side."""
+        return self.splits_columns and not self.pipeline.computes_first
+
+    @property
+    def depth(self) -> Index:
+        """That of the product on one rank."""
+        return index("ranks * k" if self.joins_rows else "k")
+
 
 A = Tensor("a", shape("m", "k"), Element.INPUT, "left matrix", "左矩阵", fill_values, transposed_by="trans_a")
 B = Tensor("b", shape("k", "n"), Element.INPUT, "right matrix", "右矩阵", fill_weights, transposed_by="trans_b")
 RANKS_DIVIDE_M = Condition.of("m % ranks == 0", "the number of ranks must divide M", "test.shapes")
+RANKS_DIVIDE_N = Condition.of("n % ranks == 0", "the number of ranks must divide N", "test.shapes")
 
 
-def result(rows: str) -> Tensor:
-    return Tensor("d", shape(rows, "n"), Element.OUTPUT, "result", "结果", is_output=True, stem="output_{rank}")
+def result(rows: str, columns: str = "n") -> Tensor:
+    return Tensor("d", shape(rows, columns), Element.OUTPUT, "result", "结果", is_output=True, stem="output_{rank}")
 
 
 TILES = index("ceil_div(m, m0) * ceil_div(n, n0)")

@@ -29,6 +29,8 @@ def _strips(op: Operator) -> list[Definition]:
             define("together", f"ceil_div({sent}, experts)", "An expert's tokens, if they are spread evenly."),
             define("strips", "experts / ranks * ceil_div(together, m0)"),
         ]
+    if op.pattern.joins_rows:
+        return [rows, define("together", "rows"), define("strips", "ceil_div(rows, m0)")]
     return [
         rows,
         define("together", "where(rows < m0, ranks * rows, rows)", "Few rows share their strips with other ranks'."),
@@ -55,6 +57,13 @@ def _interval(op: Operator) -> list[Definition]:
         "Each round reads all of B, and a large one comes from HBM.",
         cached=op.arch.l2 * 3 // 4 // size,
     )
+    if op.pattern.joins_rows:
+        least = define(
+            "least",
+            f"max(ceil_div(cores, ceil_div(n, n0)), where(n * ranks * k > cached, {_STRIPS_FOR_EACH_PASS}, 1))",
+            "A round needs a tile for each cube core. It also reads all of B, and a large one comes from HBM.",
+            cached=op.arch.l2 * 3 // 4 // size,
+        )
     return [least, wanted, define("interval", f"max(least, {short})", why)]
 
 

@@ -25,7 +25,7 @@ def _tiles(op: Operator) -> list[Definition]:
     return [
         *rows,
         define("waves", "ceil_div(tilesDown * across, cores)", across=across),
-        define("sides", f"min(rows, m0) + max(min(n, n0), {_NARROWEST_TILE})"),
+        define("sides", f"min(rows, m0) + max(min(n, n0), {_NARROWEST_TILE})", n=op.product.shape[1]),
     ]
 
 
