@@ -228,6 +228,8 @@ class _Reader:
         return dtypes
 
     def _halving_conditions(self, maths: Maths) -> Iterator[Condition]:
+        if self._pattern.combines:
+            yield Condition.of("n % 2 == 0", "N must be even, because SwiGLU takes halves", "test.shapes")
         of_a, of_d = (str(self._pattern.tensors[place].shape[-1]) for place in (0, 2))
         for key, program, side in (("prologue", maths.prologue, of_a), ("epilogue", maths.epilogue, of_d)):
             if program:

@@ -7,7 +7,6 @@ from scaffold.model.fills import fill_weights
 from scaffold.model.lazy import np
 from scaffold.model.patterns.base import Pattern
 from scaffold.model.patterns.routed import top_k_dispatch
-from scaffold.model.sizes import Condition
 from scaffold.model.tensors import Tensor, shape
 
 DEFAULT_TOP_K = 2
@@ -35,14 +34,12 @@ def with_top_k(top_k: int) -> Pattern:
     )
     d = product._replace(shape=shape("m", "k"), doc="result", doc_zh="结果")
     probs = Tensor("probs", expert_ids.shape, FP32, "each slot's weight in the sum", "各槽位在求和中的权重", fill_probs)
-    halves = Condition.of("n % 2 == 0", "N must be even, because SwiGLU takes halves", "test.shapes")
     return dispatch._replace(
         name="moe_ffn",
         summary="Top-k dispatch, the experts' FFN, and a weighted combine",
         summary_zh="Top-k 分发、专家 FFN 与加权合并",
         maths="D[t] = sum over j of probs[t, j] * (swiglu(A[t] x w1[e]) x w2[e]), where e is expert_ids[t, j]",
         tensors=(a, w1, d, w2, expert_ids, probs, expert_rows),
-        conditions=(*dispatch.conditions, halves),
         experts_of_d=(),
         first_product=product,
     )
