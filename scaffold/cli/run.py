@@ -48,6 +48,9 @@ def verify(
     dump: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write each case's inputs, outputs and expected values as .npz.")
     ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="EXAMPLE", help="Compare the outputs with this example's, on the same inputs.")
+    ] = None,
     spec: SpecFile = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Run a few cases of every example, CATCCOS's own too, or of those named.")
@@ -90,6 +93,7 @@ def verify(
         quick=quick,
         large=large,
         regression=everything,
+        against=against,
         fail_fast=fail_fast,
         spec=spec,
         root=root,
@@ -100,6 +104,10 @@ def verify(
         request = replace(request, progress=show)
         if everything:
             report = verify_all(names or (), request, choice)
+        elif against:
+            from scaffold.verify.against import verify_against
+
+            report = verify_against(names or (), request)
         elif output is ReviewFormat.MARKDOWN:
             from scaffold.estimate.review import with_estimates
 

@@ -123,7 +123,9 @@ def _sides(op: Operator) -> dict[str, str]:
     return {
         "rows_of_d": rows.printed(in_args),
         "columns_of_d": columns.printed(in_args),
-        "width_of_d": "params.layoutD.shape(1)" if op.pattern.splits_columns and columns.operands else "params.problemShape.n()",
+        "width_of_d": "params.layoutD.shape(1)"
+        if op.pattern.splits_columns and columns.operands
+        else "params.problemShape.n()",
         "width_of_a": "params.layoutA.shape(1)" if op.pattern.joins_rows else "params.problemShape.k()",
     }
 

@@ -28,4 +28,6 @@ def exchange_problems(operator: Operator, values: Values) -> Iterator[Problem]:
             "With split: columns a row has a part from each rank, each with a scale of its own, "
             "and one int32 product cannot hold their sum."
         )
-        yield Problem(cause, "Use fp16 or bf16 with no quant, or int8 with `dequant: {a_scale: tensor}`.", values.where("split"))
+        yield Problem(
+            cause, "Use fp16 or bf16 with no quant, or int8 with `dequant: {a_scale: tensor}`.", values.where("split")
+        )

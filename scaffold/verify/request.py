@@ -49,6 +49,8 @@ class Request:
     large: bool = False
     regression: bool = False
     """--all: a few cases for each of the checkout's examples."""
+    against: str | None = None
+    """The example whose outputs the operator must give, from the same inputs."""
     fail_fast: bool = False
     spec: Path | None = None
     root: Path | None = None
@@ -71,6 +73,9 @@ class Request:
         if self.regression and any(own_cases):
             hint = "Leave out --case, --ranks, --shapes, --quick, --large, --spec, --dump and --trace."
             problems.append(Problem("It has cases of its own, which a baseline names.", hint, Location("--all")))
+        if self.against and (self.case or self.quick or self.large or self.regression or self.dump or self.trace):
+            hint = "Leave out --case, --quick, --large, --all, --dump and --trace."
+            problems.append(Problem("It takes its inputs from the other example.", hint, Location("--against")))
         if problems:
             raise BadInput(*problems)
 
@@ -90,7 +95,7 @@ class Request:
 
     @property
     def has_default_cases(self) -> bool:
-        return not (self.case or self.shapes or self.quick or self.large or self.regression)
+        return not (self.case or self.shapes or self.quick or self.large or self.regression or self.against)
 
     @property
     def narrowed_by(self) -> tuple[str, ...]:
@@ -99,6 +104,7 @@ class Request:
             "--quick": self.quick,
             "--large": self.large,
             "--all": self.regression,
+            "--against": self.against,
             "--case": self.case,
             "--shapes": self.shapes,
             "--ranks": self.ranks,

@@ -109,6 +109,13 @@ class Reference:
                 raise self._file.error(f"reference gives no {', '.join(missing)} for rank {rank}.")
         return outputs
 
+    def logical(self, stored: list[Arrays]) -> list[Arrays]:
+        """A run's inputs and outputs as a spec without a reference would have them: unpacked, and under its names."""
+        if not callable(function := self._file.names.get("logical")):
+            return stored
+        with self._file.running("logical does not work"):
+            return [{**rank, **own} for rank, own in zip(stored, function(stored), strict=True)]
+
     def _checked(
         self,
         function: str,

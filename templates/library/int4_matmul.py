@@ -27,6 +27,20 @@ def reference(ranks):
     return [{"d": gathered @ np.hstack(_unpacked(rank["b"])) * scales} for rank in ranks]
 
 
+def logical(ranks):
+    """The kernel has every rank's scales for rows, where a spec has each rank's own."""
+    shares, channels = np.split(ranks[0]["per_token"], len(ranks)), ranks[0]["packed_scale"][:, 0].view(np.float32)
+    return [
+        {
+            "a": _unpacked(rank["a"].astype(int)),
+            "b": np.hstack(_unpacked(rank["b"].astype(int))),
+            "token_scale": share,
+            "channel_scale": channels,
+        }
+        for rank, share in zip(ranks, shares, strict=True)
+    ]
+
+
 def _unpacked(packed):
     halves = np.stack([packed % 16, packed // 16], axis=-1)
     return ((halves + 8) % 16 - 8).reshape(*packed.shape[:-1], -1)

@@ -46,6 +46,18 @@ def reference(ranks):
     return [{"d": np.hstack(share) @ rank["rhs"]} for share, rank in zip(shares, ranks, strict=True)]
 
 
+def logical(ranks):
+    return [
+        {
+            "a": _elements(rank["a"]),
+            "a_scale": np.exp2(rank["a_scale"].astype(np.float32) - BIAS),
+            "b": _columns_of(rank)[0].swapaxes(-1, -2),
+            "b_scale": np.exp2(_columns_of(rank)[1].astype(np.float32) - BIAS).swapaxes(-1, -2),
+        }
+        for rank in ranks
+    ]
+
+
 def _values():
     """The value of each code."""
     codes = np.arange(16 if FORMAT.startswith("float4") else 256, dtype=np.uint8)
@@ -65,8 +77,13 @@ def _scaled(elements, scales):
 
 
 def _b_of(rank):
+    return _scaled(*_columns_of(rank)).swapaxes(-1, -2)
+
+
+def _columns_of(rank):
+    """B's elements and their scales, with K as the last axis."""
     columns, scales = _elements(rank["b"]), rank["b_scale"]
     if not B_IS_COLUMN_MAJOR:
         columns = columns.swapaxes(-1, -2)
         scales = scales.swapaxes(-2, -3).reshape(*columns.shape[:-1], -1)
-    return _scaled(columns, scales).swapaxes(-1, -2)
+    return columns, scales

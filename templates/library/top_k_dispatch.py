@@ -45,6 +45,14 @@ def reference(ranks):
     return [{"d": share} for share in np.split(combined, len(ranks))]
 
 
+def logical(ranks):
+    if "b2" in ranks[0]:
+        return [{"w1": rank["b"], "w2": rank["b2"]} for rank in ranks]
+    if "packed_scale" in ranks[0]:
+        return [{"channel_scale": rank["packed_scale"][..., 0].view(np.float32)} for rank in ranks]
+    return ranks
+
+
 def _expert(tokens, owner, index):
     if "packed_scale" in owner:
         step = np.abs(tokens).max(axis=1, keepdims=True) / 127
