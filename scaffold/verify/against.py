@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from scaffold.verify.scratch import scratch_folder, scratch_space
 from scaffold.verify.under_test import OperatorUnderTest, find_operators
 from scaffold.verify.user_code import Reference
 
+_T = TypeVar("_T")
 _SHAPE = (296, 512, 256)
 """Ragged along M only, since many of CATCCOS's examples stop at a ragged N or K."""
 _FLAG = Location("--against")
@@ -63,16 +65,21 @@ def verify_against(names: Sequence[str], request: Request) -> VerifyReport:
         raise BadInput(Problem("This is for one operator, and there are several.", "Name one.", _FLAG))
     (ours,), (theirs,) = found, find_operators(checkout, [request.against])
     results = [_compare(ours, theirs, workload, request) for workload in _workloads(ours, theirs, request)]
-    joined = replace(
-        results[0],
-        cases=tuple(case for each in results for case in each.cases),
-        **{
-            part: tuple(dict.fromkeys(item for each in results for item in getattr(each, part)))
-            for part in ("faults", "notes", "unchecked", "warnings")
-        },
+    joined = OperatorResult(
+        ours.name,
+        cases=_merged(each.cases for each in results),
+        faults=_merged(each.faults for each in results),
+        notes=_merged(each.notes for each in results),
+        unchecked=_merged(each.unchecked for each in results),
+        warnings=_merged(each.warnings for each in results),
     )
     environment = choose_backend(request, ours.operator).run_environment
     return VerifyReport(environment, request.seed, (joined,), time.monotonic() - started, request.narrowed_by)
+
+
+def _merged(groups: Iterable[Sequence[_T]]) -> tuple[_T, ...]:
+    items = [item for group in groups for item in group]
+    return tuple(item for index, item in enumerate(items) if item not in items[:index])
 
 
 def _workloads(ours: OperatorUnderTest, theirs: OperatorUnderTest, request: Request) -> Iterator[Workload]:
@@ -104,7 +111,7 @@ def _compare(
         _WithInputs(ours.checkout, ours.operator, ours.generated, ours.spec_file, given=their_arrays), case, request
     )
     if result.verdict is not Verdict.PASSED:
-        return replace(result, cases=tuple(replace(each, rerun=None) for each in result.cases))
+        return replace(result, cases=tuple(replace(each, rerun="") for each in result.cases))
     shared = [tensor for tensor in ours.operator.outputs if tensor.name in their_arrays[0]]
     # Each may be as far from the exact value as its own tolerance allows.
     room = tolerance(ours.operator, case.dtype, workload.ranks)
@@ -121,7 +128,7 @@ def _compare(
     if alone := [tensor.name for tensor in ours.operator.outputs if tensor not in shared]:
         notes.append(f"{theirs.name} has no {' or '.join(alone)}, so only NumPy was compared with that.")
     verdict = Verdict.FAILED if faults else Verdict.PASSED
-    judged = replace(result.cases[0], verdict=verdict, faults=tuple(faults), rerun=None)
+    judged = replace(result.cases[0], verdict=verdict, faults=tuple(faults), rerun="")
     return replace(result, cases=(judged,), notes=(*notes, *result.notes))
 
 
