@@ -17,6 +17,7 @@ from scaffold.model.patterns.base import RANKS_DIVIDE_N, Pattern
 from scaffold.model.scaling import QUANT_OF_A, TOKEN_SCALE, Scaling
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.tensors import Element, Tensor
+from scaffold.model.transports import MTE, Transport
 from scaffold.model.weights import Weights
 
 if TYPE_CHECKING:
@@ -85,6 +86,7 @@ class Operator(NamedTuple):
     """The customPtrs that the operator's code in a tree already uses, each with its tensor where that is known."""
     test_harness: bool = True
     """False for a hand-written example that `verify` runs only through its own main.cpp."""
+    transport: Transport = MTE
     weights: Weights = Weights()
     scaling: Scaling = Scaling()
 

@@ -27,3 +27,5 @@ class Wiring(NamedTuple):
     """Whether run_all_examples.sh, the code gate, runs it."""
     torch: bool = False
     """Whether it joins the PyTorch binding."""
+    engine: str = ""
+    """The data_op_engine_type that the harness must give SHMEM, where that is not the default."""

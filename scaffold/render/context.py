@@ -11,7 +11,7 @@ from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES
 from scaffold.model.dtypes import INT32, DType
 from scaffold.model.index import Index
 from scaffold.model.operator import Operator
-from scaffold.model.patterns.base import LONGEST_INTERVAL
+from scaffold.model.patterns.base import LONGEST_INTERVAL, RANKS_DIVIDE_N
 from scaffold.model.tensors import Tensor
 from scaffold.model.tolerance import tolerance
 from scaffold.render import cpp_layout
@@ -120,12 +120,11 @@ def _sides(op: Operator) -> dict[str, str]:
     """The sides of A and of the product in C++, from the kernel's Arguments and from its Params."""
     in_args = {"m": "args.problemShape.m()", "n": "args.problemShape.n()", "ranks": "args.rankSize"}
     rows, columns = op.product.shape
+    is_share = RANKS_DIVIDE_N in op.pattern.conditions
     return {
         "rows_of_d": rows.printed(in_args),
         "columns_of_d": columns.printed(in_args),
-        "width_of_d": "params.layoutD.shape(1)"
-        if op.pattern.splits_columns and columns.operands
-        else "params.problemShape.n()",
+        "width_of_d": "params.layoutD.shape(1)" if is_share else "params.problemShape.n()",
         "width_of_a": "params.layoutA.shape(1)" if op.pattern.joins_rows else "params.problemShape.k()",
     }
 

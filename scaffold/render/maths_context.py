@@ -11,6 +11,7 @@ from scaffold.model.index import Index, halved, product
 from scaffold.model.lower.plan import RESULT, SOURCE, Port
 from scaffold.model.maths.graph import Extent
 from scaffold.model.operator import Operator
+from scaffold.model.patterns.base import RANKS_DIVIDE_N
 from scaffold.model.scaling import CHANNEL_SCALE, TOKEN_SCALE
 from scaffold.model.tensors import pascal_case
 from scaffold.render import cpp_layout
@@ -66,7 +67,7 @@ def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
         pointer = pointers.get(port.name) or f"ptr{pascal_case(port.name)}"
         yield f"operands.{member.name} = Global<{member.element}>(params.{pointer}{f', {offset}' if offset else ''});"
         if port.name == RESULT and not emitted.by_rows:
-            is_share = bool(op.product.shape[1].operands)
+            is_share = RANKS_DIVIDE_N in op.pattern.conditions
             yield f"operands.resultStride = params.{'layoutD.shape(1)' if is_share else 'problemShape.n()'};"
     if emitted.has_scalars:
         yield "operands.scalars = params.scalars;"

@@ -87,5 +87,6 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
         op.description or (op.pattern.summary_zh if op.language == "zh" else op.pattern.summary) + steps,
         op.gate,
         op.torch,
+        op.transport.engine,
     )
     return Rendered(tuple(files), wiring)

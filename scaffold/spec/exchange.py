@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from scaffold.errors import Problem
+from scaffold.model.arch import ASCEND950
 from scaffold.model.operator import Operator
 from scaffold.model.patterns import BY_COLUMNS, PATTERNS
 from scaffold.model.patterns.base import Pattern
+from scaffold.model.transports import UDMA
 from scaffold.spec.fields import Values
 
 
@@ -19,6 +21,12 @@ def pattern_of(values: Values) -> Pattern:
 def exchange_problems(operator: Operator, values: Values) -> Iterator[Problem]:
     if values.is_wrong("pattern"):
         return
+    yield from _split_problems(operator, values)
+    if operator.transport.is_queued:
+        yield from _transport_problems(operator, values)
+
+
+def _split_problems(operator: Operator, values: Values) -> Iterator[Problem]:
     pattern = operator.pattern
     if "split" in values.given and pattern.name not in BY_COLUMNS:
         cause = f"{pattern.name} has only one way to share its data out."
@@ -28,6 +36,21 @@ def exchange_problems(operator: Operator, values: Values) -> Iterator[Problem]:
             "With split: columns a row has a part from each rank, each with a scale of its own, "
             "and one int32 product cannot hold their sum."
         )
-        yield Problem(
-            cause, "Use fp16 or bf16 with no quant, or int8 with `dequant: {a_scale: tensor}`.", values.where("split")
-        )
+        hint = "Use fp16 or bf16 with no quant, or int8 with `dequant: {a_scale: tensor}`."
+        yield Problem(cause, hint, values.where("split"))
+
+
+def _transport_problems(operator: Operator, values: Values) -> Iterator[Problem]:
+    title, where = operator.transport.name.upper(), values.where("transport")
+    if operator.pattern.name != "allgather_matmul":
+        cause = f"{operator.pattern.name} cannot be generated with {title}."
+        yield Problem(cause, "Drop transport; it is for allgather_matmul.", where)
+        return
+    if operator.transport is UDMA and operator.arch != ASCEND950:
+        yield Problem(f"{operator.arch.title} has no UDMA.", "Set arch to ascend950, or transport to rdma.", where)
+    if any(trans_a for trans_a, _ in operator.transposes):
+        cause = f"{title} copies one run of bytes, and a rank's rows are not contiguous when A is transposed."
+        yield Problem(cause, "Keep only nn and nt.", values.where("transposes"))
+    if operator.torch:
+        cause = f"The tree's PyTorch binding starts SHMEM with its default engine, which has no {title} queues."
+        yield Problem(cause, "Drop torch or transport.", values.where("torch"))

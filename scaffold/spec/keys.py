@@ -5,6 +5,7 @@ from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.limits import MAX_DIMENSION, MAX_INTERVAL
 from scaffold.model.operator import TRANSPOSES
 from scaffold.model.patterns import PATTERNS
+from scaffold.model.transports import TRANSPORTS
 from scaffold.spec import experts, maths_keys, quantisation, weights
 from scaffold.spec.common import ARCH_ALIASES, DESCRIPTION, LANGUAGE, NAME, VERSION, dtype_choice
 from scaffold.spec.fields import Choice, FileName, Flag, Fraction, Integer, Key, ListOf, Record, Text
@@ -97,6 +98,7 @@ OPERATOR = Record(
         "With an all-to-all: columns exchanges rows for columns, as Ulysses attention does.",
         "rows",
     ),
+    Key("transport", Choice(TRANSPORTS), "With allgather_matmul, the engine that moves the rows between ranks.", "mte"),
     Key("gather_output", Flag(), "With allgather_matmul, also output the gathered A.", False),
     Key("experts_per_rank", Integer(1, 256), "With a grouped pattern, the experts on each rank in the example.", 2),
     *experts.KEYS,

@@ -15,6 +15,7 @@ from scaffold.model.names import Names
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
+from scaffold.model.transports import TRANSPORTS
 from scaffold.spec import keys
 from scaffold.spec.exchange import exchange_problems, pattern_of
 from scaffold.spec.experts import experts_problems, routed_pattern
@@ -214,9 +215,10 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     overrides, test = values.section("names", keys.NAMES), values.section("test", keys.TEST)
     files = test["files"].given if test["files"] else {}
     pattern = routed_pattern(pattern_of(values), values, problems)
+    transport = TRANSPORTS[values["transport"]]
     said = read_maths(values, pattern, problems)
     transposes = tuple(TRANSPOSES[name] for name in values["transposes"])
-    if (said.maths.prologue or pattern.top_k) and "transposes" not in values.given:
+    if (said.maths.prologue or pattern.top_k or transport.is_queued) and "transposes" not in values.given:
         transposes = tuple(each for each in transposes if not each[0])
     dtypes = tuple(DTYPES[name] for name in values["dtypes"])
     operator = Operator(
@@ -248,6 +250,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         language=values["language"],
         torch=values["torch"],
         gate=values["gate"],
+        transport=transport,
         weights=read_weights(values),
         scaling=read_scaling(values),
     )
@@ -301,6 +304,7 @@ def choices(operator: Operator) -> dict[str, Any]:
         "epilogue": list(operator.epilogue),
         "tiles": [tile._asdict() for tile in operator.tiles],
         "transposes": [TRANSPOSE_NAMES[layouts] for layouts in operator.transposes],
+        **({"transport": operator.transport.name} if operator.transport.is_queued else {}),
         **({"reduce": "ordered"} if operator.ordered else {}),
         **({"experts_per_rank": operator.experts_per_rank} if operator.pattern.grouped else {}),
         **({"top_k": operator.pattern.top_k} if operator.pattern.top_k else {}),

@@ -24,14 +24,19 @@ KERNELS = {
     "dequant_and_steps_after_a_gather": "pattern: allgather_matmul\ndtypes: int8\nepilogue: [dequant, bias]\n"
     "gather_output: true",
     "rows_before_and_after_a_sum": "dtypes: int8\nprologue: [x = x / 2]\nepilogue: [dequant, rmsnorm, quant]",
+    "rdma": "pattern: allgather_matmul\ntransport: rdma",
+    "udma": "pattern: allgather_matmul\ntransport: udma\narch: ascend950",
     "rows_before_and_after_a_gather": "pattern: allgather_matmul\nprologue: [rmsnorm]\nepilogue: [swiglu]",
 }
 # Small tiles make many rounds cheap.
 COMMON = "name: op\nabbr: op\ntiles: [{m: 32, n: 32, k: 32}]\ntransposes: [nn]\ncomm: {tile_m: 8, block_m: 16}\n"
 SYNCHRONISATION = re.compile(
-    r"^( *)((?:\w+::)*(?:aclshmemx?_(?:barrier\w*|quiet)|(?:CrossCore)?(?:Set|Wait)Flag|PipeBarrier|SetAtomicNone)\b.*;"
+    r"^( *)((?:\w+::)*(?:aclshmemx?_(?:barrier\w*|\w*quiet)|(?:CrossCore)?(?:Set|Wait)Flag|PipeBarrier"
+    r"|SetAtomicNone)\b.*;"
     r"|\w+\.(?:Init|Finalize)BlockLoop\(\);)$"
 )
+MEETING = re.compile(r"^( *)(AscendC::SyncAll\b.*;)$")
+"""Of one rank's vector cores. It is switched in the kernels whose exchange depends on it."""
 SWITCH = '#include <cstdlib>\n#define KEPT(id) (std::atoi(std::getenv("MUTANT")) != id)\n'
 
 # What the simulator cannot detect as missing, by words of the comment above it, and why it stays in the kernels.
@@ -41,13 +46,13 @@ UNSEEN = {
 }
 
 
-def add_switches(root):
+def add_switches(root, meetings=False):
     """Returns each mutant's statement, with any comment above it."""
     mutants = {}
     for header in sorted(root.glob("include/catccos/dgemm/kernel/op*.hpp")):
         lines = header.read_text().split("\n")
         for index, line in enumerate(lines):
-            if match := SYNCHRONISATION.match(line):
+            if match := SYNCHRONISATION.match(line) or (meetings and MEETING.match(line)):
                 comment = lines[index - 1].strip() if lines[index - 1].lstrip().startswith("//") else ""
                 mutants[len(mutants) + 1] = f"{header.name}:{index + 1}: {match[2]} {comment}"
                 lines[index] = f"{match[1]}if (KEPT({len(mutants)})) {match[2]}"
@@ -61,7 +66,7 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
     (tmp_path / "op.yaml").write_text(COMMON + dtype + KERNELS[kernel])
     made = cli("new", "--spec", tmp_path / "op.yaml", cwd=sandbox)
     assert made.returncode == 0, made.stderr
-    mutants = add_switches(sandbox)
+    mutants = add_switches(sandbox, meetings="transport" in KERNELS[kernel])
     assert len(mutants) >= 8
     assert all(any(words in statement for statement in mutants.values()) for words in UNSEEN)
 

@@ -12,7 +12,7 @@ from scaffold.checkout.points.info import Abbreviations, Enumerators, OperatorNa
 from scaffold.checkout.points.lists import ExampleList, GateList
 from scaffold.checkout.points.script import GeneratorArms, VerifyBranches
 from scaffold.checkout.points.torch import BINDINGS, TorchIncludes, TorchKernels
-from scaffold.checkout.points.variants import EngineChoice, PerformanceArms, TileDepths
+from scaffold.checkout.points.variants import EngineChoice, EngineSettings, PerformanceArms, TileDepths
 from scaffold.checkout.source import Splice, spliced
 from scaffold.checkout.tree import Checkout
 from scaffold.errors import BadInput, Problem
@@ -35,6 +35,7 @@ def _points(checkout: Checkout) -> Iterator[TouchPoint[Any]]:
     yield VerifyBranches(checkout, checkout.run_script)
     yield PerformanceArms(checkout, checkout.run_script)
     yield EngineChoice(checkout, checkout.harness_main)
+    yield EngineSettings(checkout, checkout.harness_main)
     yield TileDepths(checkout, f"{checkout.harness}/include/tiling.h")
     if checkout.has(checkout.harness_readme):
         yield AbbreviationTable(checkout, checkout.harness_readme)

@@ -1,4 +1,4 @@
-"""Places that only some operators need. `new` has nothing for them; a fork follows its parent into them."""
+"""Places that only some operators need. A fork follows its parent into them."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 ENGINE = re.compile(r"\bACLSHMEM_DATA_OP_\w+")
+_ONE_TEST = re.compile(r"\(\s*commType\s*==\s*(\w+)\s*\)")
 
 
 class _BesideAnother(TouchPoint[CppSource]):
@@ -49,6 +50,43 @@ class EngineChoice(_BesideAnother):
                 for test in re.compile(rb"commType\s*==\s*(\w+)(\s*\|\|)?").finditer(source.code, *span_of(condition)):
                     entries.append(Entry(test[1].decode(), Span(*test.span()), engine[0], shared=not test[2]))
         return entries
+
+
+class EngineSettings(TouchPoint[CppSource]):
+    """Statements of their own, after set_attr, so that a tree needs no other operator with that engine.
+
+    Keys are enumerators, and values are the engines. EngineChoice reads these too.
+    """
+
+    kind = "engine-setting"
+    title = "the settings of the transport engine"
+    optional = True
+    syntax = CppSource
+
+    def blocks(self, wiring: Wiring) -> list[Block]:
+        return [self.setting(wiring.names.enum, wiring.engine)] if wiring.engine else []
+
+    def setting(self, enum: str, engine: str) -> Block:
+        text = f"if (commType == {enum})\n{{\n    attributes.option_attr.data_op_engine_type = {engine};\n}}"
+        return Block(self.id, enum, text)
+
+    def _anchors(self, source: CppSource) -> list[Node]:
+        statements = descendants(source.root, "expression_statement")
+        return [each for each in statements if re.search(r"(?s)\bset_attr\s*\(.*&\s*attributes\b", text_of(each))]
+
+    def scan(self, source: CppSource) -> list[Entry]:
+        entries = []
+        for anchor in self._anchors(source) if b"ACLSHMEM_DATA_OP" in source.code else ():
+            for each in anchor.parent.named_children if anchor.parent else ():
+                if each.type == "if_statement" and not each.child_by_field_name("alternative"):
+                    test = _ONE_TEST.fullmatch(text_of(each.child_by_field_name("condition")))
+                    if test and (engine := ENGINE.search(text_of(each))):
+                        entries.append(Entry(test[1], span_of(each), engine[0]))
+        return entries
+
+    def place(self, source: CppSource, block: Block) -> Splice:
+        anchor = self.only(source, self._anchors(source), "the statement set_attr(..., &attributes, ...)")
+        return source.after(span_of(anchor), block.text)
 
 
 class TileDepths(_BesideAnother):

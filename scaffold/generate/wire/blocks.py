@@ -16,7 +16,7 @@ from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, Launc
 from scaffold.checkout.points.info import Abbreviations, Enumerators, OperatorNames
 from scaffold.checkout.points.lists import ExampleList
 from scaffold.checkout.points.script import DEFAULT, GeneratorArms, VerifyBranches
-from scaffold.checkout.points.variants import ENGINE, EngineChoice, PerformanceArms, TileDepths
+from scaffold.checkout.points.variants import ENGINE, EngineChoice, EngineSettings, PerformanceArms, TileDepths
 from scaffold.checkout.source import Splice, spliced
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.wire.launcher import Underivable, derive_launcher
@@ -188,10 +188,13 @@ class Needs:
         return blocks
 
     def _variants(self) -> list[Block]:
-        enum, engines = self.names.enum, self.index.table(EngineChoice)
+        enum, settings = self.names.enum, self.index.table(EngineSettings)
+        engines = {key: entry for key, entry in self.index.table(EngineChoice).items() if key not in settings}
         wanted = ENGINE.findall(self.example.sources[-1].code.decode(errors="replace"))
         peers = [enum] if enum in engines else [key for key, entry in engines.items() if [entry.value] == wanted]
         blocks = [self.points.one(EngineChoice).like(peer, enum) for peer in peers[:1]]
+        if enum in settings:
+            blocks = [self.points.one(EngineSettings).setting(enum, settings[enum].value)]
         if enum in self.index.table(TileDepths):
             blocks.append(self.points.one(TileDepths).like(enum, enum))
         return blocks

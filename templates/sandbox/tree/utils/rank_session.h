@@ -28,7 +28,7 @@ inline CocTilingParams DefaultTiling(uint32_t ranks)
 // One rank's device, stream and symmetric buffer.
 struct RankSession
 {
-    RankSession(uint32_t rank, uint32_t ranks, const char *address, std::string devices)
+    RankSession(uint32_t rank, aclshmemx_init_attr_t &attributes, std::string devices)
     {
         for (uint32_t skipped = 0; skipped < rank; ++skipped)
         {
@@ -39,12 +39,9 @@ struct RankSession
         ACL_CHECK(aclrtSetDevice(device));
         ACL_CHECK(aclrtCreateStream(&stream));
 
-        aclshmemx_init_attr_t attributes;
-        aclshmemx_uniqueid_t id;
-        if (set_attr(rank, ranks, SHMEM_MALLOC_MAX_SIZE, address, &attributes, &id) != ACLSHMEM_SUCCESS ||
-            aclshmemx_init_attr(ACLSHMEMX_INIT_WITH_DEFAULT, &attributes) != ACLSHMEM_SUCCESS)
+        if (aclshmemx_init_attr(ACLSHMEMX_INIT_WITH_DEFAULT, &attributes) != ACLSHMEM_SUCCESS)
         {
-            ERROR_LOG("Rank %u cannot meet the others on %s.", rank, address);
+            ERROR_LOG("Rank %u cannot meet the others on %s.", rank, attributes.ip_port);
             std::exit(1);
         }
         cores = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();

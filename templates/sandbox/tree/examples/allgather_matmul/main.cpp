@@ -19,7 +19,10 @@ int main(int argc, char **argv)
     tiling.n = std::stoul(argv[5]);
     tiling.k = std::stoul(argv[6]);
 
-    RankSession session(rank, tiling.rankSize, argv[3], argv[8]);
+    aclshmemx_init_attr_t attributes;
+    aclshmemx_uniqueid_t id;
+    set_attr(rank, tiling.rankSize, SHMEM_MALLOC_MAX_SIZE, argv[3], &attributes, &id);
+    RankSession session(rank, attributes, argv[8]);
     auto op = OperatorRegistry::Instance().CreateOperator("AllGatherMatmul");
     if (!op->CheckCocTilingParams(tiling.rankSize, tiling))
     {

@@ -83,7 +83,8 @@ int main(int argc, char **argv)
     }
     const auto number = [&](Argument position) { return static_cast<uint32_t>(std::stoul(argv[position])); };
     const std::string data = argc > DATA_FOLDER ? argv[DATA_FOLDER] : "";
-    const auto named = CommTypeOpNameMap.find(GetCommType(argv[ABBREVIATION]));
+    const CocCommType commType = GetCommType(argv[ABBREVIATION]);
+    const auto named = CommTypeOpNameMap.find(commType);
     const std::string name = named == CommTypeOpNameMap.end() ? "" : named->second;
     const auto op = OperatorRegistry::Instance().CreateOperator(name);
     if (!op)
@@ -92,7 +93,10 @@ int main(int argc, char **argv)
         return 2;
     }
 
-    RankSession session(number(RANK), number(RANKS), argv[ADDRESS], argv[DEVICES]);
+    aclshmemx_init_attr_t attributes;
+    aclshmemx_uniqueid_t id;
+    set_attr(number(RANK), number(RANKS), SHMEM_MALLOC_MAX_SIZE, argv[ADDRESS], &attributes, &id);
+    RankSession session(number(RANK), attributes, argv[DEVICES]);
     std::ofstream log = number(RANK) == 0 ? OpenTilingLog(argv[HARNESS_FOLDER]) : std::ofstream();
     for (const auto &shape :
          ReadShapes(argv[SHAPE_TABLE], number(FIRST_ROW), number(ROWS), DefaultTiling(number(RANKS))))
