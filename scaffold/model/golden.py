@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from scaffold.model.antiquant import OFFSET, SCALE
 from scaffold.model.dtypes import DType
 from scaffold.model.lazy import Arrays
 from scaffold.model.maths.bounds import Bounded, joined, products, stored
@@ -14,7 +15,7 @@ from scaffold.model.maths.evaluate import evaluate
 from scaffold.model.maths.ffn import combined
 from scaffold.model.maths.functions import own_function
 from scaffold.model.maths.graph import Extent, Program
-from scaffold.model.maths.quantised import dequantised
+from scaffold.model.maths.quantised import antiquantised, dequantised, summed_as_int8
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.routed import with_tables
 from scaffold.model.scaling import BIAS, TOKEN_SCALE
@@ -74,10 +75,12 @@ class _Reference:
         prepared = [each.pop("a") for each in outputs]
         made = [{TOKEN_SCALE: each.pop(TOKEN_SCALE)} if operator.quantises_a else {} for each in outputs]
         factors = [{**rank, **self._factors(a, rank | own)} for rank, a, own in zip(ranks, prepared, made, strict=True)]
-        # Only dequant after an exchange of A hands the epilogue its value in fp32.
-        kept_as = "fp32" if operator.dequant and not pattern.pipeline.computes_first else self._product_type.name
-        exact = exact and not maths.prologue
-        multiplied = products(pattern.reference, factors, kept_as, pattern.reduces, exact, operator.ordered)
+        kept_as = self._product_type.name if operator.rounds_product else "fp32"
+        exact = exact and not (maths.prologue or operator.converts_b)
+        if operator.sums_int8:
+            multiplied = summed_as_int8(pattern.reference, factors, kept_as, not pattern.shares_sums, exact)
+        else:
+            multiplied = products(pattern.reference, factors, kept_as, pattern.reduces, exact, operator.ordered)
         if pattern.combines:
             multiplied = combined(multiplied, ranks, self._product_type.name, bool(operator.dequant))
         for output, rank, (x, expert) in zip(outputs, ranks, multiplied, strict=True):
@@ -91,6 +94,10 @@ class _Reference:
         return outputs
 
     def _factors(self, a: Bounded, rank: Mapping[str, Any]) -> Any:
+        if self._operator.converts_b:
+            weights, dtype = self._operator.weights, self._product_type.name
+            offset = rank[OFFSET] if weights.offset else None
+            return {"lhs": a, "rhs": antiquantised(rank["b"], dtype, weights.group_size, rank[SCALE], offset)}
         if not self._operator.dequant:
             return {"lhs": a, "rhs": rank["b"]}
         scaling = self._operator.scaling

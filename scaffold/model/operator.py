@@ -6,9 +6,9 @@ from functools import lru_cache, reduce
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from scaffold.model import ffn, fills, strips
+from scaffold.model import antiquant, ffn, fills, int8_sums, strips
 from scaffold.model.arch import Arch
-from scaffold.model.dtypes import FP32, INT8, INT32, DType
+from scaffold.model.dtypes import BF16, FP16, FP32, INT8, DType
 from scaffold.model.index import Index, halved, index, product
 from scaffold.model.maths.declared import Maths, declared_tensors, needs_whole_rows
 from scaffold.model.maths.graph import Program
@@ -89,6 +89,8 @@ class Operator(NamedTuple):
     transport: Transport = MTE
     weights: Weights = Weights()
     scaling: Scaling = Scaling()
+    sums_int8: bool = False
+    """Whether the terms of the sum over the ranks travel as int8."""
 
     @property
     def dequant(self) -> Program | None:
@@ -99,6 +101,27 @@ class Operator(NamedTuple):
     def quantises_a(self) -> bool:
         """Whether the prologue makes int8 rows and their scales of an fp16 or bf16 A. B is then int8."""
         return self.prologue[-1:] == (QUANT_OF_A.name,)
+
+    @property
+    def converts_b(self) -> bool:
+        """Whether only B is quantised, so that the vector cores have to give it A's type."""
+        return self.weights.dtype is not None and self.cube_dtype in (FP16, BF16)
+
+    @property
+    def quantised_maths(self) -> tuple[str, ...]:
+        """What a quantised B or an int8 sum changes in the pattern's formula."""
+        of_b = [antiquant.maths(self)] if self.converts_b else []
+        return (*of_b, *(int8_sums.maths(self.pattern) if self.sums_int8 else ()))
+
+    @property
+    def rounds_product(self) -> bool:
+        """Whether a rank's product is rounded to the output's type. Otherwise dequant hands it on in fp32."""
+        return not self.dequant or (self.pattern.pipeline.computes_first and not self.sums_int8)
+
+    @property
+    def sender_pass(self) -> str:
+        """The role of the pass between a product and its stage, if the pattern computes first and there is one."""
+        return "Dequant" if self.dequant else "Quant" if self.sums_int8 else ""
 
     @property
     def has_token_scales(self) -> bool:
@@ -149,7 +172,7 @@ class Operator(NamedTuple):
         maths = self.maths
         if maths.prologue or maths.dtypes or maths.scalars or self.reference or self.scaling != Scaling():
             return False
-        if self.pattern.combines:
+        if self.pattern.combines or self.quantised_maths:
             return False
         return not maths.epilogue or (
             all(each.step for each in maths.epilogue.statements) and not needs_whole_rows(maths.epilogue)
@@ -182,17 +205,19 @@ class Operator(NamedTuple):
 
     @property
     def workspace_parts(self) -> list[Index]:
-        """The workspace holds the product, A after the prologue and the scales from quant, where it needs them."""
+        """The workspace holds the product, A after the prologue, the scales from quant and B after its conversion."""
         parts = []
         if element := self.product_in_workspace:
             rows, columns = self.product.shape
             if not self.pattern.pipeline.computes_first:
                 rows = strips.product_rows(self)
-            parts.append(product(rows, columns, 4 if element == INT32 else 2))
+            parts.append(product(rows, columns, element.size if isinstance(element, DType) else 2))
         if self.maths.prologue:
             parts.append(product(self.pattern.tensors[0].elements, self.cube_dtype.size))
         if self.quantises_a:
             parts.append(product(self.pattern.tensors[0].shape[0], FP32.size))
+        if self.converts_b:
+            parts.append(antiquant.converted_bytes(self))
         if self.pattern.combines:
             parts += [
                 product(each.elements, each.element_size).substituted({"rows": rows}) for each in ffn.buffers(self)
@@ -268,7 +293,7 @@ class Operator(NamedTuple):
 
     @property
     def vector_passes(self) -> tuple[VectorPass, ...]:
-        if not (self.dequant_to or self.maths.programs or self.pattern.combines):
+        if not (self.dequant_to or self.maths.programs or self.quantised_maths or self.pattern.combines):
             return ()
         from scaffold.model.passes import place_passes
 
@@ -305,6 +330,11 @@ def _tensors(op: Operator) -> tuple[Tensor, ...]:
     if op.dequant:
         b = b._replace(fill=fills.fill_int8_weights)
         others += declared_tensors(op.dequant, rows_of_a, b.shape[-1], b.shape[:-2], {})
+    if op.converts_b:
+        b, *scales = antiquant.tensors(op, b)
+        others += scales
+    if op.sums_int8:
+        others += int8_sums.tensors(pattern)
     if pattern.combines:
         others[:1] = ffn.second_weights(op, b, others[0])
     if maths.prologue:

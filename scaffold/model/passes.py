@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from scaffold.model import ffn
+from scaffold.model import antiquant, ffn, int8_sums
 from scaffold.model.dtypes import FP32, INT8, INT32, DType
 from scaffold.model.lower import lower
 from scaffold.model.lower.plan import RESULT, SOURCE, Port, VectorPass
@@ -33,15 +33,23 @@ def place_passes(op: Operator) -> tuple[VectorPass, ...]:
     if op.pattern.combines:
         return (*passes, *_ffn_passes(op, dtypes))
     programs = [op.maths.epilogue] if op.maths.epilogue else []
-    if op.dequant and op.pattern.pipeline.computes_first:
-        passes.append(_pass("Dequant", [op.dequant], INT32, None, dtypes, by_rows=False))
-    elif op.dequant:
-        programs.insert(0, op.dequant)
+    if op.converts_b:
+        passes += [
+            _pass(each.role, [each.program], op.weights.dtype, None, dtypes, False)._replace(columns=each.columns)
+            for each in antiquant.conversions(op)
+        ]
+    source, own = (INT32, [op.dequant]) if op.dequant else (None, [])
+    if op.sums_int8:
+        passes.append(_pass(op.sender_pass, [*own, int8_sums.before_sum()], source, INT8, dtypes, by_rows=False))
+        source, own = int8_sums.sum_dtype(op.pattern), [int8_sums.after_sum(op.pattern)]
+    elif own and op.pattern.pipeline.computes_first:
+        passes.append(_pass(op.sender_pass, own, source, None, dtypes, by_rows=False))
+        source, own = None, []
+    programs = [*own, *programs]
     if programs:
         # Each row of a piece has to fill whole blocks of UB, also in int8.
         narrow = any(dtypes[name] == INT8 for name in ("d", *programs[-1].tensors, *programs[-1].outputs))
         by_rows = needs_whole_rows(programs[-1]) or (narrow and any(tile.n % _BLOCK_BYTES for tile in op.tiles))
-        source = INT32 if programs[0] is op.dequant else None
         passes.append(_pass("Epilogue", programs, source, dtypes["d"], dtypes, by_rows))
     return tuple(passes)
 

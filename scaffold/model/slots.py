@@ -25,12 +25,17 @@ def stages_sums(op: Operator) -> bool:
 
 def aligns_operands(op: Operator) -> bool:
     """Whether the kernel may read A and B from aligned copies. Each expert's weights serve too few tiles for that."""
-    return op.arch.slow_unaligned_loads and not op.pattern.grouped
+    return op.arch.slow_unaligned_loads and not op.converts_b and not op.pattern.grouped
+
+
+def _product_size(op: Operator) -> int:
+    """Of an element in the slots where a product waits for the sender's pass. 0 if there is no such pass."""
+    return 4 if op.dequant else 2 * op.sums_int8
 
 
 def used_bytes(op: Operator) -> Index:
     """With experts, the token counts come first. Aligned copies come last, as in the layout that needs most."""
-    element = op.staged_size * (1 + stages_sums(op)) + 4 * bool(op.dequant)
+    element = op.staged_size * (1 + stages_sums(op)) + _product_size(op)
     formula = (
         "stages * slots * m0 * n0 * element" + " + (1 + ranks * ceil_div(experts, 128)) * 512" * op.pattern.grouped
     )
@@ -44,7 +49,7 @@ def used_bytes(op: Operator) -> Index:
 
 def required_bytes(op: Operator) -> Index:
     """What must fit in the symmetric buffer: two stages of any length, as in upstream's kernels."""
-    element = op.staged_size + 4 * bool(op.dequant)
+    element = op.staged_size + _product_size(op)
     return index("2 * cores * interval * m0 * n0 * element", element=element)
 
 

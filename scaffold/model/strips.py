@@ -19,7 +19,7 @@ _PRODUCT_ROWS_IN_A_STAGE = 4096
 
 def aligns_b(op: Operator) -> bool:
     """Whether the kernel may make such a copy. Each expert's weights serve too few strips."""
-    return op.arch.slow_unaligned_loads and not op.pattern.grouped
+    return op.arch.slow_unaligned_loads and not op.converts_b and not op.pattern.grouped
 
 
 def most_product_rows(op: Operator) -> int:

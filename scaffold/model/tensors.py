@@ -64,8 +64,9 @@ class Tensor(NamedTuple):
 
     @property
     def elements(self) -> Index:
-        """The conditions make a side such as m / ranks divide exactly, so only a user's needs parentheses."""
-        return product(*self.shape) if self.is_own else index(" * ".join(map(str, self.shape)))
+        """The conditions make a side such as m / ranks divide exactly, so that needs no parentheses."""
+        rounds_up = any(part.head == "+" for side in self.shape for part in side.walk())
+        return product(*self.shape) if self.is_own or rounds_up else index(" * ".join(map(str, self.shape)))
 
     def byte_size(self, dtype: DType) -> Index:
         """With the layout's padding. In NZ that may depend on the variable that `transposed_by` names."""

@@ -14,3 +14,5 @@ class Weights(NamedTuple):
     """None if B has the type of A."""
     group_size: int = 0
     """How many elements along K share a scale. With 0, a whole column does."""
+    offset: bool = True
+    """Whether a B that is quantised while A is not has an offset beside each scale."""

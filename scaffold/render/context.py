@@ -18,6 +18,7 @@ from scaffold.render import cpp_layout
 from scaffold.render.cpp_names import float_literal, scalar_names
 from scaffold.render.engine import Licence, source_of, with_helpers
 from scaffold.render.experts_context import experts_context, routing_functions
+from scaffold.render.quantisation_context import quantisation_context
 from scaffold.render.storage_context import python_order, storage_context, storage_functions
 from scaffold.render.tiling_context import SIZE_FIELDS, tiling_context
 
@@ -63,6 +64,7 @@ def _python_functions(op: Operator) -> list[Callable[..., Any]]:
 
 def _maths_comment(op: Operator) -> Iterator[str]:
     """Steps are listed on one line, and statements on a line each."""
+    yield from (line for maths in op.quantised_maths for line in cpp_layout.comment(maths, 0, "//   "))
     for title, items in (("prologue", op.prologue), ("epilogue", op.epilogue)):
         if any("=" in item for item in items):
             yield f"// with the {title}"
@@ -76,7 +78,8 @@ def _workspace_holds(op: Operator) -> str:
     if not op.pattern.pipeline.computes_first:
         product = f"two rounds of the {'int32 ' * (op.product_in_workspace == INT32)}product"
     prepared = "A in int8 with its scales" if op.quantises_a else "A after the prologue"
-    return ", and then ".join([product] * bool(op.product_in_workspace) + [prepared] * bool(op.prologue))
+    parts = {product: op.product_in_workspace, prepared: op.prologue, "B in A's type": op.converts_b}
+    return ", and then ".join(text for text, is_there in parts.items() if is_there)
 
 
 def _terms(total: Index) -> list[str]:
@@ -159,11 +162,11 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "maths_comment": list(_maths_comment(op)),
         "prologue_rows": op.prologue_maths,
         "epilogue_rows": op.epilogue_maths,
-        "element_b": element.cpp if isinstance(element := op.tensors[1].element, DType) else "Input",
+        "element_b": "int8_t" if op.quantises_a else "Input",
         "ptr_a": "ptrPrepared" if op.prologue else "ptrA",
-        "product_element": "ElementD" if computes_first else "ElementC",
-        "product_is_rounded": computes_first or not op.dequant,
-        "own_rows_first": not (op.pattern.grouped or op.prologue or op.pattern.joins_rows),
+        **quantisation_context(op),
+        "product_is_rounded": op.rounds_product,
+        "own_rows_first": not (op.converts_b or op.pattern.grouped or op.prologue or op.pattern.joins_rows),
         "aligns_b": strips.aligns_b(op),
         "strips_worth_a_copy": strips.STRIPS_WORTH_A_COPY,
         "symmetric_bytes": SYMMETRIC_BYTES,

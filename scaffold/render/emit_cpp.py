@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from scaffold.model.dtypes import DType
+from scaffold.model.dtypes import INT4, INT8, DType
 from scaffold.model.index import Index, halved, product
 from scaffold.model.lower.plan import (
     RESULT,
@@ -75,6 +75,7 @@ class Helpers(NamedTuple):
     """The instruction that joins two values, and the name of the whole."""
     compares: bool
     adds_whole_columns: bool
+    loads_int4: bool
 
     @property
     def by_repeats(self) -> bool:
@@ -100,7 +101,8 @@ class EmittedPass(NamedTuple):
 
 
 def element_of(dtype: DType | None) -> str:
-    return dtype.cpp if dtype else "ElementD"
+    """int4 is held as bytes, with two elements in each."""
+    return INT8.cpp if dtype == INT4 else dtype.cpp if dtype else "ElementD"
 
 
 def maths_lines(programs: Sequence[Program]) -> list[str]:
@@ -125,6 +127,7 @@ def helpers_of(passes: Sequence[VectorPass]) -> Helpers:
         [(mode, _REDUCTIONS[mode]) for mode, _ in repeated("Total")],
         bool(opcodes & {"Compare", "CompareScalar"}),
         "WholeColumns" in opcodes,
+        any(port.dtype == INT4 for one in passes for port in one.ports),
     )
 
 
@@ -154,7 +157,7 @@ class _Emitter:
         lowered = self._pass
         blocks = list(map(self._block, lowered.phases))
         buffers = [
-            Member(name, element_of(each.dtype), str(lowered.length(each)))
+            Member(name, element_of(each.dtype), str(halved(lowered.length(each), each.dtype == INT4)))
             for each in lowered.buffers
             for name in self._names(each)
         ]
@@ -242,7 +245,8 @@ class _Emitter:
 
     def _operand(self, operand: Operand) -> str:
         name, identifier = self._aliases.get(operand.buffer, ("", ""))
-        return identifier if name and name == operand.name else self._buffer(operand.buffer)
+        text = identifier if name and name == operand.name else self._buffer(operand.buffer)
+        return f"{text}.ReinterpretCast<{INT4.cpp}>()" if operand.buffer.dtype == INT4 else text
 
     def _scalar(self, scalar: Scalar, weaker: int = 0) -> str:
         if scalar.kind == "constant":
@@ -309,7 +313,7 @@ class _Emitter:
         call = (
             f"Pieces::Store({place}, {buffer}, {size});"
             if port.is_output
-            else f"Pieces::Load({buffer}, {place}, {size});"
+            else f"Pieces::Load{'Int4' * (port.dtype == INT4)}({buffer}, {place}, {size});"
         )
         return [*lines, cpp_layout.call(call, 12 if port.is_output and not self._pass.by_rows else self._indent)]
 

@@ -23,7 +23,7 @@ def maths_context(op: Operator) -> dict[str, Any]:
     passes = {each.role: emit_pass(each, scalars) for each in op.vector_passes}
     epilogue, piece = passes.get("Epilogue"), limits.piece_elements(op)
     row_epilogue = bool(epilogue and epilogue.by_rows)
-    by_tiles = (port for each in op.vector_passes if not each.by_rows for port in each.ports)
+    by_tiles = (port for each in op.vector_passes if not (each.by_rows or each.columns) for port in each.ports)
     return {
         "passes": list(passes.values()),
         "helpers": helpers_of([each for each in op.vector_passes if not each.by_rows]),
@@ -43,7 +43,7 @@ def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
     in_prologue = emitted.role == "Prologue"
     pointers = {SOURCE: "ptrA", RESULT: "ptrPrepared"} if in_prologue else {SOURCE: "ptrWorkspace", RESULT: "ptrD"}
     from_pipeline = [SOURCE, *([TOKEN_SCALE] * op.has_token_scales), *([CHANNEL_SCALE] * _has_channel_scales(op))]
-    if emitted.role == "Dequant":
+    if emitted.role == op.sender_pass:
         from_pipeline = [SOURCE, RESULT]
     elif emitted.by_rows:
         from_pipeline = [TOKEN_SCALE] * (op.has_token_scales and not in_prologue)

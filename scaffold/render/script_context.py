@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from scaffold.model.antiquant import OFFSET, SCALE
 from scaffold.model.maths import bounds
 from scaffold.model.maths.graph import Extent, Program
-from scaffold.model.maths.quantised import dequantised
+from scaffold.model.maths.quantised import antiquantised, dequantised, summed_as_int8
 from scaffold.model.operator import Operator
 from scaffold.model.scaling import BIAS, TOKEN_SCALE, Scaling
 from scaffold.model.tolerance import ROUNDOFF
@@ -24,9 +26,7 @@ def script_context(op: Operator) -> dict[str, Any]:
         each for program in op.maths.programs for function in functions_of(program) for each in with_helpers(function)
     )
     factors = _factors(op)
-    functions = [
-        source_of(each) for each in dict.fromkeys([*called, *combine_functions(op), *[dequantised] * bool(factors)])
-    ]
+    functions = [source_of(each) for each in dict.fromkeys([*called, *combine_functions(op), *_quantised(op)])]
     used = " ".join([*functions, "Bounded stored", "around" * bool(op.reference), "products"])
     used += " joined" * bool(op.gather_output)
     stores_rows = (value.extent == Extent.ROW for each in op.maths.programs for value in each.outputs.values())
@@ -43,9 +43,18 @@ def script_context(op: Operator) -> dict[str, Any]:
     }
 
 
+def _quantised(op: Operator) -> list[Callable[..., Any]]:
+    scaling: list[Callable[..., Any]] = [antiquantised if op.converts_b else dequantised]
+    return [*scaling * bool(_factors(op)), *[summed_as_int8] * op.sums_int8]
+
+
 def _factors(op: Operator) -> list[str]:
     """The lines that give `scaled`: one rank's two factors. The template has those of the usual dequant."""
     scaling = op.scaling
+    if op.converts_b:
+        given = ", ".join(f'tensors["{name}"]' for name in (SCALE, *[OFFSET] * op.weights.offset))
+        weights = f'antiquantised(tensors["b"], types["a"], {op.weights.group_size}, *scales)'
+        return [f"scales = [{given}]", f'scaled = {{"lhs": prepared[-1], "rhs": {weights}}}']
     if not op.dequant or (scaling == Scaling() and not op.quantises_a):
         return []
     scales = ", ".join(f'tensors["{name}"]' for name in scaling.column_scales)

@@ -99,6 +99,7 @@ OPERATOR = Record(
         "rows",
     ),
     Key("transport", Choice(TRANSPORTS), "With allgather_matmul, the engine that moves the rows between ranks.", "mte"),
+    quantisation.REDUCE_KEY,
     Key("gather_output", Flag(), "With allgather_matmul, also output the gathered A.", False),
     Key("experts_per_rank", Integer(1, 256), "With a grouped pattern, the experts on each rank in the example.", 2),
     *experts.KEYS,

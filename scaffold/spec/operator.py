@@ -8,7 +8,7 @@ from math import gcd
 from typing import Any
 
 from scaffold.errors import Location, Problem
-from scaffold.model import limits
+from scaffold.model import antiquant, limits
 from scaffold.model.arch import ARCHS, ATLAS_A2
 from scaffold.model.dtypes import DTYPES, FP16, INT8, DType
 from scaffold.model.names import Names
@@ -253,8 +253,10 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         transport=transport,
         weights=read_weights(values),
         scaling=read_scaling(values),
+        sums_int8=bool(values["reduce_dtype"]) and pattern.reduces,
     )
     operator = operator._replace(tiles=_tiles(values, operator.cube_dtype))
+    operator = operator._replace(requires=(*antiquant.conditions(operator), *operator.requires))
     operator = _with_comm(operator, values.section("comm", keys.COMM))
     if "ranks" not in test.given:
         operator = operator._replace(test_ranks=_usable_ranks(operator))

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from scaffold.errors import Problem
-from scaffold.model.dtypes import INT8
+from scaffold.model import antiquant, int8_sums
+from scaffold.model.dtypes import INT4, INT8
 from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.operator import Operator
+from scaffold.model.patterns import PATTERNS
 from scaffold.model.scaling import A_SCALES, B_SCALES, QUANT_OF_A, Scaling
+from scaffold.spec.common import dtype_choice
 from scaffold.spec.fields import Choice, Flag, Key, Record, Values
 
 _DEQUANT = Record(
@@ -17,6 +20,10 @@ _DEQUANT = Record(
     Key("bias", Flag(), "Whether an int32 bias is added to each rank's product, before the scales.", False),
 )
 DEQUANT_KEY = Key("dequant", _DEQUANT, "The scales and the bias of the dequant step, which this key implies.")
+REDUCE_KEY = Key(
+    "reduce_dtype", dtype_choice("int8"), "With a pattern that sums, the type in which the ranks' products travel."
+)
+_BLOCK_BYTES = 32
 
 
 def read_scaling(values: Values) -> Scaling:
@@ -35,9 +42,13 @@ def _has_dequant(values: Values) -> bool:
 
 def taken_names(values: Values) -> dict[str, str]:
     """Why the spec's maths cannot have a tensor of each of these names."""
-    return dict.fromkeys(
-        read_scaling(values).tensors if _has_dequant(values) else (), "dequant has a tensor of that name"
-    )
+    names = read_scaling(values).tensors if _has_dequant(values) else ()
+    taken = dict.fromkeys(names, "dequant has a tensor of that name")
+    if values["weights"] and values["weights"]["dtype"]:
+        taken |= dict.fromkeys((antiquant.SCALE, antiquant.OFFSET, "quantised_b"), "a quantised B has one of that name")
+    if values["reduce_dtype"]:
+        taken |= dict.fromkeys((int8_sums.OF_TERMS, int8_sums.OF_SUM), "an int8 sum has a tensor of that name")
+    return taken
 
 
 def quantisation_problems(operator: Operator, values: Values) -> Iterator[Problem]:
@@ -61,6 +72,41 @@ def quantisation_problems(operator: Operator, values: Values) -> Iterator[Proble
         yield Problem(cause, "Drop output_dtype; it is for int8.", values.where("output_dtype"))
     if operator.quantises_a:
         yield from _quant_problems(operator, values)
+    elif values["weights"]:
+        yield from _weight_only_problems(operator, values["weights"])
+    if values["reduce_dtype"] and not values.is_wrong("pattern"):
+        yield from _int8_sum_problems(operator, values)
+
+
+def _weight_only_problems(operator: Operator, weights: Values) -> Iterator[Problem]:
+    if not operator.converts_b:
+        if weights["dtype"] not in (None, operator.dtypes[0].name):
+            cause = f"B can have another type than A only if A is fp16 or bf16, and this is {operator.dtypes[0].name}."
+            yield Problem(cause, "Drop the weights' dtype, or change dtypes.", weights.where("dtype"))
+        for key in ("group_size", "offset"):
+            if key in weights.given and not weights.is_wrong("dtype"):
+                cause = f"{key} is for a B that is int8 or int4 while A is fp16 or bf16."
+                yield Problem(cause, "Drop it, or give A and the weights such types.", weights.where(key))
+        return
+    if (size := operator.weights.group_size) % antiquant.GROUP_UNIT:
+        cause = f"group_size must be a multiple of {antiquant.GROUP_UNIT}, and is {size}."
+        yield Problem(cause, "Use one such as 32, 64 or 128.", weights.where("group_size"))
+    if operator.torch and operator.weights.dtype == INT4:
+        yield Problem("The PyTorch binding has no int4 tensors.", "Drop torch, or use int8.", weights.where("dtype"))
+    if operator.pattern.combines:
+        cause = f"{operator.pattern.name} has two weights, and the kernel can convert only one to A's type."
+        hint = "Drop the weights' dtype, or end the prologue with quant to multiply in int8."
+        yield Problem(cause, hint, weights.where("dtype"))
+
+
+def _int8_sum_problems(operator: Operator, values: Values) -> Iterator[Problem]:
+    if not operator.sums_int8:
+        able = " and ".join(name for name, pattern in PATTERNS.items() if pattern.reduces)
+        cause = f"{operator.pattern.name} does not sum the ranks' products."
+        yield Problem(cause, f"Drop reduce_dtype; it is for {able}.", values.where("reduce_dtype"))
+    elif ragged := [tile.n for tile in operator.tiles if tile.n % _BLOCK_BYTES]:
+        cause = f"A tile's n is {ragged[0]}, and its rows must fill whole blocks of {_BLOCK_BYTES} bytes in int8."
+        yield Problem(cause, f"Make each tile's n a multiple of {_BLOCK_BYTES}.", values.where("tiles"))
 
 
 def _quant_problems(operator: Operator, values: Values) -> Iterator[Problem]:
@@ -76,6 +122,9 @@ def _quant_problems(operator: Operator, values: Values) -> Iterator[Problem]:
     if operator.weights.group_size:
         cause = "After quant, the int32 product sums over all of K, so B cannot have a scale for each group."
         yield Problem(cause, "Drop group_size, or drop quant.", values.where("weights.group_size"))
+    if values["weights"] and values["weights"].given.get("offset"):
+        cause = "After quant, the cube cores multiply B as it is, so it cannot have an offset."
+        yield Problem(cause, "Drop offset, or drop quant.", values.where("weights.offset"))
     if operator.gather_output:
         cause = "After quant only int8 rows travel, so there is no gathered A in its own type."
         yield Problem(cause, "Drop gather_output, or drop quant.", values.where("gather_output"))

@@ -10,21 +10,22 @@ from scaffold.model.operator import Operator
 from scaffold.model.tensors import Layout
 from scaffold.model.weights import Weights
 from scaffold.spec.common import dtype_choice
-from scaffold.spec.fields import Choice, Integer, Key, Record, Values
+from scaffold.spec.fields import Choice, Flag, Integer, Key, Record, Values
 
 WEIGHTS = Record(
     Key("layout", Choice(("nd", "nz")), "nd is plain rows or columns, and nz is the cube cores' own format.", "nd"),
     Key("dtype", dtype_choice("int8", "int4"), "The type of a B that is quantised while A is not. Default: that of A."),
     Key("group_size", Integer(1, 65536), "With dtype, how many elements along K share a scale. Default: all of them."),
+    Key("offset", Flag(), "With dtype, whether each scale has an offset beside it.", True),
 )
 KEY = Key("weights", WEIGHTS, "How B is stored.")
 
 
 def read_weights(values: Values) -> Weights:
     given = values.section("weights", WEIGHTS)
-    return Weights(Layout(given["layout"]), DTYPES.get(given["dtype"]), given["group_size"] or 0)
+    return Weights(Layout(given["layout"]), DTYPES.get(given["dtype"]), given["group_size"] or 0, given["offset"])
 
 
 def weights_problems(operator: Operator, values: Values) -> Iterator[Problem]:
-    if operator.weights._replace(dtype=None if operator.quantises_a else operator.weights.dtype) != Weights():
-        yield Problem("Only an nd weight of A's type can be generated.", "Drop weights.", values.where("weights"))
+    if operator.weights.layout is Layout.NZ:
+        yield Problem("Only an nd weight can be generated.", "Drop weights.", values.where("weights"))

@@ -10,7 +10,7 @@ from scaffold.generate.merge.chunks import Chunk
 from scaffold.generate.merge.scopes import indentation, opened
 from scaffold.generate.merge.versions import Versions
 
-_PASS = re.compile(r"\bclass\s+\w*(Prologue|Dequant|Epilogue)\s*\{$")
+_PASS = re.compile(r"\bclass\s+\w*(Prologue|Dequant|Quant|Antiquant|AntiquantTransposed|Epilogue)\s*\{$")
 _COMPUTE = re.compile(r"\bvoid\s+Compute\s*\(.*\{$", re.DOTALL)
 _IN_PYTHON = re.compile(r"def (prologue|epilogue)\(.*:|\s+for rank, (result) in .*:")
 _DEFINITION = re.compile(r"def (\w+)\(")

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 
-from scaffold.model.dtypes import FP16, FP32, INT8, INT32, UINT8, DType
+from scaffold.model.dtypes import FP16, FP32, INT4, INT8, INT32, UINT8, DType
 from scaffold.model.lower.plan import RESULT, SOURCE, Port, Scalar, Shape
 from scaffold.model.maths.build import LARGEST_FLOAT
 from scaffold.model.maths.functions import FUNCTIONS, Function, Kind
@@ -163,7 +163,7 @@ class _Selector:
 
     def _unpacked(self, node: Node, port: Port, offset: Fraction) -> Node:
         shape = node.shape
-        if port.dtype == INT8:
+        if port.dtype in (INT8, INT4):
             node = self._node("Cast", (node,), shape, "NONE", FP16)
         if port.dtype != FP32:
             node = self._node("Cast", (node,), shape, "RINT" if port.dtype == INT32 else "NONE")

@@ -18,7 +18,7 @@ ROW_GROUP = 8
 REPEAT_BYTES = 256
 _LANES = REPEAT_BYTES // 4
 _MAX_ROWS = 128  # A row is one repeat of a vector instruction, which takes at most 255.
-_HALF_SIZE = 2
+_HALF_BITS = 16
 
 SOURCE, RESULT = "<source>", "<result>"
 """The ports of the first and the last value of x. No tensor can have these names."""
@@ -65,8 +65,8 @@ class Buffer(NamedTuple):
     """The tensor that it is named after, if any. Such a name may clash with one of the generated code's own."""
 
     @property
-    def element_size(self) -> int:
-        return self.dtype.size if self.dtype else _HALF_SIZE
+    def element_bits(self) -> int:
+        return self.dtype.bits if self.dtype else _HALF_BITS
 
 
 class Scalar(NamedTuple):
@@ -139,12 +139,14 @@ class Phase(NamedTuple):
 
 class VectorPass(NamedTuple):
     role: str
-    """`Prologue`, `Dequant` or `Epilogue`: what follows the operator's name in the class's name."""
+    """Such as `Prologue`, `Dequant` or `Epilogue`: what follows the operator's name in the class's name."""
     by_rows: bool
     programs: tuple[Program, ...]
     ports: tuple[Port, ...]
     buffers: tuple[Buffer, ...]
     phases: tuple[Phase, ...]
+    columns: int = 0
+    """For a pass over blocks that are not the product's tiles: how wide they are."""
 
     @property
     def instructions(self) -> Iterator[Instruction]:
@@ -153,7 +155,7 @@ class VectorPass(NamedTuple):
     @property
     def pads_buffers(self) -> bool:
         """Compare reads whole repeats, and ROWS elements of a narrow type do not fill a block."""
-        narrow = any(each.shape is Shape.ROW and each.element_size < 4 for each in self.buffers)
+        narrow = any(each.shape is Shape.ROW and each.element_bits < 32 for each in self.buffers)
         return narrow or any(each.shape is Shape.BITS for each in self.buffers)
 
     @property
@@ -167,7 +169,7 @@ class VectorPass(NamedTuple):
 
     def ub_bytes(self, tile_n: int, piece: int) -> int:
         """The room that it gets. A pass over rows gets that of a tile pass on ROW_GROUP rows, and divides it anew."""
-        columns = piece // ROW_GROUP if self.by_rows else tile_n
+        columns = piece // ROW_GROUP if self.by_rows else self.columns or tile_n
         sizes = {"ROWS": max(ROW_GROUP, min(_MAX_ROWS, piece // columns // ROW_GROUP * ROW_GROUP)), "COLUMNS": columns}
         room = sum(self._bytes(each, index(each.shape.value).evaluate(sizes)) for each in self.buffers)
         return max(room, self._row_bytes(_LANES)) if self.by_rows else room
@@ -183,4 +185,4 @@ class VectorPass(NamedTuple):
 
     def _bytes(self, buffer: Buffer, length: int) -> int:
         unit = REPEAT_BYTES if self.pads_buffers else 1
-        return -(-buffer.element_size * length // unit) * unit
+        return -(-buffer.element_bits * length // 8 // unit) * unit

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from scaffold.model.lazy import np
-from scaffold.model.maths.bounds import Bounded
+from scaffold.model.maths.bounds import Bounded, products, stored
 
 
 def dequantised(a: Bounded, b: np.ndarray, scales: list[Any], token_scale: Any = None, bias: Any = None) -> Any:
@@ -19,3 +19,30 @@ def dequantised(a: Bounded, b: np.ndarray, scales: list[Any], token_scale: Any =
     for scale in scales:
         b = b * scale[..., None, :]
     return {"lhs": a, "rhs": b}
+
+
+def antiquantised(b: np.ndarray, dtype: str, group_size: int, scale: np.ndarray, offset: Any = None) -> np.ndarray:
+    """B as the cube cores get it. With a `group_size` of 0, each column has one scale."""
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        return values[..., np.arange(b.shape[-2]) // group_size, :] if group_size else values[..., None, :]
+
+    shifted = b if offset is None else b + spread(offset)
+    return stored(Bounded(shifted * spread(scale)), dtype).value
+
+
+def summed_as_int8(reference: Any, ranks: list[Any], dtype: str, scatters: bool, exact: bool = False) -> list[Any]:
+    """As `products`, for a sum whose terms travel as int8. A range has two steps only where a value may be a tie.
+
+    With `scatters`, each rank gets its share of the rows, and the sum is not quantised again.
+    """
+    total, step = Bounded(0.0), ranks[0]["comm_quant_scale_1"]
+    for rank in ranks:
+        term = products(reference, [rank], dtype, False, exact)[0][0]
+        total = total + stored(term / step, "int8")
+    if scatters:
+        total = total * step
+        shares = (np.split(each, len(ranks)) for each in (total.value, total.low, total.high))
+        return [(Bounded(*share), None) for share in zip(*shares)]  # noqa: B905
+    last_step = ranks[0]["comm_quant_scale_2"]
+    return [(stored(total * (Bounded(step) / last_step), "int8") * last_step, None)] * len(ranks)

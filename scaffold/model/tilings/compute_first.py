@@ -37,7 +37,7 @@ def _interval(op: Operator) -> list[Definition]:
             "Times are in the bytes that a link moves meanwhile: for a barrier, a tile, and the whole exchange.",
         ),
         define("tile", f"sides * k * {op.cube_dtype.size} / {op.arch.links_per_cube}"),
-        define("exchange", f"m * n * {4 if op.pattern.shares_sums else 2} / ranks"),
+        define("exchange", f"m * n * {(1 + op.pattern.shares_sums) * (1 if op.sums_int8 else 2)} / ranks"),
         define("lead", "where(tile > exchange / waves, tile - exchange / waves, 1)"),
         define(
             "hiding",
