@@ -31,7 +31,7 @@ from scaffold.verify.under_test import OperatorUnderTest, find_operators
 from scaffold.verify.user_code import Reference
 
 _T = TypeVar("_T")
-_SHAPE = (296, 512, 256)
+_SHAPE = (296, 512, 1024)
 """Ragged along M only, since many of CATCCOS's examples stop at a ragged N or K."""
 _FLAG = Location("--against")
 
