@@ -1,5 +1,6 @@
 """The tables of the manual that come from the code: spec keys, commands, patterns, steps and support."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
@@ -15,7 +16,7 @@ from scaffold.model.patterns import PATTERNS
 from scaffold.spec import keys, pto
 from scaffold.spec.fields import Schema
 from scaffold.spec.saved import flow
-from tools import matrix, results
+from tools import matrix, results, shipped
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -95,12 +96,46 @@ def _support() -> str:
 def _support_runs() -> str:
     commits, runs = results.load()
     passed = [run for run in runs if run["outcome"] == "passed"]
+    own = Counter(run.get("commit") for run in runs)
     rows = [
         *((f"Commit of {name}", f"`{commit[:8]}`") for name, commit in commits.items()),
-        ("Specs that passed", f"{len(passed)}, with {sum(run['cases'] for run in passed)} cases"),
-        ("Specs that ran and did not pass", ", ".join(run["name"] for run in runs if run not in passed) or "None"),
+        ("Commits of coc-scaffold", ", ".join(f"`{each}` ({count} runs)" for each, count in own.items())),
+        ("Specs that passed a default `verify`", f"{len(passed)}, with {sum(run['cases'] for run in passed)} cases"),
+        ("Specs that ran and did not pass", ", ".join(r["name"] for r in runs if not results.is_good(r)) or "None"),
     ]
     return _table(("Recorded", "Value"), rows)
+
+
+def _shipped() -> str:
+    runs = {run["name"]: run for run in results.load()[1]}
+
+    def outcome(name: str) -> str:
+        run = runs.get(name)
+        return f"{run['outcome'].capitalize()}, {run['cases']} cases" if run else "Not run"
+
+    rows = (
+        (what, f"[`{name}`](../operators/{name}.yaml)", outcome(name))
+        for what, names in shipped.SHIPPED.items()
+        for name in names
+    )
+    return _table(("Operator", "Spec", "Default `verify`"), rows)
+
+
+def _upstream() -> str:
+    runs = {run["name"].removeprefix(results.UPSTREAM): run["outcome"] for run in results.load()[1] if _stands_in(run)}
+    words = {"agrees": "Agrees", "quick": "The example does not run. Ours passes `--quick`"}
+    specs = shipped.upstream_specs()
+    rows = (
+        (f"[`{name}`](../operators/upstream/{name}.yaml)", str(spec.count("\n")), words.get(runs.get(name, ""), "No"))
+        for name, spec in specs.items()
+    )
+    counts = Counter(runs.get(name) for name in specs)
+    summary = f"Of the {len(specs)} specs, {counts['agrees']} agree with their example on the same inputs."
+    return f"{summary}\n\n{_table(('Example, and our spec for it', 'Lines', 'On the same inputs'), rows)}"
+
+
+def _stands_in(run: results.Run) -> bool:
+    return bool(run["name"].startswith(results.UPSTREAM))
 
 
 def sections() -> dict[str, str]:
@@ -121,5 +156,7 @@ def sections() -> dict[str, str]:
         ),
         "commands": _commands(),
         "support": _support(),
+        "shipped": _shipped(),
+        "upstream": _upstream(),
         "support runs": _support_runs(),
     }

@@ -8,6 +8,8 @@ from scaffold.model.operator import Operator
 from tools.matrix import ROOT
 
 RESULTS_FILE = ROOT / "docs" / "support-results.json"
+UPSTREAM = "upstream-"
+"""With an example's folder after it, the name of the run of the spec that stands for that example."""
 
 Run = dict[str, Any]
 Mark = tuple[str, str, str]
@@ -28,13 +30,18 @@ def reduce(report: Mapping[str, Any], operator: Operator) -> Run:
         raise ValueError(f"The report is not for the spec of {name}.")
     passed = [case for case in result["cases"] if case["verdict"] == "passed"]
     whole = not report["narrowed_by"] and result["backend"] == "sim" and 0 < len(passed) == len(result["cases"])
+    narrowed = {("--against",): "agrees", ("--quick",): "quick"}.get(tuple(report["narrowed_by"]), "partial")
     return {
         "name": name,
         **spec,
         "dtypes": [each for each in spec["dtypes"] if any(case["parameters"]["dtype"] == each for case in passed)],
-        "outcome": "partial" if result["verdict"] == "passed" and not whole else result["verdict"],
+        "outcome": narrowed if result["verdict"] == "passed" and not whole else result["verdict"],
         "cases": len(result["cases"]),
     }
+
+
+def is_good(run: Run) -> bool:
+    return run["outcome"] in (("agrees", "quick") if run["name"].startswith(UPSTREAM) else ("passed",))
 
 
 def marks(runs: Iterable[Run]) -> set[Mark]:
@@ -46,10 +53,15 @@ def marks(runs: Iterable[Run]) -> set[Mark]:
     return by_outcome["passed"] - by_outcome["failed"]
 
 
-def encode(commits: Mapping[str, str], runs: Iterable[Run]) -> str:
-    """One run to a line, so that a diff shows which of them changed."""
-    lines = ",".join(f"\n    {json.dumps(run)}" for run in runs)
-    return f'{{\n  "commits": {json.dumps(commits)},\n  "runs": [{lines}\n  ]\n}}\n'
+def store(commits: Mapping[str, str], runs: Iterable[Run]) -> None:
+    """Each run names the tool's commit. Earlier runs of other specs stay, if they were on the same trees."""
+    trees = {name: commit for name, commit in commits.items() if name != "coc-scaffold"}
+    earlier_trees, earlier = load()
+    kept = {run["name"]: run for run in earlier if earlier_trees == trees}
+    kept |= {run["name"]: {**run, "commit": commits["coc-scaffold"][:8]} for run in runs}
+    # One run to a line, so that a diff shows which of them changed.
+    lines = ",".join(f"\n    {json.dumps(kept[name])}" for name in sorted(kept))
+    RESULTS_FILE.write_text(f'{{\n  "commits": {json.dumps(trees)},\n  "runs": [{lines}\n  ]\n}}\n', encoding="utf-8")
 
 
 def load() -> tuple[dict[str, str], list[Run]]:

@@ -1,15 +1,17 @@
-"""Verifies the covering set of tools/matrix.py on a CATCCOS checkout, and rewrites docs/support.md from the reports.
+"""Verifies specs on a CATCCOS checkout, and rewrites docs/support.md from the reports.
 
-    python -m tools.support CHECKOUT [--catlass DIR] [--minutes N]
+    python -m tools.support CHECKOUT [--catlass DIR] [--only PATTERN] [--minutes N]
 
-It works on a scratch copy of the commits that are checked out, and fetches nothing. Stop it at any time: the same
-command goes on with the specs that have not passed yet.
+The specs are those of tools/shipped.py, the others in operators/, and the covering set of tools/matrix.py. It works on
+a scratch copy of the commits that are checked out, and fetches nothing. Stop it at any time: the same command goes on
+with the specs that have not passed yet.
 """
 
 import argparse
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,8 +21,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scaffold.checkout import Checkout
+from scaffold.errors import Exit
+from scaffold.library.descriptions import description_of
 from tools import regenerate, results
-from tools.matrix import ROOT, covering_set, operator_of
+from tools.matrix import ROOT, catalogue, covering_set, operator_of
+from tools.shipped import example_in, shipped_specs, upstream_specs
 
 _PRODUCT = ("scaffold", "templates")
 
@@ -55,8 +60,12 @@ def _git(folder: Path, *arguments: str) -> str:
     return subprocess.run(["git", *arguments], cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
 
 
-def verify(sources: Mapping[str, Source], spec: str) -> str:
-    """The JSON report of a default `verify` of the spec, on copies of the commits, so that they say what ran."""
+def verify(sources: Mapping[str, Source], name: str, spec: str) -> str:
+    """The JSON report of `verify`, on copies of the commits, so that they say what ran.
+
+    It is a default run, except for a spec that stands for an example. That is compared with the example, or gets
+    --quick if the example does not run.
+    """
     with tempfile.TemporaryDirectory(prefix="coc-support-") as scratch:
         tree, spec_file = Path(scratch, "catccos"), Path(scratch, "spec.yaml")
         sources["catccos"].export(tree)
@@ -64,20 +73,33 @@ def verify(sources: Mapping[str, Source], spec: str) -> str:
         sources["coc-scaffold"].export(Path(scratch, "tool"), *_PRODUCT)
         spec_file.write_text(spec, encoding="utf-8")
         environment = {**os.environ, "PYTHONPATH": f"{scratch}/tool"}
-        for words in (["new", "--spec", str(spec_file)], ["verify", "--backend", "sim"]):
+
+        def product(*words: str) -> subprocess.CompletedProcess[str]:
             command = [sys.executable, "-m", "scaffold", *words, "--format", "json"]
             done = subprocess.run(command, cwd=tree, env=environment, capture_output=True, text=True, check=False)
             if not done.stdout:
                 print(done.stderr, file=sys.stderr)
-                break
-        return done.stdout
+            return done
+
+        if not product("new", "--spec", str(spec_file)).stdout:
+            return ""
+        if not name.startswith(results.UPSTREAM):
+            return product("verify", "--backend", "sim").stdout
+        example = example_in(name.removeprefix(results.UPSTREAM))
+        described = description_of(example)
+        if described and not described.left_out:
+            done = product("verify", "--backend", "sim", "--against", example)
+            if done.returncode != Exit.CANNOT_RUN:
+                return done.stdout
+        return product("verify", "--backend", "sim", "--quick").stdout
 
 
 def stored_run(folder: Path, name: str, spec: str) -> results.Run | None:
     """None unless the folder has a whole report of this very spec."""
     try:
         if (folder / f"{name}.yaml").read_text(encoding="utf-8") == spec:
-            return results.reduce(json.loads((folder / f"{name}.json").read_bytes()), operator_of(spec))
+            run = results.reduce(json.loads((folder / f"{name}.json").read_bytes()), operator_of(spec))
+            return {**run, "name": name}
     except (OSError, json.JSONDecodeError):
         pass
     return None
@@ -89,31 +111,40 @@ def run_missing(sources: Mapping[str, Source], specs: Mapping[str, str], folder:
     deadline, all_passed = time.monotonic() + seconds, True
     for number, (name, spec) in enumerate(specs.items(), 1):
         started, run = time.monotonic(), stored_run(folder, name, spec)
-        if started >= deadline or (run and run["outcome"] == "passed"):
+        if started >= deadline or (run and results.is_good(run)):
             continue
-        (folder / f"{name}.json").write_text(verify(sources, spec), encoding="utf-8")
+        (folder / f"{name}.json").write_text(verify(sources, name, spec), encoding="utf-8")
         (folder / f"{name}.yaml").write_text(spec, encoding="utf-8")
         outcome = run["outcome"] if (run := stored_run(folder, name, spec)) else "no report"
-        all_passed &= outcome == "passed"
+        all_passed &= bool(run and results.is_good(run))
         print(f"[{number}/{len(specs)}] {name}: {outcome} ({time.monotonic() - started:.0f} s)", flush=True)
     return all_passed
+
+
+def all_specs() -> dict[str, str]:
+    """Spec texts by the names of their runs, in the order of their importance."""
+    upstream = {results.UPSTREAM + folder: spec for folder, spec in upstream_specs().items()}
+    others = {path.stem: path.read_text(encoding="utf-8") for path in catalogue()}
+    return {**shipped_specs(), **upstream, **others, **covering_set()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkout", type=Path)
     parser.add_argument("--catlass", type=Path, help="A checkout of CATLASS. Default: the submodule.")
+    parser.add_argument("--only", default="", help="A regular expression for the start of the specs' names.")
     parser.add_argument("--minutes", type=float, default=math.inf, help="Start no spec after this long.")
     parser.add_argument("--reports", type=Path, default=ROOT / "build" / "support", help="Where reports are kept.")
     options = parser.parse_args()
     sources = find_sources(options.checkout, options.catlass or options.checkout / Checkout.catlass)
-    commits, specs = {name: source.commit for name, source in sources.items()}, covering_set()
+    commits = {name: source.commit for name, source in sources.items()}
+    specs = {name: spec for name, spec in all_specs().items() if re.match(options.only, name)}
     folder = options.reports / "-".join(commit[:12] for commit in commits.values())
     all_passed = run_missing(sources, specs, folder, options.minutes * 60)
     runs = [run for name, spec in specs.items() if (run := stored_run(folder, name, spec))]
     if not runs:
         sys.exit("There is no report for these commits, so the results were left as they are.")
-    results.RESULTS_FILE.write_text(results.encode(commits, runs), encoding="utf-8")
+    results.store(commits, runs)
     page = ROOT / "docs" / "support.md"
     page.write_bytes(regenerate.manual()[page])
     print(f"{len(runs)} of {len(specs)} specs are in {results.RESULTS_FILE.name}. Their reports are in {folder}.")

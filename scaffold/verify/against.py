@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 import time
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +24,7 @@ from scaffold.verify.backends import choose_backend
 from scaffold.verify.cases import Case, Planner
 from scaffold.verify.compare import compare_with_range
 from scaffold.verify.contract import Contract, SpecContract, Trial
+from scaffold.verify.dump import Named
 from scaffold.verify.execution import Execution
 from scaffold.verify.request import Request
 from scaffold.verify.results import Fault, OperatorResult, Verdict, VerifyReport
@@ -31,6 +33,8 @@ from scaffold.verify.under_test import OperatorUnderTest, find_operators
 from scaffold.verify.user_code import Reference
 
 _T = TypeVar("_T")
+_Pairs = Mapping[int, tuple[np.ndarray, np.ndarray]]
+"""By rank: the operator's output, and the other example's."""
 _SHAPE = (296, 512, 1024)
 """Ragged along M only, since many of CATCCOS's examples stop at a ragged N or K."""
 _FLAG = Location("--against")
@@ -106,27 +110,26 @@ def _compare(
         path = theirs.spec_file.parent / theirs.operator.reference
         their_arrays = Reference(path, str(path), theirs.operator).logical(their_arrays)
 
-    case = _suitable_case(ours, theirs, their_case, their_arrays[0])
+    case = _suitable_case(ours, theirs, their_case, ChainMap(*their_arrays))
     result, arrays = _run(
         _WithInputs(ours.checkout, ours.operator, ours.generated, ours.spec_file, given=their_arrays), case, request
     )
     if result.verdict is not Verdict.PASSED:
         return replace(result, cases=tuple(replace(each, rerun="") for each in result.cases))
-    shared = [tensor for tensor in ours.operator.outputs if tensor.name in their_arrays[0]]
+    faults, notes = [], [f"{theirs.name} ran first, without the simulator's checks, and matched its own reference."]
     # Each may be as far from the exact value as its own tolerance allows.
     room = tolerance(ours.operator, case.dtype, workload.ranks)
     room += tolerance(theirs.operator, their_case.dtype, workload.ranks)
-    faults, notes = [], [f"{theirs.name} ran first, without the simulator's checks, and matched its own reference."]
-    for tensor in shared:
-        got, wanted = (np.stack([rank[tensor.name] for rank in each]) for each in (arrays, their_arrays))
-        is_rounded = ours.operator.dtype_of(tensor, case.dtype).bits >= 16 and not ours.operator.is_whole(tensor)
-        faults += _differences(f"{tensor.name.upper()} against {theirs.name}", got, wanted, room * is_rounded)
-        same, largest = np.mean(got == wanted), np.abs(np.where(got == wanted, 0, got - wanted)).max()
-        notes.append(
-            f"{case.problem}: {same:.1%} of {tensor.name} is equal, and the rest differs by {largest:.3g} at most."
-        )
-    if alone := [tensor.name for tensor in ours.operator.outputs if tensor not in shared]:
-        notes.append(f"{theirs.name} has no {' or '.join(alone)}, so only NumPy was compared with that.")
+    for tensor in ours.operator.outputs:
+        name, dtype = tensor.name, ours.operator.dtype_of(tensor, case.dtype)
+        # Some examples keep the output of only one rank.
+        pairs = {rank: (arrays[rank][name], other[name]) for rank, other in enumerate(their_arrays) if name in other}
+        if not pairs:
+            notes.append(f"{theirs.name} has no {name}, so that was compared only with NumPy.")
+            continue
+        allowed = 0 if dtype.is_whole or dtype.is_small_float else room
+        faults += _differences(f"{name.upper()} against {theirs.name}", pairs, allowed)
+        notes.append(f"{case.problem}: {_likeness(name, pairs)}")
     verdict = Verdict.FAILED if faults else Verdict.PASSED
     judged = replace(result.cases[0], verdict=verdict, faults=tuple(faults), rerun="")
     return replace(result, cases=(judged,), notes=(*notes, *result.notes))
@@ -144,7 +147,7 @@ def _run(tested: OperatorUnderTest, case: Case, request: Request) -> tuple[Opera
     return replace(result, cases=tuple(replace(each, dump=None) for each in result.cases)), arrays
 
 
-def _suitable_case(ours: OperatorUnderTest, theirs: OperatorUnderTest, their_case: Case, given: Arrays) -> Case:
+def _suitable_case(ours: OperatorUnderTest, theirs: OperatorUnderTest, their_case: Case, given: Named) -> Case:
     """The operator's case for the same tensors. The example's main.cpp runs it where it can."""
     op, sizes = ours.operator, their_case.workload
     wanted = theirs.operator.output_dtype(their_case.dtype)
@@ -161,7 +164,7 @@ def _suitable_case(ours: OperatorUnderTest, theirs: OperatorUnderTest, their_cas
     return case
 
 
-def _misfits(op: Operator, case: Case, given: Arrays) -> Iterator[str]:
+def _misfits(op: Operator, case: Case, given: Named) -> Iterator[str]:
     for tensor in op.tensors:
         values, dims, dtype = given.get(tensor.name), tensor.dims(case.workload), op.dtype_of(tensor, case.dtype)
         if values is None:
@@ -172,10 +175,19 @@ def _misfits(op: Operator, case: Case, given: Arrays) -> Iterator[str]:
             yield f"{tensor.name} is {dtype.name} here, which cannot hold its values there"
 
 
-def _differences(title: str, got: np.ndarray, wanted: np.ndarray, room: float) -> list[Fault]:
-    """The first axis is the rank."""
-    faults = []
-    for rank, (own, other) in enumerate(zip(got, wanted.astype(np.float64), strict=True)):
-        reach = room * np.maximum(1, np.abs(np.nan_to_num(other, posinf=0, neginf=0)))
-        faults.append(compare_with_range(title, rank, own, Bounded(other, other - reach, other + reach)))
-    return [fault for fault in faults if fault]
+def _differences(title: str, pairs: _Pairs, room: float) -> Iterator[Fault]:
+    for rank, (own, other) in pairs.items():
+        wanted = other.astype(np.float64)
+        reach = room * np.maximum(1, np.abs(np.nan_to_num(wanted, posinf=0, neginf=0)))
+        if fault := compare_with_range(title, rank, own, Bounded(wanted, wanted - reach, wanted + reach)):
+            yield fault
+
+
+def _likeness(name: str, pairs: _Pairs) -> str:
+    own, other = (np.stack(side).astype(np.float64) for side in zip(*pairs.values(), strict=True))
+    unequal = own != other
+    ranks = f"on rank{'s' * (len(pairs) > 1)} {', '.join(map(str, pairs))}"
+    if not unequal.any():
+        return f"All of {name} is equal, {ranks}."
+    largest = np.abs(own[unequal] - other[unequal]).max()
+    return f"{unequal.sum():,} of {own.size:,} values of {name} differ, {ranks}, by {largest:.3g} at most."
