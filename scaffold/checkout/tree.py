@@ -165,7 +165,7 @@ class Checkout:
 
     def usual_impl_file(self, arch: Arch, dtype: DType) -> str:
         suffix = "" if arch == ATLAS_A2 else f"_{arch.name}"
-        path = f"{self.impl_dir}/kernel_{dtype.name}{suffix}.cpp"
+        path = f"{self.impl_dir}/kernel_{dtype.enum.lower()}{suffix}.cpp"
         if suffix and dtype == INT8 and path not in self.impl_files:
             return self.usual_impl_file(arch, FP16)  # Where upstream keeps Ascend950's other narrow types.
         return path

@@ -17,7 +17,21 @@ class DType(NamedTuple):
     numpy_name: str
     """Of NumPy's or ml_dtypes' type that holds one element. It is a wider one where neither has the format."""
     code: int | None = None
-    """Its CocDataType number, for the types that the harness can dispatch on."""
+    """Its CocDataType number, for the types that the harness can dispatch on.
+
+    It has none for the MX types or for int4. As upstream does, those borrow the numbers of fp16 and of int8.
+    """
+    is_mx: bool = False
+    """Whether it is an operator's choice of `dtypes` that stands for an `element` with MX scales."""
+
+    @property
+    def element(self) -> DType:
+        return next(each for each in (E4M3, E5M2, E2M1) if each.cpp == self.cpp) if self.is_mx else self
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether only the cube cores can read its elements. The vector cores move them as bytes."""
+        return self.is_mx or self.bits == 4
 
     @property
     def size(self) -> int:
@@ -46,7 +60,7 @@ class DType(NamedTuple):
     @property
     def enum(self) -> str:
         """Its CocDataType enumerator, which also ends a launch function's name."""
-        return self.name.upper()
+        return next((each for each in INPUT_DTYPES.values() if each.code == self.code), self).name.upper()
 
     @property
     def numpy(self) -> np.dtype[Any]:
@@ -78,13 +92,20 @@ INT8 = DType("int8", 8, "int8_t", "int8", 2)
 FP32 = DType("fp32", 32, "float", "float32")
 INT32 = DType("int32", 32, "int32_t", "int32")
 UINT8 = DType("uint8", 8, "uint8_t", "uint8")
-INT4 = DType("int4", 4, "AscendC::int4b_t", "int8")
+INT4 = DType("int4", 4, "AscendC::int4b_t", "int8", INT8.code)
 E4M3 = DType("fp8_e4m3", 8, "float8_e4m3_t", "float8_e4m3fn")
 E5M2 = DType("fp8_e5m2", 8, "float8_e5m2_t", "float8_e5m2")
 E2M1 = DType("fp4_e2m1", 4, "float4_e2m1x2_t", "float4_e2m1fn")
 HIF8 = DType("hif8", 8, "hifloat8_t", "float32")
 E8M0 = DType("e8m0", 8, "float8_e8m0_t", "float8_e8m0fnu")
 """A power of two: the scale of an MX format."""
+MXFP8, MXFP8_E5M2, MXFP4 = (
+    element._replace(name=name, code=FP16.code, is_mx=True)
+    for name, element in (("mxfp8", E4M3), ("mxfp8_e5m2", E5M2), ("mxfp4", E2M1))
+)
 
 INPUT_DTYPES = {dtype.name: dtype for dtype in (FP16, BF16, INT8)}
+"""Those that the harness has a number for."""
+OPERAND_DTYPES = INPUT_DTYPES | {dtype.name: dtype for dtype in (INT4, MXFP8, MXFP8_E5M2, MXFP4)}
+"""The choices for a spec's `dtypes`."""
 DTYPES = INPUT_DTYPES | {dtype.name: dtype for dtype in (FP32, INT32, UINT8, INT4, E4M3, E5M2, E2M1, HIF8, E8M0)}

@@ -67,6 +67,55 @@ def fill_int32_bias(rng: np.random.Generator, shape: tuple[int, ...], depth: int
     return np.asarray(np.rint(fill_values(rng, shape, depth, exact) * (1 if exact else 2700 * depth**0.5)))
 
 
+def fill_int4_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_values(rng, shape, depth, exact) if exact else rng.integers(-8, 8, shape, np.int8)
+
+
+def fill_int4_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    """With no -8, since the means of A and B would add up over a long K."""
+    return fill_weights(rng, shape, depth, exact) if exact else rng.integers(-7, 8, shape, np.int8)
+
+
+def fill_int4_channel_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    """A product of two random int4s is 256 times smaller than one of two int8s."""
+    return np.asarray(fill_channel_scales(rng, shape, depth, exact) * (1 if exact else 256))
+
+
+def fill_int4_joint_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return np.asarray(fill_joint_scales(rng, shape, depth, exact) * (1 if exact else 256))
+
+
+def fill_int4_bias(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return np.asarray(fill_int32_bias(rng, shape, depth, exact) // (1 if exact else 256))
+
+
+FOR_INT4: dict[Fill | None, Fill] = {
+    fill_int8_values: fill_int4_values,
+    fill_int8_weights: fill_int4_weights,
+    fill_channel_scales: fill_int4_channel_scales,
+    fill_joint_scales: fill_int4_joint_scales,
+    fill_int32_bias: fill_int4_bias,
+}
+"""What takes the place of each fill of an int8 product."""
+
+
+def fill_mx_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    """Real ones reach every number that FP4 has."""
+    return np.asarray(fill_values(rng, shape, depth, exact) * (1 if exact else 2))
+
+
+def fill_mx_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return fill_weights(rng, shape, depth, exact) if exact else fill_mx_values(rng, shape, depth, exact)
+
+
+def fill_mx_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return np.asarray(2.0 ** (rng.integers(0, 2, shape) if exact else rng.integers(-3, 1, shape)))
+
+
+def fill_mx_weight_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    return np.asarray(fill_mx_scales(rng, shape, depth, exact) / (1 if exact else 2 ** (depth.bit_length() // 2)))
+
+
 def count_flows(rng: np.random.Generator, m: int, ranks: int, experts: int, exact: bool) -> np.ndarray:
     """Rows that each rank sends, as [sender, receiver, expert among the owner's]. The counts are uneven.
 

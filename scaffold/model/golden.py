@@ -16,6 +16,7 @@ from scaffold.model.maths.ffn import combined
 from scaffold.model.maths.functions import own_function
 from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.maths.quantised import antiquantised, dequantised, summed_as_int8
+from scaffold.model.mx import with_scales
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.routed import with_tables
 from scaffold.model.scaling import BIAS, TOKEN_SCALE
@@ -61,6 +62,9 @@ class _Reference:
 
     def run(self, ranks: list[Arrays], exact: bool) -> list[Outputs]:
         operator, pattern, maths = self._operator, self._operator.pattern, self._operator.maths
+        if operator.mx_to:
+            ranks = [rank | {"a": with_scales(rank["a"], rank["a_scale"], -1)} for rank in ranks]
+            ranks = [rank | {"b": with_scales(rank["b"], rank["b_scale"], -2)} for rank in ranks]
         if not operator.vector_passes:
             results = pattern.reference([{**rank, "lhs": rank["a"], "rhs": rank["b"]} for rank in ranks])
             return [{name: Bounded(result[name]) for name in self._types if name in result} for result in results]

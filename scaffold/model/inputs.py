@@ -43,7 +43,7 @@ def make_inputs(
         for tensor in operator.inputs:
             values = tensor.fill(rng, tensor.dims(workload), depth, exact) if tensor.fill else rank[tensor.name]
             element = operator.dtype_of(tensor, dtype)
-            for _, part, factor in (each for each in scalings if each.tensor == tensor.name):
+            for _, part, factor in (each for each in scalings if _bearer(operator, each) == tensor.name):
                 if not operator.is_whole(tensor):
                     values[part] *= factor
                 elif factor > 1:
@@ -88,6 +88,11 @@ def _large_parts(operator: Operator) -> Iterator[_Scaling]:
                 for name in [_rows_of_a(operator)] if program.source in leaves else names:
                     factors[name] = max(factors.get(name, 0), 2 ** math.ceil(math.log2(limit)))
     yield from (_Scaling(name, slice(1, None, 7), factor) for name, factor in factors.items())
+
+
+def _bearer(operator: Operator, scaling: _Scaling) -> str:
+    """The elements of an MX type have a short range, so their scales take any factor but 0."""
+    return "a_scale" if operator.mx_to and scaling.tensor == "a" and scaling.factor else scaling.tensor
 
 
 def _rows_of_a(operator: Operator) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from scaffold.model import slots, strips
 from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES, Arch
+from scaffold.model.dtypes import INT4, DType
 from scaffold.model.index import Index, index
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Condition, Tile, Tiling, Workload
@@ -30,22 +31,25 @@ class BufferUse(NamedTuple):
         return self.needed <= self.available
 
 
-def cube_buffers(tile: Tile, element_size: int, arch: Arch) -> tuple[BufferUse, ...]:
+def cube_buffers(tile: Tile, dtype: DType, arch: Arch) -> tuple[BufferUse, ...]:
+    """CATLASS sets aside a whole byte for an int4. With MX it keeps the scales of 16 tiles along K in L1."""
+    bits = 8 if dtype == INT4 else dtype.bits
     return (
-        BufferUse("L1", 2 * (tile.m + tile.n) * tile.k * element_size, arch.l1),
-        BufferUse("L0A", 2 * tile.m * tile.l0_k * element_size, arch.l0a),
-        BufferUse("L0B", 2 * tile.n * tile.l0_k * element_size, arch.l0b),
+        BufferUse("L1", 2 * (tile.m + tile.n) * tile.k * (bits + 4 * dtype.is_mx) // 8, arch.l1),
+        BufferUse("L0A", 2 * tile.m * tile.l0_k * bits // 8, arch.l0a),
+        BufferUse("L0B", 2 * tile.n * tile.l0_k * bits // 8, arch.l0b),
         BufferUse("L0C", tile.m * tile.n * 4, arch.l0c),
     )
 
 
-def tile_alignment(element_size: int) -> int:
-    return 32 // element_size
+def tile_alignment(dtype: DType) -> int:
+    """32 bytes, or what a pair of MX scales covers."""
+    return 64 if dtype.is_mx else 256 // dtype.bits
 
 
-def fitting_tile(tile: Tile, element_size: int, arch: Arch) -> Tile:
+def fitting_tile(tile: Tile, dtype: DType, arch: Arch) -> Tile:
     """The nearest tile that is aligned and fits, found by shrinking whatever is too large."""
-    unit = tile_alignment(element_size)
+    unit = tile_alignment(dtype)
     m, n, k, l0_k = (max(unit, side // unit * unit) for side in tile)
 
     def halved(side: int) -> int:
@@ -53,7 +57,7 @@ def fitting_tile(tile: Tile, element_size: int, arch: Arch) -> Tile:
 
     while True:
         tile = Tile(m, n, k, min(l0_k, k))
-        full = {use.name for use in cube_buffers(tile, element_size, arch) if not use.fits}
+        full = {use.name for use in cube_buffers(tile, dtype, arch) if not use.fits}
         if not full:
             return tile
         if "L0C" in full or (full == {"L1"} and k == unit) or (full != {"L1"} and tile.l0_k == unit):
@@ -178,5 +182,5 @@ def buffers(operator: Operator, workload: Workload, tiling: Tiling, cores: int |
     values = variables(operator, workload, tiling, cores)
     ub = next(each.bytes_used(values) for each in conditions(operator) if each.label == "ubBytes")
     symmetric = _pipeline_model(operator).used_bytes(operator).evaluate(values), SYMMETRIC_BYTES
-    cube = cube_buffers(tiling.tile, operator.cube_dtype.size, operator.arch)
+    cube = cube_buffers(tiling.tile, operator.cube_dtype, operator.arch)
     return (*cube, BufferUse("UB", *ub), BufferUse("symmetric", *symmetric))

@@ -6,9 +6,9 @@ from functools import lru_cache, reduce
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from scaffold.model import antiquant, ffn, fills, int8_sums, strips
+from scaffold.model import antiquant, ffn, fills, int8_sums, mx, strips
 from scaffold.model.arch import Arch
-from scaffold.model.dtypes import BF16, FP16, FP32, INT8, DType
+from scaffold.model.dtypes import BF16, FP16, FP32, INT4, INT8, DType
 from scaffold.model.index import Index, halved, index, product
 from scaffold.model.maths.declared import Maths, declared_tensors, needs_whole_rows
 from scaffold.model.maths.graph import Program
@@ -53,7 +53,7 @@ class Operator(NamedTuple):
     arch: Arch
     dtypes: tuple[DType, ...]
     dequant_to: DType | None
-    """The output's type when the inputs are int8."""
+    """The output's type when the inputs are int8 or int4."""
     maths: Maths
     requires: tuple[Condition, ...]
     """The spec's own conditions on the shape, after those that its maths implies."""
@@ -91,6 +91,8 @@ class Operator(NamedTuple):
     scaling: Scaling = Scaling()
     sums_int8: bool = False
     """Whether the terms of the sum over the ranks travel as int8."""
+    mx_to: DType | None = None
+    """The output's type when the inputs have an MX type."""
 
     @property
     def dequant(self) -> Program | None:
@@ -213,7 +215,7 @@ class Operator(NamedTuple):
                 rows = strips.product_rows(self)
             parts.append(product(rows, columns, element.size if isinstance(element, DType) else 2))
         if self.maths.prologue:
-            parts.append(product(self.pattern.tensors[0].elements, self.cube_dtype.size))
+            parts.append(self.cube_dtype.bytes_of(self.pattern.tensors[0].elements))
         if self.quantises_a:
             parts.append(product(self.pattern.tensors[0].shape[0], FP32.size))
         if self.converts_b:
@@ -257,19 +259,19 @@ class Operator(NamedTuple):
         return tuple(dict.fromkeys(nearest_shape(self.shape_conditions, workloads) for workloads in runs))
 
     def output_dtype(self, dtype: DType) -> DType:
-        return self.dequant_to or dtype
+        return self.dequant_to or self.mx_to or dtype
 
     def dtype_of(self, tensor: Tensor, dtype: DType) -> DType:
         """A tensor's element type when the operator runs on `dtype`."""
         if isinstance(tensor.element, DType):
             return tensor.element
-        return dtype if tensor.element is Element.INPUT else self.output_dtype(dtype)
+        return dtype.element if tensor.element is Element.INPUT else self.output_dtype(dtype)
 
     def fixed_dtype(self, tensor: Tensor) -> DType | None:
         """None if the tensor has the type of the product, which is a parameter of the kernel's templates."""
         if isinstance(tensor.element, DType):
             return tensor.element
-        return INT8 if tensor.element is Element.INPUT and self.dequant_to else None
+        return self.dtypes[0].element if tensor.element is Element.INPUT and (self.dequant_to or self.mx_to) else None
 
     def is_whole(self, tensor: Tensor) -> bool:
         """Whether its elements are whole numbers."""
@@ -288,8 +290,8 @@ class Operator(NamedTuple):
 
     @property
     def staged_size(self) -> int:
-        """The size of the elements that cross between ranks."""
-        return INT8.size if self.dequant and not self.pattern.pipeline.computes_first else 2
+        """The size of the elements that cross between ranks. Those of 4 bits cross in pairs."""
+        return 2 if self.pattern.pipeline.computes_first else max(1, self.cube_dtype.bits // 8)
 
     @property
     def vector_passes(self) -> tuple[VectorPass, ...]:
@@ -337,6 +339,11 @@ def _tensors(op: Operator) -> tuple[Tensor, ...]:
         others += int8_sums.tensors(pattern)
     if pattern.combines:
         others[:1] = ffn.second_weights(op, b, others[0])
+    if op.cube_dtype == INT4:
+        a, b, *others = (each._replace(fill=fills.FOR_INT4.get(each.fill, each.fill)) for each in (a, b, *others))
+    if op.mx_to:
+        a, b, *scales = mx.operands(a, b)
+        others += scales
     if maths.prologue:
         # K is the depth of the product, so a prologue that halves the rows needs an A that is wider.
         halvings = maths.prologue.result.halvings

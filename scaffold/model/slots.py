@@ -8,6 +8,7 @@ from scaffold.model.arch import SYMMETRIC_BYTES
 from scaffold.model.index import Index, index
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import LONGEST_INTERVAL
+from scaffold.model.tensors import Layout
 
 STAGES = 3
 """The one that the peers read, and two for the rounds that the cube cores may be ahead by."""
@@ -25,7 +26,14 @@ def stages_sums(op: Operator) -> bool:
 
 def aligns_operands(op: Operator) -> bool:
     """Whether the kernel may read A and B from aligned copies. Each expert's weights serve too few tiles for that."""
-    return op.arch.slow_unaligned_loads and not op.converts_b and not op.pattern.grouped
+    return op.arch.slow_unaligned_loads and not op.pattern.grouped and bool(copied_operands(op))
+
+
+def copied_operands(op: Operator) -> tuple[str, ...]:
+    """Those that it may copy. An NZ weight is aligned as it is, and the copy moves whole elements."""
+    if op.converts_b or op.cube_dtype.bits == 4:
+        return ()
+    return ("a",) * (not op.prologue) + ("b",) * (op.weights.layout is Layout.ND)
 
 
 def _product_size(op: Operator) -> int:
@@ -54,8 +62,8 @@ def required_bytes(op: Operator) -> Index:
 
 
 def _after_copies(op: Operator, used: Index, trans_a: bool, trans_b: bool) -> Index:
-    of_a, of_b = ("m", "k", trans_a, "ceil_div(n, n0)"), ("k", "n", trans_b, "ceil_div(m, m0)")
-    for rows, columns, transposed, readers in (of_b,) if op.prologue else (of_a, of_b):
+    operands = {"a": ("m", "k", trans_a, "ceil_div(n, n0)"), "b": ("k", "n", trans_b, "ceil_div(m, m0)")}
+    for rows, columns, transposed, readers in (operands[name] for name in copied_operands(op)):
         lines, length = (columns, rows) if transposed else (rows, columns)
         line = index(f"{length} * size", size=op.cube_dtype.size)
         end = index(f"used + {lines} * ceil_div(line, 512) * 512", used=used, line=line)

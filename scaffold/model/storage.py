@@ -24,8 +24,7 @@ class Storage(NamedTuple):
     @property
     def size(self) -> int:
         """In bytes."""
-        flags = {"trans_a": self.workload.trans_a, "trans_b": self.workload.trans_b}
-        return self.tensor.byte_size(self.dtype).evaluate({**self.workload.variables, **flags})
+        return self.tensor.byte_size(self.dtype).evaluate({**self.workload.variables, "transB": self.workload.trans_b})
 
     def to_bytes(self, values: np.ndarray) -> np.ndarray:
         """Rounds the values if they have another type."""

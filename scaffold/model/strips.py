@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES
 from scaffold.model.index import Index, index
+from scaffold.model.tensors import Layout
 
 if TYPE_CHECKING:
     from scaffold.model.operator import Operator
@@ -19,7 +20,8 @@ _PRODUCT_ROWS_IN_A_STAGE = 4096
 
 def aligns_b(op: Operator) -> bool:
     """Whether the kernel may make such a copy. Each expert's weights serve too few strips."""
-    return op.arch.slow_unaligned_loads and not op.converts_b and not op.pattern.grouped
+    has_lines = op.weights.layout is Layout.ND and op.cube_dtype.bits >= 8
+    return op.arch.slow_unaligned_loads and has_lines and not (op.converts_b or op.pattern.grouped)
 
 
 def most_product_rows(op: Operator) -> int:
@@ -82,8 +84,9 @@ def _least_rows(op: Operator) -> str:
 
 
 def _unit(op: Operator) -> Index:
-    """A stage's bytes at a commInterval of 1. Rows are padded to 512 bytes, and each may have a scale."""
-    row = "(k + 511) / 512 * 512" + " + 4" * op.has_token_scales if op.dequant else "(k + 255) / 256 * 512"
+    """A stage's bytes at a commInterval of 1. Rows are padded to 512 bytes, and each may have scales."""
+    unit = 512 * 8 // op.cube_dtype.bits
+    row = f"(k + {unit - 1}) / {unit} * 512" + " + 4" * op.has_token_scales + " + (k + 63) / 64 * 2" * bool(op.mx_to)
     if op.pattern.combines:  # A row's result, and its scale after SwiGLU.
         row += " + (k + 255) / 256 * 512" + " + 4" * bool(op.dequant)
     return index(f"{_least_rows(op)} * ({row})", k=op.pattern.depth)

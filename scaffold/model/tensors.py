@@ -69,7 +69,7 @@ class Tensor(NamedTuple):
         return product(*self.shape) if self.is_own or rounds_up else index(" * ".join(map(str, self.shape)))
 
     def byte_size(self, dtype: DType) -> Index:
-        """With the layout's padding. In NZ that may depend on the variable that `transposed_by` names."""
+        """With the layout's padding. In NZ that may depend on the variable transB."""
         if self.layout is Layout.ND:
             return dtype.bytes_of(self.elements)
 
@@ -80,9 +80,9 @@ class Tensor(NamedTuple):
         if self.layout is not Layout.NZ:
             return padded(1, 2) if self.layout is Layout.A_SCALES else padded(2, 1)
         strip = 256 // dtype.bits
-        if strip == 16 or not self.transposed_by:
+        if strip == 16 or self.transposed_by != "trans_b":
             return padded(16, strip)
-        return index(f"where({self.transposed_by}, nz, zn)", nz=padded(strip, 16), zn=padded(16, strip))
+        return index("where(transB, nz, zn)", nz=padded(strip, 16), zn=padded(16, strip))
 
     def dims(self, workload: Workload) -> tuple[int, ...]:
         return tuple(side.evaluate(workload.variables) for side in self.shape)

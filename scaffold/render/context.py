@@ -30,6 +30,11 @@ def _variables(tensors: tuple[Tensor, ...]) -> list[str]:
     return [name for name in SIZE_FIELDS if name in used]
 
 
+def _layout_variables(op: Operator) -> list[tuple[str, str]]:
+    sizes = (tensor.byte_size(op.dtype_of(tensor, op.dtypes[0])) for tensor in op.tensors)
+    return [("transB", "transB")] * any("transB" in size.variables for size in sizes)
+
+
 def _file_expression(tensor: Tensor) -> str:
     return f'"{tensor.file_pattern}"'.replace("{rank}", '" + rank + "').removeprefix('"" + ')
 
@@ -90,6 +95,7 @@ def _dtype_note(op: Operator, tensor: Tensor) -> str:
     """For a tensor whose type the spec chose."""
     is_chosen = tensor.name in dict(op.maths.dtypes) or (tensor.is_own and op.fixed_dtype(tensor))
     is_weight = tensor.name == "b" and isinstance(tensor.element, DType)
+    is_chosen = is_chosen or (op.cube_dtype.is_packed and op.dtype_of(tensor, op.cube_dtype).bits <= 8)
     return f" in {op.dtype_names(tensor)[0]}" if is_chosen or is_weight else ""
 
 
@@ -145,6 +151,7 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "max_ranks": MAX_RANKS,
         "longest_interval": LONGEST_INTERVAL,
         "aligns_operands": slots.aligns_operands(op),
+        "copied_operands": slots.copied_operands(op),
         "readers_worth_a_copy": slots.READERS_WORTH_A_COPY,
         "rounds_worth_a_copy": slots.ROUNDS_WORTH_A_COPY,
         "stages_sums": slots.stages_sums(op),
@@ -153,7 +160,7 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         **tiling_context(op),
         **storage_context(op),
         "csv_shapes": op.example_shapes,
-        "size_variables": [(name, SIZE_FIELDS[name]) for name in _variables(op.tensors)],
+        "size_variables": [(name, SIZE_FIELDS[name]) for name in _variables(op.tensors)] + _layout_variables(op),
         "output_variables": list(dict.fromkeys([*_variables(op.outputs), "ranks"])),
         "rounded_outputs": [each for each in op.outputs if not (op.is_copy(each) or op.is_whole(each))],
         "bounded": not op.has_plain_steps_only,

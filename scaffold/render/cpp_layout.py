@@ -66,3 +66,10 @@ def comment(text: str, indent: int, prefix: str = "// ") -> list[str]:
     import textwrap
 
     return [prefix + line for line in textwrap.wrap(text, COLUMNS - indent - len(prefix), break_on_hyphens=False)]
+
+
+def conditional(statement: str, indent: int) -> str:
+    """`return a ? b : c;`, with the colon under the question mark if it is too long for a line."""
+    if indent + len(statement) <= 120 or " ? " not in statement:
+        return statement
+    return statement.replace(" : ", "\n" + " " * (indent + statement.index(" ? ")) + " : ")

@@ -50,6 +50,7 @@ def environment(folder: str) -> Environment:
         bytecode_cache=_CompiledTemplates(str(cache_dir() / "templates" / __version__)),
     )
     env.filters.update(markdown=markdown, call=cpp_layout.call, assignment=cpp_layout.assignment)
+    env.filters["conditional"] = cpp_layout.conditional
     env.tests["in_text"] = lambda text, word: word in text
     env.filters["trim_end"] = str.rstrip
     return env

@@ -10,6 +10,7 @@ from scaffold.model.antiquant import OFFSET, SCALE
 from scaffold.model.maths import bounds
 from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.maths.quantised import antiquantised, dequantised, summed_as_int8
+from scaffold.model.mx import with_scales
 from scaffold.model.operator import Operator
 from scaffold.model.scaling import BIAS, TOKEN_SCALE, Scaling
 from scaffold.model.tolerance import ROUNDOFF
@@ -26,7 +27,8 @@ def script_context(op: Operator) -> dict[str, Any]:
         each for program in op.maths.programs for function in functions_of(program) for each in with_helpers(function)
     )
     factors = _factors(op)
-    functions = [source_of(each) for each in dict.fromkeys([*called, *combine_functions(op), *_quantised(op)])]
+    scaling = [*_quantised(op), *[with_scales] * bool(op.mx_to)]
+    functions = [source_of(each) for each in dict.fromkeys([*called, *combine_functions(op), *scaling])]
     used = " ".join([*functions, "Bounded stored", "around" * bool(op.reference), "products"])
     used += " joined" * bool(op.gather_output)
     stores_rows = (value.extent == Extent.ROW for each in op.maths.programs for value in each.outputs.values())

@@ -1,11 +1,11 @@
-"""What an example's data script needs for the element types and the layouts that NumPy lacks."""
+"""What the templates are told about narrow element types and about layouts."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from scaffold.model import formats
+from scaffold.model import formats, mx
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import Operator
 from scaffold.model.tensors import Layout, Tensor
@@ -19,6 +19,17 @@ def _names(op: Operator, tensors: Iterable[Tensor], test: Callable[[DType], bool
 
 
 def storage_context(op: Operator) -> dict[str, Any]:
+    return {
+        **_needs(op),
+        "nz_weights": op.weights.layout is Layout.NZ,
+        "half_byte_operands": op.cube_dtype.bits == 4,
+        "in_bytes": "/ 2" if op.cube_dtype.bits == 4 else "* sizeof(ElementA)",
+        "moved_element": "int8_t" if op.cube_dtype.is_packed else "ElementA",
+        "scales_travel": op.has_token_scales or bool(op.mx_to),
+    }
+
+
+def _needs(op: Operator) -> dict[str, Any]:
     return {
         "small_floats": _names(op, op.tensors, lambda dtype: dtype.is_small_float),
         "half_bytes": _names(op, op.tensors, lambda dtype: dtype.bits == 4),
@@ -34,7 +45,8 @@ def storage_functions(op: Operator) -> list[Callable[..., Any]]:
         "unpacks": formats.unpacked,
         "has_layouts": formats.laid_out,
     }
-    return [functions[need] for need, is_needed in storage_context(op).items() if is_needed]
+    scales = [mx.with_scales] * bool(op.mx_to and op.has_plain_steps_only)
+    return [*(functions[need] for need, is_needed in _needs(op).items() if is_needed), *scales]
 
 
 def python_order(tensor: Tensor) -> str:

@@ -13,6 +13,7 @@ DTYPE_ALIASES = {
     "bfloat16_t": "bf16",
     "int8_t": "int8",
     "i8": "int8",
+    "mxfp8_e4m3": "mxfp8",
     "float32": "fp32",
     "float": "fp32",
 }

@@ -1,7 +1,7 @@
 """The keys of a CATCCOS operator's spec."""
 
 from scaffold.model.arch import ARCHS, MAX_RANKS
-from scaffold.model.dtypes import INPUT_DTYPES
+from scaffold.model.dtypes import OPERAND_DTYPES
 from scaffold.model.limits import MAX_DIMENSION, MAX_INTERVAL
 from scaffold.model.operator import TRANSPOSES
 from scaffold.model.patterns import PATTERNS
@@ -49,7 +49,7 @@ TUNED = Record(
     *_SHAPE,
     Key("min_m", Integer(1, MAX_DIMENSION), "The entry covers the Ms from this one up to m. Default: m / 2 + 1."),
     Key("ranks", _RANKS, "The number of ranks.", required=True),
-    Key("dtype", dtype_choice(*INPUT_DTYPES), "The input type. Default: the first of dtypes."),
+    Key("dtype", dtype_choice(*OPERAND_DTYPES), "The input type. Default: the first of dtypes."),
     Key("transpose", Choice(TRANSPOSES), "How A and B are stored. Default: the first of transposes."),
     Key("m0", _SIDE, "The m of the tile to use.", required=True),
     *(key._replace(default=None, required=True, doc=key.doc.split(" Default:")[0]) for key in _COMM),
@@ -64,11 +64,11 @@ OPERATOR = Record(
     Key("arch", Choice(ARCHS, ARCH_ALIASES), "The NPU architecture.", "atlas_a2"),
     Key(
         "dtypes",
-        ListOf(dtype_choice(*INPUT_DTYPES), 1),
-        "Types of A and B: fp16, bf16 or both, or int8 alone. The example runs the first.",
+        ListOf(dtype_choice(*OPERAND_DTYPES), 1),
+        "Types of A and B: fp16, bf16 or both, or else one quantised type. The example runs the first.",
         ("fp16", "bf16"),
     ),
-    Key("output_dtype", dtype_choice("fp16", "bf16"), "With int8 inputs, the type of the result. Default: fp16."),
+    Key("output_dtype", dtype_choice("fp16", "bf16"), "With quantised inputs, the type of the result. Default: fp16."),
     weights.KEY,
     quantisation.DEQUANT_KEY,
     maths_keys.PROLOGUE,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scaffold.errors import Location, Problem
-from scaffold.model.dtypes import DTYPES, UINT8, DType
+from scaffold.model.dtypes import DTYPES, OPERAND_DTYPES, UINT8, DType
 from scaffold.model.index import Index, index
 from scaffold.model.maths.build import ItemError, build_program
 from scaffold.model.maths.declared import Maths, fill_for
@@ -91,6 +91,9 @@ class _Reader:
 
     def _program(self, key: str, taken: Mapping[str, str]) -> Program | None:
         items: Sequence[Written] = self._values[key]
+        if key == "prologue" and items and (dtype := OPERAND_DTYPES[self._values["dtypes"][0]]).is_packed:
+            cause = f"A prologue cannot read or write rows of {dtype.name}."
+            self._refuse(cause, "Drop the prologue, or choose fp16, bf16 or int8.", self._values.where(key))
         for number, item in enumerate(items):
             step = STEPS.get(item)
             if key == "prologue" and item in (DEQUANT.name, "custom"):

@@ -10,7 +10,7 @@ from typing import Any
 from scaffold.errors import Location, Problem
 from scaffold.model import antiquant, limits
 from scaffold.model.arch import ARCHS, ATLAS_A2
-from scaffold.model.dtypes import DTYPES, FP16, INT8, DType
+from scaffold.model.dtypes import DTYPES, FP16, OPERAND_DTYPES, DType
 from scaffold.model.names import Names
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
 from scaffold.model.patterns import PATTERNS
@@ -20,14 +20,16 @@ from scaffold.spec import keys
 from scaffold.spec.exchange import exchange_problems, pattern_of
 from scaffold.spec.experts import experts_problems, routed_pattern
 from scaffold.spec.fields import Values, suggestion
+from scaffold.spec.formats import format_conditions, format_problems
 from scaffold.spec.maths import KEYS as MATHS_KEYS
 from scaffold.spec.maths import read_maths
 from scaffold.spec.naming import names_problems
 from scaffold.spec.quantisation import quantisation_problems, read_scaling
 from scaffold.spec.saved import flow
-from scaffold.spec.weights import read_weights, weights_problems
+from scaffold.spec.weights import read_weights
 
 _DEFAULT_ROWS = 64
+_DEPTHS = {"int8": (512, 128), "int4": (512, 128), "mxfp8": (256, 128), "mxfp8_e5m2": (256, 128), "mxfp4": (512, 256)}
 _TILE_SIDES = {"m0", "n0"}
 _MAX_INSTRUCTIONS = 1000
 _MANY_CORES = 32
@@ -39,11 +41,11 @@ def _tile(values: Values | dict[str, int]) -> Tile:
 
 
 def _tiles(values: Values, cube_dtype: DType) -> tuple[Tile, ...]:
-    """The default tiles are as deep in bytes for int8 as for the other types."""
+    """The default tiles are deeper for narrower types, as far as they fit."""
     tiles = tuple(map(_tile, values["tiles"]))
-    if "tiles" in values.given or cube_dtype != INT8:
+    if "tiles" in values.given or cube_dtype.name not in _DEPTHS:
         return tiles
-    return tuple(tile._replace(k=2 * tile.k, l0_k=2 * tile.l0_k) for tile in tiles)
+    return tuple(Tile(tile.m, tile.n, *_DEPTHS[cube_dtype.name]) for tile in tiles)
 
 
 def _with_comm(operator: Operator, given: Values) -> Operator:
@@ -60,9 +62,7 @@ def _most_tile_rows(operator: Operator) -> int:
 
 
 def _combination_problems(operator: Operator, values: Values) -> Iterator[Problem]:
-    if INT8 in operator.dtypes and len(operator.dtypes) > 1:
-        cause = "int8 takes scale tensors that fp16 and bf16 do not, so one host class cannot serve both."
-        yield Problem(cause, "Make the int8 operator from a spec of its own.", values.where("dtypes"))
+    yield from format_problems(operator, values)
     yield from quantisation_problems(operator, values)
     if operator.torch and operator.arch != ATLAS_A2:
         cause = "The tree links all PyTorch bindings into one library, and that is built for Atlas A2."
@@ -86,15 +86,15 @@ def _combination_problems(operator: Operator, values: Values) -> Iterator[Proble
 
 
 def _tile_problems(operator: Operator, places: list[Location]) -> Iterator[Problem]:
-    size = operator.cube_dtype.size
-    unit = limits.tile_alignment(size)
+    dtype = operator.cube_dtype
+    unit, why = limits.tile_alignment(dtype), "a pair of MX groups" if dtype.is_mx else "32 bytes"
     for index, (tile, where) in enumerate(zip(operator.tiles, places, strict=True)):
-        hint = f"{flow(limits.fitting_tile(tile, size, operator.arch)._asdict())} fits."
+        hint = f"{flow(limits.fitting_tile(tile, dtype, operator.arch)._asdict())} fits."
         if ragged := [side for side, length in tile._asdict().items() if length % unit]:
-            yield Problem(f"The tile's {', '.join(ragged)} must be a multiple of {unit} (32 bytes).", hint, where)
+            yield Problem(f"The tile's {', '.join(ragged)} must be a multiple of {unit} ({why}).", hint, where)
         if tile.l0_k > tile.k:
             yield Problem(f"l0_k ({tile.l0_k}) is larger than k ({tile.k}).", hint, where)
-        for use in limits.cube_buffers(tile, size, operator.arch):
+        for use in limits.cube_buffers(tile, dtype, operator.arch):
             if not use.fits:
                 cause = f"The tile needs {use.needed} bytes of {use.name}; {operator.arch.title} has {use.available}."
                 yield Problem(cause, hint, where)
@@ -189,7 +189,7 @@ def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Probl
     found: dict[tuple[Workload, str], Tuned] = {}
     tiles = {tile.m: tile for tile in operator.tiles}
     for entry in entries:
-        dtype = DTYPES[entry["dtype"]] if entry["dtype"] else operator.dtypes[0]
+        dtype = OPERAND_DTYPES[entry["dtype"]] if entry["dtype"] else operator.dtypes[0]
         transposes = TRANSPOSES[entry["transpose"]] if entry["transpose"] else operator.transposes[0]
         workload = operator.workload(entry["m"], entry["n"], entry["k"], entry["ranks"], transposes)
         hint = "Remove the entry, or run `bench --save` or `estimate --save` again."
@@ -218,9 +218,11 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     transport = TRANSPORTS[values["transport"]]
     said = read_maths(values, pattern, problems)
     transposes = tuple(TRANSPOSES[name] for name in values["transposes"])
-    if (said.maths.prologue or pattern.top_k or transport.is_queued) and "transposes" not in values.given:
+    dtypes = tuple(OPERAND_DTYPES[name] for name in values["dtypes"])
+    result = DTYPES[values["output_dtype"] or FP16.name]
+    needs_rows_of_a = said.maths.prologue or pattern.top_k or transport.is_queued or dtypes[0].is_packed
+    if needs_rows_of_a and "transposes" not in values.given:
         transposes = tuple(each for each in transposes if not each[0])
-    dtypes = tuple(DTYPES[name] for name in values["dtypes"])
     operator = Operator(
         names=Names.derive(
             values.given.get("name", "unnamed"), values.given.get("abbr", "a"), overrides["class"], overrides["enum"]
@@ -228,7 +230,8 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         pattern=pattern,
         arch=ARCHS[values["arch"]],
         dtypes=dtypes,
-        dequant_to=DTYPES[values["output_dtype"] or FP16.name] if INT8 in dtypes else None,
+        dequant_to=result if any(each.is_whole for each in dtypes) else None,
+        mx_to=result if dtypes[0].is_mx else None,
         maths=said.maths,
         requires=said.requires,
         own_tensors=said.own_tensors,
@@ -256,7 +259,9 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         sums_int8=bool(values["reduce_dtype"]) and pattern.reduces,
     )
     operator = operator._replace(tiles=_tiles(values, operator.cube_dtype))
-    operator = operator._replace(requires=(*antiquant.conditions(operator), *operator.requires))
+    operator = operator._replace(
+        requires=(*antiquant.conditions(operator), *format_conditions(operator), *operator.requires)
+    )
     operator = _with_comm(operator, values.section("comm", keys.COMM))
     if "ranks" not in test.given:
         operator = operator._replace(test_ranks=_usable_ranks(operator))
@@ -264,7 +269,6 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     problems += names_problems(operator.names, values.where, rows_or_scalars=rows_or_scalars)
     problems += _combination_problems(operator, values)
     problems += experts_problems(operator, values)
-    problems += weights_problems(operator, values)
     problems += exchange_problems(operator, values)
     places = [tile.where() if isinstance(tile, Values) else values.where() for tile in values["tiles"]]
     tile_problems = list(_tile_problems(operator, places))
@@ -302,7 +306,7 @@ def choices(operator: Operator) -> dict[str, Any]:
         **({"split": "columns"} if operator.pattern.splits_columns else {}),
         "arch": operator.arch.name,
         "dtypes": [dtype.name for dtype in operator.dtypes],
-        **({"output_dtype": operator.dequant_to.name} if operator.dequant_to else {}),
+        **({"output_dtype": result.name} if (result := operator.dequant_to or operator.mx_to) else {}),
         "epilogue": list(operator.epilogue),
         "tiles": [tile._asdict() for tile in operator.tiles],
         "transposes": [TRANSPOSE_NAMES[layouts] for layouts in operator.transposes],

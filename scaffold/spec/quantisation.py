@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from scaffold.errors import Problem
-from scaffold.model import antiquant, int8_sums
-from scaffold.model.dtypes import INT4, INT8
+from scaffold.model import antiquant, int8_sums, mx
+from scaffold.model.dtypes import INT4, INT8, OPERAND_DTYPES
 from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.operator import Operator
 from scaffold.model.patterns import PATTERNS
@@ -46,6 +46,8 @@ def taken_names(values: Values) -> dict[str, str]:
     taken = dict.fromkeys(names, "dequant has a tensor of that name")
     if values["weights"] and values["weights"]["dtype"]:
         taken |= dict.fromkeys((antiquant.SCALE, antiquant.OFFSET, "quantised_b"), "a quantised B has one of that name")
+    if OPERAND_DTYPES[values["dtypes"][0]].is_mx:
+        taken |= dict.fromkeys(mx.SCALES, "an MX type has its scales in a tensor of that name")
     if values["reduce_dtype"]:
         taken |= dict.fromkeys((int8_sums.OF_TERMS, int8_sums.OF_SUM), "an int8 sum has a tensor of that name")
     return taken
@@ -67,9 +69,9 @@ def quantisation_problems(operator: Operator, values: Values) -> Iterator[Proble
     elif DEQUANT.name in values["epilogue"][1:]:
         cause = "The other steps cannot work on the int32 product, before dequant."
         yield Problem(cause, "Put dequant first.", values.where("epilogue"))
-    if values["output_dtype"] and not whole:
+    if values["output_dtype"] and not (whole or operator.mx_to):
         cause = "With fp16 or bf16 inputs the result has their type."
-        yield Problem(cause, "Drop output_dtype; it is for int8.", values.where("output_dtype"))
+        yield Problem(cause, "Drop output_dtype; it is for int8, int4 and the MX types.", values.where("output_dtype"))
     if operator.quantises_a:
         yield from _quant_problems(operator, values)
     elif values["weights"]:

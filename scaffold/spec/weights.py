@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from scaffold.errors import Problem
 from scaffold.model.dtypes import DTYPES
-from scaffold.model.operator import Operator
 from scaffold.model.tensors import Layout
 from scaffold.model.weights import Weights
 from scaffold.spec.common import dtype_choice
@@ -24,8 +20,3 @@ KEY = Key("weights", WEIGHTS, "How B is stored.")
 def read_weights(values: Values) -> Weights:
     given = values.section("weights", WEIGHTS)
     return Weights(Layout(given["layout"]), DTYPES.get(given["dtype"]), given["group_size"] or 0, given["offset"])
-
-
-def weights_problems(operator: Operator, values: Values) -> Iterator[Problem]:
-    if operator.weights.layout is Layout.NZ:
-        yield Problem("Only an nd weight can be generated.", "Drop weights.", values.where("weights"))

@@ -19,7 +19,11 @@ def full_buffer_cases(planner: Planner, ranks: int, *, needs_sync: bool) -> tupl
         # The kernel makes room by dropping a stage in the first, and by shortening its rounds in the second.
         cases = [_longest_stages(planner, ranks, interval) for interval in (1, 4)]
     else:
-        cases = [_b_too_large_to_copy(planner, ranks)] if slots.aligns_operands(op) else []
+        cases = (
+            [_b_too_large_to_copy(planner, ranks)]
+            if slots.aligns_operands(op) and "b" in slots.copied_operands(op)
+            else []
+        )
     if cases and needs_sync:  # An earlier release's host class would fill a GiB of host memory on each rank.
         return [], [_NOT_EXERCISED.format("those cases need the code that `coc-scaffold sync` gives")]
     objections = ["; ".join(planner.objections(case)) for case in cases]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scaffold.errors import BadInput
 from scaffold.model import limits
 from scaffold.model.arch import ARCHS
+from scaffold.model.dtypes import OPERAND_DTYPES
 from scaffold.model.sizes import Tile
 from scaffold.spec.load import parse_spec, spec_from_flags
 
@@ -118,11 +119,15 @@ def test_defaults_follow_the_choices_that_were_made():
     assert operator("comm: {data_split: 8, npu_split: 2}").test_ranks == (2, 4)
 
 
-@given(st.tuples(*[st.integers(1, 65536)] * 4), st.sampled_from([1, 2]), st.sampled_from(list(ARCHS.values())))
-def test_the_suggested_tile_always_fits(sides, size, arch):
-    tile = limits.fitting_tile(Tile(*sides), size, arch)
-    assert all(use.fits for use in limits.cube_buffers(tile, size, arch))
-    assert all(side * size % 32 == 0 for side in tile)
+@given(
+    st.tuples(*[st.integers(1, 65536)] * 4),
+    st.sampled_from(list(OPERAND_DTYPES.values())),
+    st.sampled_from(list(ARCHS.values())),
+)
+def test_the_suggested_tile_always_fits(sides, dtype, arch):
+    tile = limits.fitting_tile(Tile(*sides), dtype, arch)
+    assert all(use.fits for use in limits.cube_buffers(tile, dtype, arch))
+    assert all(side * dtype.bits % 256 == 0 for side in tile)
     assert tile.l0_k <= tile.k
 
 

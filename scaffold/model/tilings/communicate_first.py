@@ -39,12 +39,12 @@ def _strips(op: Operator) -> list[Definition]:
 
 
 def _interval(op: Operator) -> list[Definition]:
-    size = op.staged_size
+    bits = op.cube_dtype.bits
     wanted = define(
         "wanted",
         "most / (m0 * k * ceil_div(ranks * n, balanced))",
         "A round should outlast its barrier by far, on the links or on the cube cores.",
-        most=_ROUND_BYTES // size,
+        most=_ROUND_BYTES * 8 // bits,
         balanced=_BALANCED_WIDTH,
     )
     short = f"min(wanted, rows / m0 / {_LEAST_ROUNDS})"
@@ -55,14 +55,14 @@ def _interval(op: Operator) -> list[Definition]:
         "least",
         f"where(n * k > cached, ceil_div({_STRIPS_FOR_EACH_PASS}, ranks), 1)",
         "Each round reads all of B, and a large one comes from HBM.",
-        cached=op.arch.l2 * 3 // 4 // size,
+        cached=op.arch.l2 * 3 // 4 * 8 // bits,
     )
     if op.pattern.joins_rows:
         least = define(
             "least",
             f"max(ceil_div(cores, ceil_div(n, n0)), where(n * ranks * k > cached, {_STRIPS_FOR_EACH_PASS}, 1))",
             "A round needs a tile for each cube core. It also reads all of B, and a large one comes from HBM.",
-            cached=op.arch.l2 * 3 // 4 // size,
+            cached=op.arch.l2 * 3 // 4 * 8 // bits,
         )
     return [least, wanted, define("interval", f"max(least, {short})", why)]
 
@@ -78,7 +78,7 @@ def _copies() -> list[Definition]:
 
 def _cost(op: Operator) -> list[Definition]:
     def loaded(name: str, side: str, is_line: bool) -> Definition:
-        return define(name, f"max({side}, {_SHORTEST_LINE // op.staged_size})" if is_line else side)
+        return define(name, f"max({side}, {_SHORTEST_LINE * 8 // op.cube_dtype.bits})" if is_line else side)
 
     trans_a, trans_b = op.transposes[0]
     return [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from scaffold.model.index import index
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import LONGEST_INTERVAL
 from scaffold.model.tilings.rule import Definition, define
@@ -36,7 +37,7 @@ def _interval(op: Operator) -> list[Definition]:
             str(op.arch.step_bytes),
             "Times are in the bytes that a link moves meanwhile: for a barrier, a tile, and the whole exchange.",
         ),
-        define("tile", f"sides * k * {op.cube_dtype.size} / {op.arch.links_per_cube}"),
+        define("tile", f"bytes / {op.arch.links_per_cube}", bytes=op.cube_dtype.bytes_of(index("sides * k"))),
         define("exchange", f"m * n * {(1 + op.pattern.shares_sums) * (1 if op.sums_int8 else 2)} / ranks"),
         define("lead", "where(tile > exchange / waves, tile - exchange / waves, 1)"),
         define(

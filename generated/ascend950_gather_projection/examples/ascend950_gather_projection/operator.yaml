@@ -10,9 +10,9 @@ description: A gated MLP's W8A8 gate projection under sequence parallelism, on A
 pattern: allgather_matmul
 # The NPU architecture.
 arch: ascend950
-# Types of A and B: fp16, bf16 or both, or int8 alone. The example runs the first.
+# Types of A and B: fp16, bf16 or both, or else one quantised type. The example runs the first.
 dtypes: [int8]
-# With int8 inputs, the type of the result. Default: fp16.
+# With quantised inputs, the type of the result. Default: fp16.
 output_dtype: bf16
 # Layouts of A and B to compile: n is row-major, t column-major. The example runs the first.
 transposes: [nt]

@@ -8,7 +8,7 @@ abbr: attnnorm
 description: Attention's output projection under tensor parallelism, with the skip connection and the next norm.
 # What is fused.
 pattern: matmul_allreduce
-# Types of A and B: fp16, bf16 or both, or int8 alone. The example runs the first.
+# Types of A and B: fp16, bf16 or both, or else one quantised type. The example runs the first.
 dtypes: [bf16]
 # Float arguments at run time, each with its default.
 scalars: {eps: 1.0e-6}

@@ -8,7 +8,7 @@ abbr: moedisp
 description: Sends tokens to their experts, and applies each expert's up projection and SiLU.
 # What is fused.
 pattern: alltoallv_grouped_matmul
-# Types of A and B: fp16, bf16 or both, or int8 alone. The example runs the first.
+# Types of A and B: fp16, bf16 or both, or else one quantised type. The example runs the first.
 dtypes: [bf16]
 # Layouts of A and B to compile: n is row-major, t column-major. The example runs the first.
 transposes: [nn, nt]

@@ -10,7 +10,7 @@ version: 1
 pattern: matmul_allreduce
 # The NPU architecture.
 arch: atlas_a2
-# Types of A and B: fp16, bf16 or both, or int8 alone. The example runs the first.
+# Types of A and B: fp16, bf16 or both, or else one quantised type. The example runs the first.
 dtypes: [fp16, bf16]
 # Steps on the result, in order, computed in fp32. int8 inputs need dequant first.
 epilogue: []

@@ -8,9 +8,9 @@ abbr: w8a8sp
 description: A W8A8 down projection whose result is scattered along the sequence.
 # What is fused.
 pattern: matmul_reduce_scatter
-# Types of A and B: fp16, bf16 or both, or int8 alone. The example runs the first.
+# Types of A and B: fp16, bf16 or both, or else one quantised type. The example runs the first.
 dtypes: [int8]
-# With int8 inputs, the type of the result. Default: fp16.
+# With quantised inputs, the type of the result. Default: fp16.
 output_dtype: bf16
 # Layouts of A and B to compile: n is row-major, t column-major. The example runs the first.
 transposes: [nt, nn]
