@@ -11,14 +11,17 @@ from scaffold.errors import BadInput, Exit, Problem
 from scaffold.sim.mirror import Mirror, without_git_variables
 from scaffold.sim.report import SimulatorReport, read_report
 from scaffold.sim.settings import Settings, toolchain_is_simulated
-from scaffold.sim.toolchain import install_toolchain, toolchain_environment
+from scaffold.sim.toolchain import install_toolchain, toolchain_environment, with_torch_npu
 
 _PR_SET_PDEATHSIG = 1
 
 
 def run_simulated(command: Sequence[str], checkout: Path, settings: Settings, progress: Callable[[str], None]) -> int:
     """The command's exit code; or that of the simulator's findings, since scripts tend to hide a failed rank."""
-    environment = toolchain_environment(install_toolchain(progress), without_git_variables())
+    home = install_toolchain(progress)
+    environment = toolchain_environment(home, without_git_variables())
+    if not _is_this_tool(command):  # It would take the stand-in for a real torch_npu.
+        environment = with_torch_npu(home, environment)
     folder = Path.cwd() if Path.cwd().is_relative_to(checkout) else checkout
     mirror = None if toolchain_is_simulated() or _is_this_tool(command) else Mirror(checkout)
     if mirror:

@@ -1,4 +1,4 @@
-"""Lays the simulator out like an installation of CANN and SHMEM."""
+"""Lays the simulator out like an installation of CANN, SHMEM and torch_npu."""
 
 import os
 import shlex
@@ -14,8 +14,14 @@ from scaffold.sim.compiler import find_compiler
 from scaffold.sim.runtime_library import INCLUDE_DIR, LIBRARY_NAME, SOURCE_DIR, runtime_library
 from scaffold.sim.settings import SIMULATED
 
-_CANN_LIBRARIES = ("runtime", "ascendcl", "graph_base", "tiling_api", "unified_dlog", "platform", "register")
-_SHMEM_LIBRARIES = ("shmem", "mf_smem", "mf_hybm_core")
+_CANN_LIBRARIES = ("runtime", "ascendcl", "graph_base", "tiling_api", "unified_dlog", "platform", "register", "torch_npu")
+_SHMEM_LIBRARIES = ("shmem", "shmem_utils", "mf_smem", "mf_hybm_core")
+_TORCH_NPU = SOURCE_DIR / "python/torch_npu"
+_TORCH_NPU_METADATA = {
+    "METADATA": "Metadata-Version: 2.1\nName: torch_npu\nVersion: 0+simulated\n",
+    # As with the real package, `import torch` imports it.
+    "entry_points.txt": "[torch.backends]\ntorch_npu = torch_npu:_autoload\n",
+}
 SET_ENV = "# `coc-scaffold sim` has set the environment already.\ntrue\n"
 
 
@@ -46,8 +52,13 @@ def install_toolchain(progress: Callable[[str], None]) -> Path:
         (home / "shmem/lib").symlink_to("../lib64")
         (home / "shmem/include").symlink_to(INCLUDE_DIR)
         (home / "include").symlink_to(INCLUDE_DIR)
+        (metadata := home / "python/torch_npu-0+simulated.dist-info").mkdir(parents=True)
+        for name, text in _TORCH_NPU_METADATA.items():
+            (metadata / name).write_text(text, encoding="ascii")
+        (home / "python/torch_npu").symlink_to(_TORCH_NPU)
 
-    return cache.fetch(cache.digest(library.parent.name, scripts), make)[0]
+    layout = (scripts, _CANN_LIBRARIES, _SHMEM_LIBRARIES, _TORCH_NPU_METADATA)
+    return cache.fetch(cache.digest(library.parent.name, layout), make)[0]
 
 
 def toolchain_environment(home: Path, base: Mapping[str, str]) -> dict[str, str]:
@@ -62,4 +73,15 @@ def toolchain_environment(home: Path, base: Mapping[str, str]) -> dict[str, str]
         "PATH": before("PATH", "bin"),
         "LD_LIBRARY_PATH": before("LD_LIBRARY_PATH", "lib64"),
         "COC_SCAFFOLD_CACHE": str(cache_dir()),
+    }
+
+
+def with_torch_npu(home: Path, base: Mapping[str, str]) -> dict[str, str]:
+    """`base`, with the stand-in in front of any real torch_npu. torchrun's ranks and gloo meet on the loopback."""
+    return {
+        "PET_LOCAL_ADDR": "127.0.0.1",
+        "GLOO_SOCKET_IFNAME": "lo",
+        **base,
+        "PYTHONPATH": os.pathsep.join(filter(None, (str(home / "python"), base.get("PYTHONPATH")))),
+        "COC_SIM_DEVICES": str(MAX_RANKS),
     }
