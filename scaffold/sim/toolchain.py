@@ -14,8 +14,9 @@ from scaffold.sim.compiler import find_compiler
 from scaffold.sim.runtime_library import INCLUDE_DIR, LIBRARY_NAME, SOURCE_DIR, runtime_library
 from scaffold.sim.settings import SIMULATED
 
-_CANN_LIBRARIES = ("runtime", "ascendcl", "graph_base", "tiling_api", "unified_dlog", "platform", "register", "torch_npu")
+_CANN_LIBRARIES = ("runtime", "ascendcl", "graph_base", "tiling_api", "unified_dlog", "platform", "register")
 _SHMEM_LIBRARIES = ("shmem", "shmem_utils", "mf_smem", "mf_hybm_core")
+_LIBRARIES = (*_CANN_LIBRARIES, *_SHMEM_LIBRARIES, "torch_npu")
 _TORCH_NPU = SOURCE_DIR / "python/torch_npu"
 _TORCH_NPU_METADATA = {
     "METADATA": "Metadata-Version: 2.1\nName: torch_npu\nVersion: 0+simulated\n",
@@ -46,7 +47,7 @@ def install_toolchain(progress: Callable[[str], None]) -> Path:
         (home / "lib64").mkdir()
         (home / "shmem").mkdir()
         shutil.copy(library, home / "lib64")
-        for name in (*_CANN_LIBRARIES, *_SHMEM_LIBRARIES):
+        for name in _LIBRARIES:
             (home / f"lib64/lib{name}.so").symlink_to(LIBRARY_NAME)
         (home / "bin/bisheng").symlink_to("../tools/bisheng_compiler/bin/bisheng")
         (home / "shmem/lib").symlink_to("../lib64")
@@ -57,7 +58,7 @@ def install_toolchain(progress: Callable[[str], None]) -> Path:
             (metadata / name).write_text(text, encoding="ascii")
         (home / "python/torch_npu").symlink_to(_TORCH_NPU)
 
-    layout = (scripts, _CANN_LIBRARIES, _SHMEM_LIBRARIES, _TORCH_NPU_METADATA)
+    layout = (scripts, _LIBRARIES, _TORCH_NPU_METADATA)
     return cache.fetch(cache.digest(library.parent.name, layout), make)[0]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from scaffold.errors import Problem
 from scaffold.model import antiquant, int8_sums, mx
-from scaffold.model.dtypes import INT4, INT8, OPERAND_DTYPES
+from scaffold.model.dtypes import INT8, OPERAND_DTYPES
 from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.operator import Operator
 from scaffold.model.patterns import PATTERNS
@@ -93,8 +93,6 @@ def _weight_only_problems(operator: Operator, weights: Values) -> Iterator[Probl
     if (size := operator.weights.group_size) % antiquant.GROUP_UNIT:
         cause = f"group_size must be a multiple of {antiquant.GROUP_UNIT}, and is {size}."
         yield Problem(cause, "Use one such as 32, 64 or 128.", weights.where("group_size"))
-    if operator.torch and operator.weights.dtype == INT4:
-        yield Problem("The PyTorch binding has no int4 tensors.", "Drop torch, or use int8.", weights.where("dtype"))
     if operator.pattern.combines:
         cause = f"{operator.pattern.name} has two weights, and the kernel can convert only one to A's type."
         hint = "Drop the weights' dtype, or end the prologue with quant to multiply in int8."

@@ -9,7 +9,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
-from scaffold.verify.results import CaseResult, Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
+from scaffold.verify.results import (
+    BINDING_CASE,
+    CaseResult,
+    Fault,
+    OperatorResult,
+    RunEnvironment,
+    Verdict,
+    VerifyReport,
+)
 
 _WORDS = {
     Verdict.PASSED: "passed",
@@ -50,6 +58,7 @@ def as_markdown(report: VerifyReport) -> str:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", told))])
             blocks.append(f"{fence}text\n{told}\n{fence}")
         rows = [f"| `{case.id}` | {_WORDS[case.verdict]} |" for case in operator.cases]
+        rows += [f"| `{BINDING_CASE}` | {_WORDS[Verdict.NOT_RUN]} |"] * bool(operator.binding_left_out)
         table = "\n".join(["| Case | Result |", "|---|---|", *rows])
         blocks.append(f"<details><summary>Cases</summary>\n\n{table}\n\n</details>")
         blocks += ["### Estimated time", operator.estimate] * bool(operator.estimate)
@@ -77,6 +86,7 @@ def as_json(report: VerifyReport) -> str:
                     "warnings": [_fault_json(warning) for warning in operator.warnings],
                     "unchecked": operator.unchecked,
                     "mended": operator.mended,
+                    "binding": _binding_json(operator),
                     "faults": [_fault_json(fault) for fault in operator.faults],
                     "cases": [case_json(case) for case in operator.cases],
                 }
@@ -98,6 +108,9 @@ def as_junit(report: VerifyReport) -> str:
         if operator.unchecked:
             gaps = tuple(Fault("gap", reason) for reason in operator.unchecked)
             cases.insert(0, CaseResult("checks", Verdict.NOT_RUN, faults=gaps))
+        if operator.binding_left_out:
+            reason = Fault("left out", _binding_note(operator))
+            cases.append(CaseResult(BINDING_CASE, Verdict.REFUSED, faults=(reason,)))
         # JUnit has no warnings, and a skipped test is the nearest thing that a dashboard shows.
         cases[:0] = [CaseResult(f"warning: {each.kind}", Verdict.REFUSED, faults=(each,)) for each in operator.warnings]
         suite = ElementTree.SubElement(suites, "testsuite", name=operator.name, tests=str(len(cases)))
@@ -167,6 +180,8 @@ def tally(operator: OperatorResult) -> str:
         parts.append("the data script is wrong")
     if on_device:
         parts.append(f"{on_device} in the device code to mend")
+    if binding := _binding_verdict(operator):
+        parts.append(f"PyTorch binding {_WORDS[binding]}")
     if operator.unchecked:
         parts.append("not every check could run")
     if count := len(operator.warnings):
@@ -202,12 +217,28 @@ def case_json(case: CaseResult) -> dict[str, object]:
     }
 
 
+def _binding_verdict(operator: OperatorResult) -> Verdict | None:
+    """None if it has no binding. A PTO project's wheel is a case of the same name, and no binding."""
+    tried = (case.verdict for case in operator.cases if case.parameters.get("program") == "binding")
+    return Verdict.NOT_RUN if operator.binding_left_out else next(tried, None)
+
+
+def _binding_json(operator: OperatorResult) -> dict[str, object] | None:
+    verdict = _binding_verdict(operator)
+    return {"verdict": verdict.value, "reason": operator.binding_left_out} if verdict else None
+
+
+def _binding_note(operator: OperatorResult) -> str:
+    return f"Not run: the PyTorch binding. {operator.binding_left_out}"
+
+
 def _notes(operator: OperatorResult) -> list[str]:
+    notes = [*operator.notes, *[_binding_note(operator)] * bool(operator.binding_left_out)]
     dumps = [case.dump for case in operator.cases if case.dump]
     if not dumps:
-        return list(operator.notes)
+        return notes
     place = f"{dumps[0].parent}, in a folder for each of {len(dumps)} cases" if dumps[1:] else dumps[0]
-    return [*operator.notes, f"The arrays are in {place}."]
+    return [*notes, f"The arrays are in {place}."]
 
 
 def _venue_json(run_environment: RunEnvironment) -> dict[str, object]:

@@ -9,6 +9,9 @@ from pathlib import Path
 
 from scaffold.errors import Exit, Location
 
+BINDING_CASE = "torch"
+"""The case that tests an operator's PyTorch binding."""
+
 
 class Verdict(str, Enum):
     PASSED = "passed"
@@ -24,7 +27,7 @@ class Verdict(str, Enum):
 @dataclass(frozen=True)
 class Fault:
     kind: str
-    """One word for scripts: wiring, build, script, device, refused, mismatch, crash, timeout, race, deadlock..."""
+    """One word for scripts: wiring, build, script, binding, device, mismatch, crash, timeout, race, deadlock..."""
     message: str
     rank: int | None = None
     sites: tuple[Location, ...] = ()
@@ -84,6 +87,8 @@ class OperatorResult:
     """The faults in the baseline that it no longer has."""
     estimate: str = ""
     """Markdown for the reviewer: its estimated time."""
+    binding_left_out: str = ""
+    """If it has a PyTorch binding and that case was not tried: why."""
 
     @property
     def verdict(self) -> Verdict:

@@ -11,7 +11,7 @@ from scaffold.checkout import Checkout
 from scaffold.errors import BadInput, CannotRun, Location, Problem
 from scaffold.model.operator import Operator
 from scaffold.spec.shapes import read_shapes
-from scaffold.verify import main_only, pto
+from scaffold.verify import binding, main_only, pto
 from scaffold.verify.backends import Backend, choose_backend
 from scaffold.verify.cases import Case, Planner
 from scaffold.verify.coverage import SIMULATED_RANKS, example_cases, left_out
@@ -23,7 +23,7 @@ from scaffold.verify.hazards import hazard_cases
 from scaffold.verify.large import large_cases
 from scaffold.verify.regression.cases import regression_cases
 from scaffold.verify.request import Request
-from scaffold.verify.results import Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
+from scaffold.verify.results import BINDING_CASE, Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
 from scaffold.verify.script import check_script, script_path
 from scaffold.verify.under_test import OperatorUnderTest, find_operators
 
@@ -59,7 +59,7 @@ def verify_operator(tested: OperatorUnderTest, backend: Backend, cases: list[Cas
         if each.severity == "error"
     ]
     notes = notes + [f"{each.file}:{each.line}: {each.message}" for each in wiring if each.severity == "warning"]
-    request.progress(f"{tested.name}: wiring {'FAILED' if faults else 'passed'}; cases to run: {len(cases)}")
+    request.progress(f"{tested.name}: wiring {'FAILED' if faults else 'passed'}; cases to run: {len(cases) or 1}")
     # Some limits depend on the number of cores, which is known only on the simulator.
     bounds = tested.generated and request.has_default_cases and backend.run_environment.simulated
     result = Execution(tested, backend).run(cases, skip=bool(faults) and request.fail_fast, bounds=bounds)
@@ -70,13 +70,17 @@ def verify_operator(tested: OperatorUnderTest, backend: Backend, cases: list[Cas
         faults += check_script(tested, planner, cases[0].workload.ranks, request.timeout)
     if tested.needs_sync:
         notes.append(f"The code is not what the spec gives today. Run `coc-scaffold sync {tested.name}`.")
-    return replace(
+    result = replace(
         result,
         faults=(*faults, *result.faults),
         notes=(*backend.notes, *notes, *result.notes),
         run_environment=backend.run_environment,
         spec=_summary(tested.operator),
     )
+    if not tested.operator.torch:
+        return result
+    counts = [case.workload.ranks for case in cases] if request.ranks else tested.operator.test_ranks
+    return binding.with_binding(result, tested, backend, _fewest_that_communicate(counts))
 
 
 def _summary(operator: Operator) -> dict[str, object]:
@@ -117,6 +121,9 @@ def plan_cases(tested: OperatorUnderTest, backend: Backend) -> tuple[list[Case],
     request, operator = backend.request, tested.operator
     planner = Planner(operator, backend.cores(operator.arch))
     counts, notes = rank_counts(tested, backend)
+    if request.case == BINDING_CASE:
+        binding.check_request(tested, request)
+        return [], ["Not exercised: all cases but that of the PyTorch binding."]
     if request.case:
         cases, notes = [planner.parse(request.case)], []
         require_devices(backend, cases[0].workload.ranks)
@@ -152,8 +159,6 @@ def plan_cases(tested: OperatorUnderTest, backend: Backend) -> tuple[list[Case],
         return cases, notes
     if tested.described:
         notes.append(f"It has no operator.yaml, so coc-scaffold's own description gave the spec: {tested.spec_file}")
-    if operator.torch:
-        notes.append("The PyTorch binding was not built. The example's scripts/test_torch.py tests it.")
     refuse_if_too_large(tested.contract(strict=False), [case for case in cases if not case.large])
     return cases, [*notes, *left_out(tested, cases, default=request.has_default_cases)]
 

@@ -291,7 +291,7 @@ class Runner:
         observed = sim.read_report(folder)
         findings = [each for each in observed.findings if each.severity == "error" or self._tested.generated]
         self.warnings.update({_warning(each): None for each in observed.findings if each not in findings})
-        faults = [_fault(finding) for finding in findings]
+        faults = [fault_of(finding) for finding in findings]
         if not isinstance(outcome, RanksFailed):
             faults += outcome
         elif not observed.errors:  # Otherwise the simulator has said why the ranks ended.
@@ -323,10 +323,10 @@ class Runner:
 
 def _warning(finding: sim.SimulatorFinding) -> Fault:
     """Without the rank and the core, so that it is told once however many cases show it."""
-    return Fault(finding.kind, finding.message, sites=_fault(finding).sites)
+    return Fault(finding.kind, finding.message, sites=fault_of(finding).sites)
 
 
-def _fault(finding: sim.SimulatorFinding) -> Fault:
+def fault_of(finding: sim.SimulatorFinding) -> Fault:
     sites = dict.fromkeys(Location(*side.where) for side in finding.sides if side.where)
     message = "\n".join([finding.message, *map(str, finding.sides)])
     return Fault(finding.kind, message, finding.sides[0].rank if finding.sides else None, tuple(sites))

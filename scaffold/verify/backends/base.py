@@ -33,6 +33,8 @@ class Target:
     """The files that stand in for the harness's own, by their paths in the checkout. Empty for the example."""
     optimised: bool = False
     """For dry runs on the simulator."""
+    library: bool = False
+    """In place of the example: its kernel as the shared library that a PyTorch binding calls, on the simulator."""
 
     @property
     def needs_rdma(self) -> bool:

@@ -30,7 +30,7 @@ class Recipe:
             raise Failed(Problem("This file is missing.", "Restore it.", Location(self._lists)))
         self._project = configure(self._checkout, folder, self._cache(), {**os.environ, **_HOMES})
         self.notes = [_not_followed(*each) for each in self._project.not_followed]
-        self.program = self._harness() if target.harness else self._example()
+        self.program = self._harness() if target.harness else self._library() if target.library else self._example()
 
     @property
     def settings(self) -> list[str]:
@@ -47,6 +47,7 @@ class Recipe:
             "CATLASS_BISHENG_ARCH": arch.bisheng_arch,
             "CATCCOS_BUILD_TESTS": "ON" if self._target.harness else "OFF",
             "CATCCOS_ENABLE_A5_BUILD": "ON" if self._target.harness and arch == ASCEND950 else "OFF",
+            **({"CATCCOS_TORCH_EXTENSION": "ON"} if self._target.library else {}),
             **({"RDMA_TRANSPORT": "ON"} if self._target.needs_rdma else {}),
         }
 
@@ -62,6 +63,17 @@ class Recipe:
             raise self._failure(f"The target {name} gives bisheng no source.", hint, self._project.targets[name].where)
         self._note_idle_settings()
         return Program(self._checkout.root, tuple(self._options), arch=self._target.arch, options=self._options)
+
+    def _library(self) -> Program:
+        snake = self._target.names.snake
+        if (name := f"{snake}_kernel_build") in self._project.targets:
+            for rule in filter(_runs_bisheng, self._project.rules_for(name)):
+                self._take(rule, self._sources(rule))
+        if not self._options:
+            hint = f"Add catccos_example_add_library({snake} SOURCES {snake}_wrapper.cpp ...)."
+            raise self._failure("This file builds no library for the PyTorch binding.", hint, Location(self._lists))
+        sources, arch = tuple(self._options), self._target.arch
+        return Program(self._checkout.root, sources, arch=arch, shared=True, options=self._options)
 
     def _example_target(self) -> str:
         """The operator's name, unless its build script asks for another."""
