@@ -12,8 +12,8 @@ from pathlib import Path
 from scaffold.checkout import TouchPoints
 from scaffold.checkout.points.torch import BINDINGS, TorchIncludes, TorchKernels
 from scaffold.errors import BadInput, CannotRun, Failed, Location, Problem
-from scaffold.model.sizes import Workload
 from scaffold.sim.build import Built, build
+from scaffold.sim.device import check_device_code
 from scaffold.sim.report import read_report
 from scaffold.sim.toolchain import install_toolchain, with_torch_npu
 from scaffold.sim.torch_library import Binding, PyTorch, build_library, find_pytorch, host_compiler
@@ -81,20 +81,23 @@ class _BindingRun:
         self.notes: list[str] = []
         self.compiled = 0
         self._tested, self._backend, self._request = tested, backend, backend.request
-        self._workload = self._ragged(ranks)
+        self._case = self._ragged(ranks)
         host_compiler()
         self._toolchain = install_toolchain(self._request.progress)
         self._torch: PyTorch = find_pytorch(self._environment(self._toolchain))
 
     def run(self) -> CaseResult:
         started, request, name = time.monotonic(), self._request, self._tested.name
-        parameters = {"program": "binding", **self._workload._asdict(), "torch": self._torch.version}
+        parameters = {**self._case.parameters, "program": "binding", "torch": self._torch.version}
         result = CaseResult(BINDING_CASE, Verdict.FAILED, parameters, rerun=request.rerun(name, "sim", BINDING_CASE))
         try:
             request.progress(f"{name}: building the PyTorch binding")
-            library = self._build()
-            request.progress(f"{name}: running {_script(self._tested)}")
-            result = self._test(library, result)
+            if findings := check_device_code([self._kernel(name)]):
+                result = replace(
+                    result, faults=tuple(Fault("device", str(each), sites=each.sites) for each in findings)
+                )
+            else:
+                result = self._test(self._build(), result)
         except (Failed, BadInput) as error:
             result = replace(result, faults=tuple(Fault("build", str(problem)) for problem in error.problems))
         except CannotRun as error:
@@ -102,14 +105,14 @@ class _BindingRun:
         request.progress(f"{name}: PyTorch binding {result.verdict.value.replace('_', ' ')}")
         return replace(result, seconds=time.monotonic() - started)
 
-    def _ragged(self, ranks: int) -> Workload:
+    def _ragged(self, ranks: int) -> Case:
         op = self._tested.operator
         planner = Planner(op, self._backend.cores(op.arch))
-        workload = planner.ragged(ranks, op.tiles[0])
-        if objections := planner.objections(Case(workload, op.dtypes[0], False)):
+        case = Case(planner.ragged(ranks, op.tiles[0]), op.dtypes[0], False)
+        if objections := planner.objections(case):
             cause = f"No small shape suits it on {ranks} ranks: {'; '.join(objections)}."
             raise CannotRun(Problem(cause, f"Run {_script(self._tested)} under `coc-scaffold sim`."))
-        return workload
+        return case
 
     def _environment(self, reports: Path) -> dict[str, str]:
         """The test writes nothing into the checkout. Its ranks take turns, so more threads would only spin."""
@@ -141,8 +144,9 @@ class _BindingRun:
         return built
 
     def _test(self, library: Path, result: CaseResult) -> CaseResult:
-        w, timeout = self._workload, self._request.timeout
+        w, timeout = self._case.workload, self._request.timeout
         script = self._tested.checkout.root / _script(self._tested)
+        self._request.progress(f"{self._tested.name}: running {_script(self._tested)}")
         command = [self._torch.python, script, ",".join(map(str, range(w.ranks))), "--library", library]
         command += ["--shape", str(w.m), str(w.n), str(w.k), "--timeout", str(timeout)]
         with scratch_space():

@@ -109,8 +109,8 @@ def as_junit(report: VerifyReport) -> str:
             gaps = tuple(Fault("gap", reason) for reason in operator.unchecked)
             cases.insert(0, CaseResult("checks", Verdict.NOT_RUN, faults=gaps))
         if operator.binding_left_out:
-            reason = Fault("left out", _binding_note(operator))
-            cases.append(CaseResult(BINDING_CASE, Verdict.REFUSED, faults=(reason,)))
+            why = Fault("left out", _binding_note(operator))
+            cases.append(CaseResult(BINDING_CASE, Verdict.REFUSED, faults=(why,)))
         # JUnit has no warnings, and a skipped test is the nearest thing that a dashboard shows.
         cases[:0] = [CaseResult(f"warning: {each.kind}", Verdict.REFUSED, faults=(each,)) for each in operator.warnings]
         suite = ElementTree.SubElement(suites, "testsuite", name=operator.name, tests=str(len(cases)))

@@ -71,6 +71,8 @@ def _key(target: Target) -> tuple[str, bool]:
 def _not_built(targets: Sequence[Target], builds: Sequence[Built]) -> Iterator[str]:
     checkout, names = targets[0].checkout, targets[0].names
     inputs = {path for built in builds for path in built.inputs}
+    if checkout.has(f"{names.example_dir}/{names.snake}_torch.h"):  # The binding's own case checks its wrapper.
+        inputs.add(str(checkout.root / names.example_dir / f"{names.snake}_wrapper.cpp"))
     yield from (
         path for path in checkout.files(names.example_dir, (".cpp",)) if str(Path(checkout.root, path)) not in inputs
     )
