@@ -227,14 +227,19 @@ class _Maker:
     def rank_count(self) -> Iterator[Hazard]:
         """Enough rounds to use a stage again, and enough tiles that every rank has some."""
         op, tile, what = self._operator, self._tile, f"{self._ranks} ranks"
+        experts = 0
         if op.pattern.pipeline.computes_first:
             m = 3 * self._ranks * op.experts_per_rank if op.pattern.grouped else self._rows(3)
             tiling = self._planner.tiling(tile, interval=1)
             workloads = (op.workload(m, n, 19, self._ranks) for n in count(43, tile.n))
             n = self._planner.with_rounds(workloads, tiling, slots.STAGES + 1).n
+        elif op.pattern.top_k:
+            # Rows that go one by one are dear. But each expert has a strip of its own, however few its rows are.
+            experts = strips.SYMMETRIC_STAGES * self._ranks + 1
+            m, n = experts * self._ranks // op.pattern.top_k + 1, 27
         else:
             m, n = self._rows(strips.SYMMETRIC_STAGES * tile.m + 5) * (self._ranks if op.pattern.grouped else 1), 27
-        yield Hazard(what, self._case(m, n, 19, routing=Routing.EVERY_EXPERT, interval=1, npu_split=1))
+        yield Hazard(what, self._case(m, n, 19, routing=Routing.EVERY_EXPERT, experts=experts, interval=1, npu_split=1))
         if self._ranks == SERVER_RANKS:
             workload = self._planner.near(tile.m + 37, tile.n + 43, 23, self._ranks)
             yield Hazard(f"the example on {what}", Case(workload, op.dtypes[0], False))
