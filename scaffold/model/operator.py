@@ -16,7 +16,7 @@ from scaffold.model.names import Names
 from scaffold.model.patterns.base import RANKS_DIVIDE_N, Pattern
 from scaffold.model.scaling import QUANT_OF_A, TOKEN_SCALE, Scaling
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
-from scaffold.model.tensors import Element, Tensor
+from scaffold.model.tensors import Element, Layout, Tensor
 from scaffold.model.transports import MTE, Transport
 from scaffold.model.weights import Weights
 
@@ -108,6 +108,11 @@ class Operator(NamedTuple):
     def converts_b(self) -> bool:
         """Whether only B is quantised, so that the vector cores have to give it A's type."""
         return self.weights.dtype is not None and self.cube_dtype in (FP16, BF16)
+
+    @property
+    def cube_loads_nz(self) -> bool:
+        """A converted B is in plain lines, however it was given."""
+        return self.weights.layout is Layout.NZ and not self.converts_b
 
     @property
     def quantised_maths(self) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ def quantisation_context(op: Operator) -> dict[str, Any]:
         "summed_element": summed,
         "product_element": summed if op.pattern.pipeline.computes_first else "ElementC",
         "conversions": list(antiquant.conversions(op)) if op.converts_b else [],
-        "converts_nz": op.weights.layout is Layout.NZ,
+        "converts_nz": op.converts_b and op.weights.layout is Layout.NZ,
         "pads_lines": antiquant.pads_lines(op),
         "panel": antiquant.PANEL,
     }

@@ -21,7 +21,7 @@ def _names(op: Operator, tensors: Iterable[Tensor], test: Callable[[DType], bool
 def storage_context(op: Operator) -> dict[str, Any]:
     return {
         **_needs(op),
-        "nz_weights": op.weights.layout is Layout.NZ,
+        "nz_weights": op.cube_loads_nz,
         "half_byte_operands": op.cube_dtype.bits == 4,
         "in_bytes": "/ 2" if op.cube_dtype.bits == 4 else "* sizeof(ElementA)",
         "moved_element": "int8_t" if op.cube_dtype.is_packed else "ElementA",

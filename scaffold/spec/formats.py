@@ -9,7 +9,6 @@ from scaffold.model.arch import ASCEND950, ATLAS_A2
 from scaffold.model.dtypes import BF16, FP16
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Condition
-from scaffold.model.tensors import Layout
 from scaffold.spec.fields import Values
 
 _LONGEST_STRIP = 65520
@@ -23,9 +22,6 @@ def format_problems(operator: Operator, values: Values) -> Iterator[Problem]:
         yield Problem(cause, f"Make the {scaled[0]} operator from a spec of its own.", values.where("dtypes"))
     elif operator.dtypes[0].is_packed:
         yield from _packed_problems(operator, values)
-    if operator.converts_b and operator.weights.layout is Layout.NZ:
-        cause = "The vector cores convert a quantised B to A's type, and they read it line by line, not in NZ."
-        yield Problem(cause, "Drop the weights' layout, or their dtype.", values.where("weights.layout"))
 
 
 def _packed_problems(operator: Operator, values: Values) -> Iterator[Problem]:
@@ -50,7 +46,7 @@ def format_conditions(operator: Operator) -> Iterator[Condition]:
 
 
 def _conditions(operator: Operator) -> Iterator[tuple[str, str]]:
-    bits, pattern, is_nz = operator.cube_dtype.bits, operator.pattern, operator.weights.layout is Layout.NZ
+    bits, pattern, is_nz = operator.cube_dtype.bits, operator.pattern, operator.cube_loads_nz
     transposes_b = {trans_b for _, trans_b in operator.transposes}
     shares_b = pattern.splits_columns and pattern.pipeline.computes_first
     width, its_name = ("n % ({} * ranks)", "each rank's share of N") if shares_b else ("n % {}", "N")

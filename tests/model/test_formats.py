@@ -111,7 +111,6 @@ COLUMNS = "split: columns\ntest: {ranks: 2, shapes: [{m: 8, n: 66, k: 96}]}\n"
         (MXFP4 + "test: {shapes: [{m: 8, n: 8, k: 7}]}", "K must be even"),
         (MXFP4 + COLUMNS + "pattern: alltoall_matmul", "K must be a multiple of 64"),
         (MXFP4 + COLUMNS + "pattern: matmul_alltoall", "share of N must be even"),
-        ("weights: {layout: nz, dtype: int8}", "line by line, not in NZ"),
         (COLUMNS + "pattern: matmul_alltoall\nweights: {layout: nz}", "the width of an NZ strip"),
     ],
 )
