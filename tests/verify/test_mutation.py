@@ -22,8 +22,9 @@ KERNELS = {
     **{pattern: f"pattern: {pattern}" for pattern in PATTERNS},
     "dequant_and_steps_after_a_sum": "dtypes: int8\nepilogue: [dequant, bias, scale, residual, relu, gelu, silu]",
     "dequant_and_steps_after_a_gather": "pattern: allgather_matmul\ndtypes: int8\nepilogue: [dequant, bias]\n"
-    "gather_output: true",
+    "gather_output: true\ndequant: {bias: true}",
     "rows_before_and_after_a_sum": "dtypes: int8\nprologue: [x = x / 2]\nepilogue: [dequant, rmsnorm, quant]",
+    "converted_weights_and_an_int8_sum": "weights: {dtype: int4}\nreduce_dtype: int8",
     "rdma": "pattern: allgather_matmul\ntransport: rdma",
     "udma": "pattern: allgather_matmul\ntransport: udma\narch: ascend950",
     "rows_before_and_after_a_gather": "pattern: allgather_matmul\nprologue: [rmsnorm]\nepilogue: [swiglu]",
@@ -36,7 +37,7 @@ SYNCHRONISATION = re.compile(
     r"|\w+\.(?:Init|Finalize)BlockLoop\(\);)$"
 )
 MEETING = re.compile(r"^( *)(AscendC::SyncAll\b.*;)$")
-"""Of one rank's vector cores. It is switched in the kernels whose exchange depends on it."""
+"""Of one rank's vector cores. It is switched in the kernels whose exchange or whose weights depend on it."""
 SWITCH = '#include <cstdlib>\n#define KEPT(id) (std::atoi(std::getenv("MUTANT")) != id)\n'
 
 # What the simulator cannot detect as missing, by words of the comment above it, and why it stays in the kernels.
@@ -66,7 +67,7 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
     (tmp_path / "op.yaml").write_text(COMMON + dtype + KERNELS[kernel])
     made = cli("new", "--spec", tmp_path / "op.yaml", cwd=sandbox)
     assert made.returncode == 0, made.stderr
-    mutants = add_switches(sandbox, meetings="transport" in KERNELS[kernel])
+    mutants = add_switches(sandbox, meetings=any(key in KERNELS[kernel] for key in ("transport", "weights: {dtype")))
     assert len(mutants) >= 8
     assert all(any(words in statement for statement in mutants.values()) for words in UNSEEN)
 
