@@ -10,7 +10,7 @@ import re
 import signal
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 
 from scaffold.errors import Location, Problem
@@ -72,7 +72,9 @@ def _private_words() -> frozenset[str]:
 @cache
 def _template_words() -> frozenset[str]:
     """The other identifiers of the generated C++. A class or an enumerator of the same name would hide one."""
-    in_kernels = re.findall(r"(?<![\w:.])[A-Z]\w*", _code_of("kernel/*", "patterns/*", "example/device.h.jinja"))
+    in_kernels = re.findall(
+        r"(?<![\w:.])(?<!template )[A-Z]\w*", _code_of("kernel/*", "patterns/*", "example/device.h.jinja")
+    )
     # The kernel's class is in a namespace, so elsewhere only the enumerator can clash.
     elsewhere = re.findall(r"(?<![\w:.])[A-Z][A-Z0-9_]*\b", _code_of(*_OTHER_CPP))
     return frozenset({*in_kernels} - _private_words() | {*elsewhere})
@@ -112,9 +114,9 @@ def _is_taken(word: str, rows_or_scalars: bool) -> bool:
 
 
 def names_problems(
-    names: Names, where: Callable[[str], Location], *, rows_or_scalars: bool = False
+    names: Names, where: Callable[[str], Location], *, rows_or_scalars: bool = False, roles: Collection[str] = ()
 ) -> Iterator[Problem]:
-    """`where` gives the place of `name`, `abbr`, `names.class` and `names.enum`."""
+    """`where` gives the place of `name`, `abbr`, `names.class` and `names.enum`. `roles` are those of the passes."""
     if not re.fullmatch(rf"[a-z][a-z0-9_]{{0,{MAX_ABBR - 1}}}", names.abbr):
         cause = f"The abbreviation {names.abbr!r} is not 1 to {MAX_ABBR} lower-case letters and digits, letter first."
         yield Problem(cause, f"Use '{to_snake(names.abbr).replace('_', '')[:MAX_ABBR]}'.", where("abbr"))
@@ -134,6 +136,6 @@ def names_problems(
         if not re.fullmatch(form, word) or len(word) > MAX_NAME:
             hint = f"Write it like {example}, in at most {MAX_NAME} characters."
             yield Problem(f"{word!r} cannot be the {key} name.", hint, place)
-        elif _is_taken(word, rows_or_scalars):
+        elif _is_taken(word, rows_or_scalars) or word in (f"Block{role}" for role in roles):
             cause = f"The {key} name {word} is reserved by the C library, CANN or the generated code."
             yield Problem(cause, f"Choose another name, or set `names: {{{key}: ...}}` in a spec.", place)

@@ -266,7 +266,8 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     if "ranks" not in test.given:
         operator = operator._replace(test_ranks=_usable_ranks(operator))
     rows_or_scalars = bool(said.maths.scalars) or operator.works_on_rows
-    problems += names_problems(operator.names, values.where, rows_or_scalars=rows_or_scalars)
+    roles = [each.role for each in operator.vector_passes]
+    problems += names_problems(operator.names, values.where, rows_or_scalars=rows_or_scalars, roles=roles)
     problems += _combination_problems(operator, values)
     problems += experts_problems(operator, values)
     problems += exchange_problems(operator, values)

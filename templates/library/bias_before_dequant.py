@@ -19,3 +19,8 @@ def reference(ranks):
     total = sum(rank["a"].astype(np.float64) @ rank["b"] for rank in ranks) + first["bias"]
     scaled = total * first["token_scale"][:, None] * first["channel_scale"]
     return [{"d": share} for share in np.split(scaled, len(ranks))]
+
+
+def logical(ranks):
+    """Only rank 0 adds the bias."""
+    return [{"dequant_bias": rank["bias"] * (number == 0)} for number, rank in enumerate(ranks)]

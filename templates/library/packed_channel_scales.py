@@ -27,3 +27,7 @@ def inputs(ranks, rng):
 def reference(ranks):
     gathered = np.concatenate([rank["a"] for rank in ranks]).astype(np.float64)
     return [{"d": (gathered @ rank["b"] + rank.get("bias", 0)) * rank["channel_scale"]} for rank in ranks]
+
+
+def logical(ranks):
+    return [{"dequant_bias": rank["bias"]} if "bias" in rank else {} for rank in ranks]

@@ -23,11 +23,18 @@ def reference(ranks):
 """
 
 
-@pytest.mark.parametrize("seed", [*range(200, 207), "columns", None])
+@pytest.mark.parametrize("seed", [*range(200, 207), "columns", "static", "quant", "weights", None])
 def test_the_script_gives_our_golden_result_and_notices_a_wrong_value(sandbox, tmp_path, seed):
     special = {
         None: {**OWN, "reference": "reference.py"},
         "columns": {"epilogue": ["s = row_sum(g[column])"], "outputs": ["s"]},
+        "static": {"dtypes": "int8", "dequant": {"a_scale": "tensor", "bias": True}, "reduce_dtype": "int8"},
+        "quant": {"pattern": "alltoallv_grouped_matmul", "prologue": "quant", "dequant": {"b_scale": "tensor"}},
+        "weights": {
+            "pattern": "matmul_reduce_scatter",
+            "weights": {"dtype": "int4", "group_size": 32},
+            "reduce_dtype": "int8",
+        },
     }
     choices = special.get(seed) or random_choices(seed)
     (tmp_path / "reference.py").write_text(REFERENCE)

@@ -54,6 +54,13 @@ def test_a_name_is_taken_only_by_the_key_that_needs_it(name):
     assert name in tensors(operator(f"{INT8}epilogue: [dequant, 'x = x * {name}[column]']"))
 
 
+@pytest.mark.parametrize("name", ["block", "block_quant", "convert_block"])
+def test_only_a_pass_that_an_operator_has_takes_a_name_from_it(name):
+    assert parse_spec(f"name: {name}\nabbr: op", "op.yaml").operator.names.snake == name
+    with pytest.raises(BadInput, match="BlockQuant is reserved"):
+        parse_spec("name: block_quant\nabbr: op\nreduce_dtype: int8", "op.yaml")
+
+
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
