@@ -36,7 +36,7 @@ def new(
     ] = None,
     dtype: Annotated[
         list[str] | None,
-        typer.Option(metavar="D", autocompletion=_choices("dtypes"), help=f"fp16, bf16 or int8. {_REPEAT}"),
+        typer.Option(metavar="D", autocompletion=_choices("dtypes"), help=f"Such as bf16, int8 or mxfp8. {_REPEAT}"),
     ] = None,
     epilogue: Annotated[
         list[str] | None,

@@ -37,7 +37,7 @@ def operands(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
 
 
 def _groups(depth: Index) -> Index:
-    return index("ceil_div(depth, 32)", depth=depth)
+    return index("(depth + 31) / 32", depth=depth)
 
 
 def with_scales(elements: np.ndarray, scales: np.ndarray, axis: int) -> np.ndarray:

@@ -74,7 +74,9 @@ def _hazards(planner: Planner, ranks: int, more_ranks: Sequence[int]) -> list[Ha
 
 def _distortions(op: Operator, workload: Workload, wanted: Workload) -> list[str]:
     """The spec's conditions may take from a case the very size that it is for, or make it too dear."""
-    if max(workload[:3]) < max(wanted[:3]) and max(wanted[:3]) > _LONG_SIDE:
+    longest = max(wanted[:3])
+    spare = 64 * (longest == PAST_16_BITS)  # Rounded down to a multiple of 64, it is still far past the limit.
+    if max(workload[:3]) < longest - spare and longest > _LONG_SIDE:
         return ["the spec's conditions allow no such size"]
     sizes = [each.ranks * sum(prod(tensor.dims(each)) for tensor in op.tensors) for each in (workload, wanted)]
     return ["the spec's conditions make it too large"] * (sizes[0] > max(2 * sizes[1], _MOST_ELEMENTS))
