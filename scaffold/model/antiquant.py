@@ -8,7 +8,7 @@ from math import gcd
 from typing import TYPE_CHECKING, NamedTuple
 
 from scaffold.model.dtypes import INT4
-from scaffold.model.fills import fill_factors, fill_int8_values, fill_values
+from scaffold.model.fills import fill_factors, fill_int4_values, fill_int8_values, fill_values
 from scaffold.model.index import Index, index, product
 from scaffold.model.lazy import np
 from scaffold.model.maths.build import build_program
@@ -27,10 +27,6 @@ PANEL = 256
 """B is converted in panels of so many columns."""
 _LINES = 128
 _BLOCK_BITS = 256
-
-
-def fill_nibbles(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
-    return fill_values(rng, shape, depth, exact) if exact else rng.integers(-8, 8, shape, np.int8)
 
 
 def fill_nibble_scales(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
@@ -84,7 +80,7 @@ def tensors(op: Operator, b: Tensor) -> list[Tensor]:
     weights, (*experts, k, n) = op.weights, b.shape
     assert weights.dtype
     fill_b, fill_scale, fill_offset = (
-        (fill_nibbles, fill_nibble_scales, fill_values)
+        (fill_int4_values, fill_nibble_scales, fill_values)
         if weights.dtype == INT4
         else (fill_int8_values, fill_byte_scales, fill_byte_offsets)
     )
