@@ -94,7 +94,9 @@ class Bench:
         started, operator = time.monotonic(), self.tested.operator
         counts = self._rank_counts(default=len(self._request.devices) or operator.test_ranks[0])
         if self._request.shapes:
-            workloads, notes = self._workloads(read_shapes(self._request.shapes), counts)
+            workloads, notes = self._workloads(
+                read_shapes(self._request.shapes, needs_k=operator.pattern.multiplies), counts
+            )
         elif self._options.start_line:
             cause = "The simulator runs one shape of its own, so there are no rows to skip."
             raise BadInput(Problem(cause, "Add --shapes, or leave this out.", Location("--start-line")))
@@ -121,7 +123,8 @@ class Bench:
         tested, options, run_environment = self.tested, self._options, self.backend.run_environment
         operator, checkout = tested.operator, tested.checkout
         if self._request.shapes or not operator.test_shapes:
-            rows = read_shapes(self._request.shapes or checkout.root / checkout.harness / "scripts/test_shapes.csv")
+            path = self._request.shapes or checkout.root / checkout.harness / "scripts/test_shapes.csv"
+            rows = read_shapes(path, needs_k=operator.pattern.multiplies)
         else:
             rows = tested.spec_shapes()
         workloads, notes = self._workloads(rows, self._rank_counts(default=len(self.backend.devices)))

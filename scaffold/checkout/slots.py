@@ -50,7 +50,7 @@ def with_tree_slots(checkout: Checkout, operator: Operator, names: Names | None 
     uses = [*(use[:2] for use in slot_uses(device)), *passed, *(use[:2] for use in slot_uses(host))]
 
     slots = dict.fromkeys((slot for slot, _ in uses), "")
-    tensors = {f"ptr{tensor.pascal}": tensor.name for tensor in operator.tensors[_FIXED:]}
+    tensors = {f"ptr{tensor.pascal}": tensor.name for tensor in filter(None, operator.slots[_FIXED:])}
     # The generated spelling settles it. A tensor that was first added by hand may have another, such as maskPtr.
     for spelling in (str, _stem):
         wanted = {spelling(pointer): name for pointer, name in tensors.items() if name not in slots.values()}

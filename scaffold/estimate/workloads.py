@@ -45,7 +45,7 @@ def plan_workloads(
     workloads, problems = [], []
     hint = f"Change {'--tiling, ' * bool(given)}the shape or the number of ranks."
     for ranks in dict.fromkeys(rank_counts or [max(operator.test_ranks) if operator else SERVER_RANKS]):
-        for row in read_shapes(shapes) if shapes else _own_rows(timer):
+        for row in read_shapes(shapes, needs_k=_needs_k(timer)) if shapes else _own_rows(timer):
             layout = (row.trans_a, row.trans_b)
             if operator and not any(layout) and layout not in operator.transposes:
                 layout = operator.transposes[0]  # Most files have no columns for the layout.
@@ -75,6 +75,10 @@ def objections_to(timer: Timer, workload: Workload, dtype: DType, given: Tiling 
     return [each.message for each in conditions if not each.formula.evaluate(workload.variables)]
 
 
+def _needs_k(timer: Timer) -> bool:
+    return not timer.pattern or timer.pattern.multiplies
+
+
 def _own_rows(timer: Timer) -> Sequence[ShapeRow]:
     """The example's file has no layouts, and it runs its first."""
     example, operator = timer.example, timer.operator
@@ -84,7 +88,7 @@ def _own_rows(timer: Timer) -> Sequence[ShapeRow]:
         return [ShapeRow(*shape, *operator.transposes[0], where) for shape in operator.test_shapes]
     if not example.checkout.has(path):
         raise BadInput(Problem(f"{example.name} has no shapes of its own.", "Give --shapes.", Location(path)))
-    rows = read_shapes(example.checkout.root / path)
+    rows = read_shapes(example.checkout.root / path, needs_k=_needs_k(timer))
     return (
         [row._replace(trans_a=a, trans_b=b) for row in rows for a, b in operator.transposes[:1]] if operator else rows
     )

@@ -19,6 +19,12 @@ def fill_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, ex
     return rng.standard_normal(shape, np.float32)
 
 
+def fill_wide_values(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
+    """A few are much larger than most, so that rows and groups differ in their scales."""
+    values = rng.standard_normal(shape, np.float32) * np.exp2(3 * rng.random(shape, np.float32) - 2)
+    return np.asarray(np.rint(4 * values) if exact else values)
+
+
 def fill_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:
     if exact:  # About 64 terms of a sum are not zero, which keeps it far below 256, where bf16 starts to round.
         return np.where(rng.random(shape, np.float32) < 64 / depth, rng.choice(np.array([-1, 1], np.float32), shape), 0)

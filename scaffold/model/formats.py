@@ -42,13 +42,17 @@ def code_values(dtype: str) -> np.ndarray:
 
 
 def nearest_codes(values: np.ndarray, dtype: str) -> np.ndarray:
-    """A tie goes to the even code, and in HiF8 away from zero. What is too large becomes the largest finite number."""
+    """A tie goes to the even code, and in HiF8 away from zero. What is too large becomes the largest finite number.
+
+    Only HiF8's infinity stays what it is, because a kernel may store it.
+    """
     table = code_values(dtype).astype(np.float64)
     codes = np.flatnonzero(np.isfinite(table) & ~np.signbit(table))
     codes = codes[np.argsort(table[codes])]
     middles = (table[codes[1:]] + table[codes[:-1]]) / 2
     below, above = (codes[np.searchsorted(middles, np.abs(values), side)] for side in ("left", "right"))
     nearest = np.where((below % 2 == 0) & (dtype != "hif8"), below, above)
+    nearest = np.where(np.isinf(values) & (dtype == "hif8"), 0x6F, nearest)
     negative = np.signbit(values) & (dtype != "e8m0") & ((nearest > 0) | (dtype != "hif8"))
     not_a_number = 0x80 if dtype == "hif8" else len(table) - 1
     return np.where(np.isnan(values), not_a_number, nearest + negative * (len(table) // 2)).astype(np.uint8)

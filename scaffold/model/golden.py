@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from scaffold.model import collectives
 from scaffold.model.antiquant import OFFSET, SCALE
 from scaffold.model.dtypes import DType
 from scaffold.model.lazy import Arrays
 from scaffold.model.maths.bounds import Bounded, joined, products, stored
 from scaffold.model.maths.evaluate import evaluate
+from scaffold.model.maths.exchange import exchanged, exchanged_scales, mx_quantised
 from scaffold.model.maths.ffn import combined
 from scaffold.model.maths.functions import own_function
 from scaffold.model.maths.graph import Extent, Program
@@ -62,6 +64,8 @@ class _Reference:
 
     def run(self, ranks: list[Arrays], exact: bool) -> list[Outputs]:
         operator, pattern, maths = self._operator, self._operator.pattern, self._operator.maths
+        if not pattern.multiplies:
+            return self._collective(ranks)
         if operator.mx_to:
             ranks = [rank | {"a": with_scales(rank["a"], rank["a_scale"], -1)} for rank in ranks]
             ranks = [rank | {"b": with_scales(rank["b"], rank["b_scale"], -2)} for rank in ranks]
@@ -95,6 +99,35 @@ class _Reference:
             )
             if operator.gather_output and pattern.gathered:
                 output[pattern.gathered.name] = joined(prepared)
+        return outputs
+
+    def _collective(self, ranks: list[Arrays]) -> list[Outputs]:
+        operator, maths, reference = self._operator, self._operator.maths, self._operator.pattern.reference
+        outputs: list[Outputs] = [{"a": Bounded(rank["a"])} for rank in ranks]
+        if maths.prologue:
+            if (dtype := collectives.travelling_dtype(operator)) and not collectives.is_mx(operator):
+                self._types["a"] = dtype.name
+            outputs = [self._apply(maths.prologue, "a", Bounded(rank["a"]), rank, None) for rank in ranks]
+        sent = [each.pop("a") for each in outputs]
+        scales: list[Bounded] = []
+        if operator.quantises_a:
+            scales = exchanged_scales(reference, [each.pop(TOKEN_SCALE) for each in outputs])
+        elif collectives.is_mx(operator):
+            sent, own_scales = map(list, zip(*map(mx_quantised, sent), strict=True))
+            scales = exchanged(reference, own_scales)
+        for number, x in enumerate(exchanged(reference, sent)):
+            if operator.pattern.reduces:
+                x = stored(x, self._product_type.name)
+            elif operator.dequant:
+                x = x * scales[number]
+            elif scales:
+                scale = scales[number]
+                outputs[number][collectives.SCALE] = scale.each(np.ravel) if operator.quantises_a else scale
+            outputs[number] |= (
+                self._apply(maths.epilogue, "d", x, ranks[number], None)
+                if maths.epilogue
+                else {"d": stored(x, self._types["d"])}
+            )
         return outputs
 
     def _factors(self, a: Bounded, rank: Mapping[str, Any]) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
-from scaffold.model import slots, strips
+from scaffold.model import collectives, slots, strips
 from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES, Arch
 from scaffold.model.dtypes import INT4, DType
 from scaffold.model.index import Index, index
@@ -104,6 +104,8 @@ class _PipelineModel(Protocol):
 
 
 def _pipeline_model(operator: Operator) -> _PipelineModel:
+    if not operator.pattern.multiplies:
+        return collectives
     return slots if operator.pattern.pipeline.computes_first else strips
 
 
@@ -111,13 +113,14 @@ def _pipeline_model(operator: Operator) -> _PipelineModel:
 def conditions(operator: Operator) -> tuple[Condition, ...]:
     """In an order in which none divides by zero if those before it hold."""
     pipeline, size = operator.pattern.pipeline, operator.staged_size
+    sides, listed = ("mnk", "M, N and K") if operator.pattern.multiplies else ("mn", "M and N")
     ub = index("tileM * n0 * size" + " + epilogueBytes" * bool(operator.vector_passes), size=size)
     return (
         Condition.of(f"ranks >= 1 and ranks <= {MAX_RANKS}", f"there must be 1 to {MAX_RANKS} ranks", "test.ranks"),
-        Condition.of("m >= 1 and n >= 1 and k >= 1", "M, N and K must be positive", "test.shapes"),
+        Condition.of(" and ".join(f"{side} >= 1" for side in sides), f"{listed} must be positive", "test.shapes"),
         Condition.of(
-            " and ".join(f"{side} <= {MAX_DIMENSION}" for side in "mnk"),
-            f"M, N and K must be at most {MAX_DIMENSION}",
+            " and ".join(f"{side} <= {MAX_DIMENSION}" for side in sides),
+            f"{listed} must be at most {MAX_DIMENSION}",
             "test.shapes",
         ),
         Condition.of(
@@ -183,4 +186,4 @@ def buffers(operator: Operator, workload: Workload, tiling: Tiling, cores: int |
     ub = next(each.bytes_used(values) for each in conditions(operator) if each.label == "ubBytes")
     symmetric = _pipeline_model(operator).used_bytes(operator).evaluate(values), SYMMETRIC_BYTES
     cube = cube_buffers(tiling.tile, operator.cube_dtype, operator.arch)
-    return (*cube, BufferUse("UB", *ub), BufferUse("symmetric", *symmetric))
+    return (*cube * operator.pattern.multiplies, BufferUse("UB", *ub), BufferUse("symmetric", *symmetric))

@@ -6,7 +6,7 @@ from functools import lru_cache, reduce
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from scaffold.model import antiquant, ffn, fills, int8_sums, mx, strips
+from scaffold.model import antiquant, collectives, ffn, fills, int8_sums, mx, strips
 from scaffold.model.arch import Arch
 from scaffold.model.dtypes import BF16, FP16, FP32, INT4, INT8, DType
 from scaffold.model.index import Index, halved, index, product
@@ -96,7 +96,9 @@ class Operator(NamedTuple):
 
     @property
     def dequant(self) -> Program | None:
-        """None unless the product is int32."""
+        """None unless the product is int32, or with no matmul, unless an epilogue takes int8 rows."""
+        if not self.pattern.multiplies:
+            return collectives.dequant_program() if self.quantises_a and collectives.has_epilogue(self) else None
         return self.scaling.program if self.dequant_to or self.quantises_a else None
 
     @property
@@ -179,7 +181,7 @@ class Operator(NamedTuple):
         maths = self.maths
         if maths.prologue or maths.dtypes or maths.scalars or self.reference or self.scaling != Scaling():
             return False
-        if self.pattern.combines or self.quantised_maths:
+        if self.pattern.combines or self.quantised_maths or not self.pattern.multiplies:
             return False
         return not maths.epilogue or (
             all(each.step for each in maths.epilogue.statements) and not needs_whole_rows(maths.epilogue)
@@ -193,8 +195,9 @@ class Operator(NamedTuple):
         """
         kept, used = {name: slot for slot, name in self.slots_in_use if name}, {slot for slot, _ in self.slots_in_use}
         free = (slot for slot in count() if slot not in used)
-        custom = {kept[each.name] if each.name in kept else next(free): each for each in self.tensors[3:]}
-        return (*self.tensors[:3], *map(custom.get, range(max(custom, default=-1) + 1)))
+        tensors = self.tensors if self.pattern.multiplies else (self.tensors[0], None, *self.tensors[1:])
+        custom = {kept[each.name] if each.name in kept else next(free): each for each in filter(None, tensors[3:])}
+        return (*tensors[:3], *map(custom.get, range(max(custom, default=-1) + 1)))
 
     def slot_of(self, tensor: Tensor) -> str:
         """Its member of KernelParams."""
@@ -207,13 +210,17 @@ class Operator(NamedTuple):
         epilogue = self.vector_pass("Activation" if self.pattern.combines else "Epilogue")
         if epilogue is None or (self.pattern.pipeline.computes_first and not epilogue.by_rows):
             return None
+        if not self.pattern.multiplies:  # Its rows wait in the symmetric buffer.
+            return None
         source, result = (port.dtype for port in epilogue.ports[:2])
         return (source or Element.OUTPUT) if epilogue.by_rows or source != result else None
 
     @property
     def workspace_parts(self) -> list[Index]:
         """The workspace holds the product, A after the prologue, the scales from quant and B after its conversion."""
-        parts = []
+        parts: list[Index] = []
+        if not self.pattern.multiplies:
+            return parts
         if element := self.product_in_workspace:
             rows, columns = self.product.shape
             if not self.pattern.pipeline.computes_first:
@@ -296,6 +303,8 @@ class Operator(NamedTuple):
     @property
     def staged_size(self) -> int:
         """The size of the elements that cross between ranks. Those of 4 bits cross in pairs."""
+        if not self.pattern.multiplies:  # Its copies count bytes, in pieces that follow A's type.
+            return self.dtypes[0].size
         return 2 if self.pattern.pipeline.computes_first else max(1, self.cube_dtype.bits // 8)
 
     @property
@@ -316,7 +325,7 @@ class Operator(NamedTuple):
     def workload(self, m: int, n: int, k: int, ranks: int, transposes: tuple[bool, bool] | None = None) -> Workload:
         """By default what the example's main.cpp runs: the first transposes, and the spec's experts on each rank."""
         experts = ranks * self.experts_per_rank if self.pattern.grouped else 0
-        return Workload(m, n, k, ranks, *(transposes or self.transposes[0]), experts)
+        return Workload(m, n, k if self.pattern.multiplies else 1, ranks, *(transposes or self.transposes[0]), experts)
 
     def tiling(self, tile: Tile | None = None) -> Tiling:
         return Tiling(tile or self.tiles[0], self.comm)
@@ -324,6 +333,13 @@ class Operator(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _tensors(op: Operator) -> tuple[Tensor, ...]:
+    usual = _with_a_matmul(op) if op.pattern.multiplies else collectives.tensors(op)
+    tensors = {tensor.name: tensor for tensor in (*usual, *op.own_tensors)}
+    stems = dict(op.file_stems)
+    return tuple(tensor._replace(stem=stems.get(name, tensor.stem)) for name, tensor in tensors.items())
+
+
+def _with_a_matmul(op: Operator) -> list[Tensor]:
     pattern, maths, dtypes = op.pattern, op.maths, dict(op.maths.dtypes)
     a, b, d, *others = pattern.tensors
     b = b._replace(layout=op.weights.layout)
@@ -360,6 +376,4 @@ def _tensors(op: Operator) -> tuple[Tensor, ...]:
         d = d._replace(shape=(rows_of_d, halved(n, maths.epilogue.result.halvings)))
         d = d._replace(element=dtypes.get("d", d.element))
         others += declared_tensors(maths.epilogue, rows_of_d, n, pattern.experts_of_d, dtypes)
-    tensors = {tensor.name: tensor for tensor in (a, b, d, *others, *op.own_tensors)}
-    stems = dict(op.file_stems)
-    return tuple(tensor._replace(stem=stems.get(name, tensor.stem)) for name, tensor in tensors.items())
+    return [a, b, d, *others]

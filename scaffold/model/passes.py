@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from scaffold.model import antiquant, ffn, int8_sums
-from scaffold.model.dtypes import FP32, INT8, INT32, DType
+from scaffold.model import antiquant, collectives, ffn, int8_sums
+from scaffold.model.dtypes import E4M3, FP32, HIF8, INT8, INT32, DType
 from scaffold.model.lower import lower
 from scaffold.model.lower.plan import RESULT, SOURCE, Port, VectorPass
 from scaffold.model.maths.declared import needs_whole_rows
@@ -27,6 +27,8 @@ def place_passes(op: Operator) -> tuple[VectorPass, ...]:
     passes = []
     if op.quantises_a:
         dtypes = {TOKEN_SCALE: FP32, **dtypes}
+    if not op.pattern.multiplies:
+        return tuple(_collective_passes(op, dtypes))
     if prologue := op.maths.prologue:
         prepared = INT8 if op.quantises_a else dtypes["a"]
         passes.append(_pass("Prologue", [prologue], dtypes["a"], prepared, dtypes, by_rows=True))
@@ -47,11 +49,19 @@ def place_passes(op: Operator) -> tuple[VectorPass, ...]:
         source, own = None, []
     programs = [*own, *programs]
     if programs:
-        # Each row of a piece has to fill whole blocks of UB, also in int8.
-        narrow = any(dtypes[name] == INT8 for name in ("d", *programs[-1].tensors, *programs[-1].outputs))
+        # Each row of a piece has to fill whole blocks of UB, also in a type of 8 bits.
+        narrow = any(dtypes[name] in (INT8, HIF8, E4M3) for name in ("d", *programs[-1].tensors, *programs[-1].outputs))
         by_rows = needs_whole_rows(programs[-1]) or (narrow and any(tile.n % _BLOCK_BYTES for tile in op.tiles))
         passes.append(_pass("Epilogue", programs, source, dtypes["d"], dtypes, by_rows))
     return tuple(passes)
+
+
+def _collective_passes(op: Operator, dtypes: Mapping[str, DType | None]) -> Iterator[VectorPass]:
+    travelling = collectives.travelling_dtype(op)
+    if op.maths.prologue:  # MX has a block of its own, which takes A's type.
+        yield _pass("Prologue", [op.maths.prologue], None, None if collectives.is_mx(op) else travelling, dtypes, True)
+    if programs := [each for each in (op.dequant, op.maths.epilogue) if each]:
+        yield _pass("Epilogue", programs, travelling, dtypes["d"], dtypes, by_rows=True)
 
 
 def _ffn_passes(op: Operator, dtypes: Mapping[str, DType | None]) -> Iterator[VectorPass]:

@@ -31,6 +31,8 @@ def tolerance(operator: Operator, dtype: DType, ranks: int) -> float:
     if operator.pattern.combines:  # Two products and SwiGLU are rounded on the way, and their errors add up in a sum.
         return 16 * ROUNDOFF[operator.output_dtype(dtype)]
     cancels = operator.pattern.reduces or operator.maths.programs or operator.reference
+    if not (cancels or operator.pattern.multiplies):  # Nothing is rounded.
+        return 0.0
     return (8 + roundings(operator, ranks) if cancels else 2) * ROUNDOFF[operator.output_dtype(dtype)]
 
 
@@ -40,17 +42,14 @@ def accepted(
     """What an output may hold. `strict` is for code and hardware that are known to round as the generated code says."""
     if operator.is_exact(tensor) or (exact and np.array_equal(expected.low, expected.high)):
         return stored(expected, operator.dtype_of(tensor, dtype).name)
-    if (
-        operator.tolerance is None
-        and (operator.vector_passes or operator.reference)
-        and (strict or operator.is_whole(tensor))
-    ):
+    has_range = operator.vector_passes or operator.reference or not operator.pattern.multiplies
+    if operator.tolerance is None and has_range and (strict or operator.is_whole(tensor)):
         return expected
     # The floor is lower for a result that is small throughout, such as a softmax.
     floor = 1.0 if operator.has_plain_steps_only else min(1.0, 2 * usual_size(expected.value))
     usual = Bounded(expected.value).widened(
         tolerance(operator, dtype, ranks) * np.maximum(floor, np.abs(expected.value))
     )
-    if operator.tolerance is not None or not (operator.vector_passes or operator.reference):
+    if operator.tolerance is not None or not has_range:
         return usual.unknown_where(np.isnan(expected.low))
     return Bounded(expected.value, np.minimum(expected.low, usual.low), np.maximum(expected.high, usual.high))

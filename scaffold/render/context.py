@@ -15,6 +15,7 @@ from scaffold.model.patterns.base import LONGEST_INTERVAL, RANKS_DIVIDE_N
 from scaffold.model.tensors import Tensor
 from scaffold.model.tolerance import tolerance
 from scaffold.render import cpp_layout
+from scaffold.render.collective_context import collective_context
 from scaffold.render.cpp_names import float_literal, scalar_names
 from scaffold.render.engine import Licence, source_of, with_helpers
 from scaffold.render.experts_context import experts_context, routing_functions
@@ -175,6 +176,7 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "product_is_rounded": op.rounds_product,
         "own_rows_first": not (op.converts_b or op.pattern.grouped or op.prologue or op.pattern.joins_rows),
         "aligns_b": strips.aligns_b(op),
+        "config_of": lambda tile: f"Config{tile.m}" if op.pattern.multiplies else "Config",
         "strips_worth_a_copy": strips.STRIPS_WORTH_A_COPY,
         "symmetric_bytes": SYMMETRIC_BYTES,
         "most_product_rows": strips.most_product_rows(op),
@@ -185,6 +187,7 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "dtype_note": lambda tensor: _dtype_note(op, tensor),
         **_maths(op),
         **experts_context(op),
+        **collective_context(op),
         "python_functions": _python_functions(op),
         "column_of": lambda block: f"ExpertColumn(params, {block})" if op.pattern.grouped else f"{block}.column",
         "epilogue_ub_bytes": limits.epilogue_ub_bytes,

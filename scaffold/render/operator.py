@@ -53,11 +53,13 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
         return RenderedFile(f"{names.example_dir}/{path}", content, executable=path.endswith(".sh"))
 
     guard = f"CATCCOS_DGEMM_KERNEL_{names.snake.upper()}"
-    kernel = text(f"patterns/{op.pattern.name}{'_columns' * op.pattern.splits_columns}.hpp", guard=f"{guard}_HPP")
+    fusion = f"patterns/{op.pattern.name}{'_columns' * op.pattern.splits_columns}.hpp"
+    skeleton, kind = (fusion, "") if op.pattern.multiplies else ("kernel/collective.hpp", "collective_")
+    kernel = text(skeleton, guard=f"{guard}_HPP")
     files = [
         RenderedFile(names.kernel_header, _without_namesakes(kernel, names.pascal)),
         example(f"{names.snake}_host.h", "host.h", guard=f"{names.snake.upper()}_HOST_H"),
-        example(f"{names.snake}_device.h", "device.h", guard=f"{names.snake.upper()}_DEVICE_H"),
+        example(f"{names.snake}_device.h", f"{kind}device.h", guard=f"{names.snake.upper()}_DEVICE_H"),
         example("README.md", f"README.{op.language}.md"),
         *map(example, ("main.cpp", "CMakeLists.txt")),
         *(example(f"scripts/{name}") for name in ("build.sh", "run.sh", "gen_data.py", "test_shapes.csv")),
@@ -81,7 +83,7 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
     wiring = Wiring(
         names,
         op.arch,
-        tuple(Launcher(dtype, text("launcher.cpp", dtype=dtype)) for dtype in op.dtypes),
+        tuple(Launcher(dtype, text(f"{kind}launcher.cpp", dtype=dtype)) for dtype in op.dtypes),
         _harness_command(op, "generate"),
         _harness_command(op, "compare"),
         op.description or (op.pattern.summary_zh if op.language == "zh" else op.pattern.summary) + steps,

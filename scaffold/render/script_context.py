@@ -6,8 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from scaffold.model import collectives
 from scaffold.model.antiquant import OFFSET, SCALE
 from scaffold.model.maths import bounds
+from scaffold.model.maths.exchange import exchanged, exchanged_scales, mx_quantised
 from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.maths.quantised import antiquantised, dequantised, summed_as_int8
 from scaffold.model.mx import with_scales
@@ -29,7 +31,7 @@ def script_context(op: Operator) -> dict[str, Any]:
     factors = _factors(op)
     scaling = [*_quantised(op), *[with_scales] * bool(op.mx_to)]
     functions = [source_of(each) for each in dict.fromkeys([*called, *combine_functions(op), *scaling])]
-    used = " ".join([*functions, "Bounded stored", "around" * bool(op.reference), "products"])
+    used = " ".join([*functions, "Bounded stored", "around" * bool(op.reference), "products" * op.pattern.multiplies])
     used += " joined" * bool(op.gather_output)
     stores_rows = (value.extent == Extent.ROW for each in op.maths.programs for value in each.outputs.values())
     text = Path(bounds.__file__).read_text(encoding="utf-8")
@@ -46,6 +48,8 @@ def script_context(op: Operator) -> dict[str, Any]:
 
 
 def _quantised(op: Operator) -> list[Callable[..., Any]]:
+    if not op.pattern.multiplies:
+        return [exchanged, *[exchanged_scales] * op.quantises_a, *[mx_quantised] * collectives.is_mx(op)]
     scaling: list[Callable[..., Any]] = [antiquantised if op.converts_b else dequantised]
     return [*scaling * bool(_factors(op)), *[summed_as_int8] * op.sums_int8]
 
@@ -57,7 +61,7 @@ def _factors(op: Operator) -> list[str]:
         given = ", ".join(f'tensors["{name}"]' for name in (SCALE, *[OFFSET] * op.weights.offset))
         weights = f'antiquantised(tensors["b"], types["a"], {op.weights.group_size}, *scales)'
         return [f"scales = [{given}]", f'scaled = {{"lhs": prepared[-1], "rhs": {weights}}}']
-    if not op.dequant or (scaling == Scaling() and not op.quantises_a):
+    if not (op.dequant and op.pattern.multiplies) or (scaling == Scaling() and not op.quantises_a):
         return []
     scales = ", ".join(f'tensors["{name}"]' for name in scaling.column_scales)
     arguments = ["prepared[-1]", f'tensors["{op.tensors[1].name}"]', "scales"]

@@ -124,5 +124,6 @@ def _launches(op: Operator, tiles: Sequence[Tile]) -> list[tuple[str, str]]:
         for tile in tiles:
             tests = [f"problem.dataType == {dtype.enum}"] * (len(op.dtypes) > 1)
             tests += [f"tiling.m0 == {tile.m}"] * (len(tiles) > 1)
-            launches.append((" && ".join(tests), f"Config{tile.m}<{dtype.cpp}, {op.output_dtype(dtype).cpp}>"))
+            config = f"Config{tile.m}<{dtype.cpp}, {op.output_dtype(dtype).cpp}>"
+            launches.append((" && ".join(tests), config if op.pattern.multiplies else f"Config<{dtype.cpp}>"))
     return launches

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from scaffold.errors import Problem
 from scaffold.model.arch import ASCEND950
 from scaffold.model.operator import Operator
-from scaffold.model.patterns import BY_COLUMNS, PATTERNS
+from scaffold.model.patterns import ALL_PATTERNS, BY_COLUMNS
 from scaffold.model.patterns.base import Pattern
 from scaffold.model.transports import UDMA
 from scaffold.spec.fields import Values
 
 
 def pattern_of(values: Values) -> Pattern:
-    pattern = PATTERNS[values["pattern"]]
+    pattern = ALL_PATTERNS[values["pattern"]]
     return BY_COLUMNS.get(pattern.name, pattern) if values["split"] == "columns" else pattern
 
 

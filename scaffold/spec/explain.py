@@ -56,7 +56,7 @@ def _pass(lowered: VectorPass) -> dict[str, Any]:
 def _tile(op: Operator, tile: Tile, workload: Workload) -> dict[str, Any]:
     tiling = tiling_with_tile(op, workload, tile)
     return {
-        "config": f"{op.names.config}_M0_{tile.m}",
+        "config": f"{op.names.config}_M0_{tile.m}" if op.pattern.multiplies else op.names.config,
         **tile._asdict(),
         "rounds": limits.rounds(op, workload, tiling),
         "buffers": [use._asdict() for use in limits.buffers(op, workload, tiling)],
@@ -116,7 +116,8 @@ def buffer_table(uses: list[dict[str, Any]]) -> list[str]:
 
 def explain_text(op: Operator) -> str:
     facts = explain(op)
-    sizes = ", ".join(f"{name} {size}" for name, size in facts["workload"].items() if size)
+    unused = () if op.pattern.multiplies else ("k",)
+    sizes = ", ".join(f"{name} {size}" for name, size in facts["workload"].items() if size and name not in unused)
     names = [(key.replace("_", " "), ", ".join(v) if isinstance(v, list) else v) for key, v in facts["names"].items()]
     tensors = [
         (t["name"], "out" if t["output"] else "in", t["shape"], str(t["dims"]), "/".join(t["dtypes"]), t["doc"])
@@ -139,6 +140,7 @@ def explain_text(op: Operator) -> str:
         + ", ".join(f"{key} {value}" for key, value in facts["comm"].items()),
     ]
     for tile in facts["tiles"]:
-        lines.append("\n{config}: {m} x {n} x {k}, l0_k {l0_k}; rounds: {rounds}".format_map(tile))
+        title = "{config}: {m} x {n} x {k}, l0_k {l0_k}; rounds" if op.pattern.multiplies else "Rounds"
+        lines.append(f"\n{title}: {{rounds}}".format_map(tile))
         lines += buffer_table(tile["buffers"])
     return "\n".join([*lines, *(f"\nNote: {note}" for note in facts["notes"])])

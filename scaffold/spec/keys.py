@@ -4,7 +4,7 @@ from scaffold.model.arch import ARCHS, MAX_RANKS
 from scaffold.model.dtypes import OPERAND_DTYPES
 from scaffold.model.limits import MAX_DIMENSION, MAX_INTERVAL
 from scaffold.model.operator import TRANSPOSES
-from scaffold.model.patterns import PATTERNS
+from scaffold.model.patterns import ALL_PATTERNS
 from scaffold.model.transports import TRANSPORTS
 from scaffold.spec import experts, maths_keys, quantisation, weights
 from scaffold.spec.common import ARCH_ALIASES, DESCRIPTION, LANGUAGE, NAME, VERSION, dtype_choice
@@ -12,7 +12,10 @@ from scaffold.spec.fields import Choice, FileName, Flag, Fraction, Integer, Key,
 
 _SIDE = Integer(1, 65536)
 _RANKS = Integer(1, MAX_RANKS)
-_SHAPE = tuple(Key(side, Integer(1, MAX_DIMENSION), f"The problem's {side.upper()}.", required=True) for side in "mnk")
+_SHAPE = (
+    *(Key(side, Integer(1, MAX_DIMENSION), f"The problem's {side.upper()}.", required=True) for side in "mn"),
+    Key("k", Integer(1, MAX_DIMENSION), "The problem's K. Every pattern with a matmul needs it."),
+)
 _COMM = (
     Key("interval", Integer(1, MAX_INTERVAL), "commInterval: tiles per core, or tile rows per peer, in a round.", 3),
     Key("tile_m", Integer(1, 8192), "commTileM: rows in UB at once; even. Default: 64, or what fits."),
@@ -60,7 +63,7 @@ OPERATOR = Record(
     NAME,
     Key("abbr", Text(pattern="^[a-z][a-z0-9_]*$"), "The short name that the harness's run.sh takes.", required=True),
     DESCRIPTION,
-    Key("pattern", Choice(PATTERNS), "What is fused.", "matmul_allreduce"),
+    Key("pattern", Choice(ALL_PATTERNS), "What is fused, or a collective with no matmul.", "matmul_allreduce"),
     Key("arch", Choice(ARCHS, ARCH_ALIASES), "The NPU architecture.", "atlas_a2"),
     Key(
         "dtypes",

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scaffold.errors import Location, Problem
-from scaffold.model.dtypes import DTYPES, OPERAND_DTYPES, UINT8, DType
+from scaffold.model.dtypes import MXFP8, OPERAND_DTYPES, UINT8, DType
 from scaffold.model.index import Index, index
 from scaffold.model.maths.build import ItemError, build_program
 from scaffold.model.maths.declared import Maths, fill_for
@@ -20,7 +20,7 @@ from scaffold.model.syntax import ExpressionError
 from scaffold.model.tensors import Element, Tensor, pascal_case
 from scaffold.spec import experts
 from scaffold.spec.fields import Values, suggestion
-from scaffold.spec.maths_keys import Written
+from scaffold.spec.maths_keys import TENSOR_DTYPES, Written
 from scaffold.spec.quantisation import taken_names
 from scaffold.spec.sizes import pointing_at, read_formula
 
@@ -62,12 +62,15 @@ class _Reader:
         self._values, self._pattern = values, pattern
         self._scalars: dict[str, float] = values["scalars"].given if values["scalars"] else {}
         self._entries: dict[str, Values] = values["tensors"].given if values["tensors"] else {}
-        self._variables = ("m", "n", "k", "ranks", *["experts"] * pattern.grouped)
+        self._variables = ("m", "n", *["k"] * pattern.multiplies, "ranks", *["experts"] * pattern.grouped)
+        self._matrices = _MATRICES if pattern.multiplies else ("a", "d")
         self._conditions: list[Condition] = []
         fixed = [*pattern.tensors, *[pattern.gathered] * values["gather_output"]]
         self._taken = _TAKEN | {
             each.name: f"that is the pattern's own tensor, {each.shape_text}" for each in fixed if each
         }
+        if not pattern.multiplies:
+            self._taken["b"] = "KernelParams keeps that place for the B of a matmul"
         self._taken |= taken_names(values) | experts.taken_names(pattern)
 
     def _refuse(self, cause: str, hint: str, where: Location) -> None:
@@ -84,7 +87,7 @@ class _Reader:
         declared = [name for each in programs for name in (*each.tensors, *each.outputs) if name not in self._taken]
         own = tuple(self._own_tensors(declared))
         self._check_names([*declared, *(each.name for each in own if each.name not in _MATRICES)])
-        dtypes = self._dtypes(declared, epilogue)
+        dtypes = self._dtypes(declared, epilogue, prologue)
         said = tuple(tuple(map(str, self._values[key])) for key in ("prologue", "epilogue", "outputs"))
         maths = Maths(prologue, epilogue, said, tuple(self._scalars.items()), tuple(dtypes.items()))
         return Said(maths, (*self._halving_conditions(maths), *self._requires(), *self._conditions), own)
@@ -152,7 +155,7 @@ class _Reader:
                 if entry["output"]:
                     hint = "Give it a shape if it is your own. List a value of the maths in `outputs`."
                     self._refuse(f"{name} is marked as an output, and has no shape.", hint, entry.where())
-            elif name in declared or (name in self._taken and name not in _MATRICES):
+            elif name in declared or (name in self._taken and name not in self._matrices):
                 reason = self._taken.get(name, "the maths gives it its shape")
                 self._refuse(
                     f"{name} cannot have a shape: {reason}.", "Drop the shape, or choose another name.", entry.where()
@@ -162,7 +165,9 @@ class _Reader:
                 self._refuse(f"Nothing says what {name} should hold, or what comes of it.", hint, entry.where())
             elif shape := self._shape(name, entry["shape"]):
                 usual = next((each for each in self._pattern.tensors if each.name == name), None)
-                element = DTYPES[entry["dtype"]] if entry["dtype"] else usual.element if usual else Element.OUTPUT
+                element = (
+                    TENSOR_DTYPES[entry["dtype"]] if entry["dtype"] else usual.element if usual else Element.OUTPUT
+                )
                 is_output = name == "d" if usual else entry["output"]
                 fill = None if is_output else usual.fill if usual else fill_for(element)
                 doc = ("for your own device code", "供自行编写的设备代码使用")
@@ -210,7 +215,10 @@ class _Reader:
             cause = f"The spec declares {len(tensors)} tensors, and the limit is {MAX_TENSORS}."
             self._refuse(cause, "Use fewer.", self._values.where("epilogue"))
 
-    def _dtypes(self, declared: Sequence[str], epilogue: Program | None) -> dict[str, DType]:
+    def _dtypes(self, declared: Sequence[str], epilogue: Program | None, prologue: Program | None) -> dict[str, DType]:
+        # With no matmul, no sum and no epilogue, d is the rows as they travel.
+        only_moves = not (self._pattern.multiplies or self._pattern.reduces or self._values["epilogue"])
+        computes_d = epilogue or (only_moves and prologue)
         last = STEPS.get(epilogue.items[-1]) if epilogue else None
         dtypes = {"d": last.result_dtype} if last and last.result_dtype else {}
         for name, entry in self._entries.items():
@@ -219,21 +227,21 @@ class _Reader:
             if entry["dtype"] == UINT8.name:
                 hint = "Give it a shape in bytes, or choose another type."
                 self._refuse(f"{name} cannot be uint8: the maths cannot read packed bytes.", hint, entry.where())
-            elif name not in declared and not (name == "d" and epilogue):
+            elif name not in declared and not (name == "d" and (computes_d or entry["dtype"] == MXFP8.name)):
                 hint = "Types follow `dtypes`. d can have another if the epilogue has a statement, such as `x = x`."
                 if name not in self._taken:
                     hint = "Use it in a statement, or give it a shape. " + (
                         suggestion(name, declared) if declared else ""
                     )
                 self._refuse(f"The maths has no tensor {name!r} whose type can be chosen.", hint.strip(), entry.where())
-            elif entry["dtype"] and dtypes.setdefault(name, DTYPES[entry["dtype"]]).name != entry["dtype"]:
+            elif entry["dtype"] and dtypes.setdefault(name, TENSOR_DTYPES[entry["dtype"]]).name != entry["dtype"]:
                 self._refuse(f"The last step gives d in {dtypes[name].name}.", "Drop this entry.", entry.where())
         return dtypes
 
     def _halving_conditions(self, maths: Maths) -> Iterator[Condition]:
         if self._pattern.combines:
             yield Condition.of("n % 2 == 0", "N must be even, because SwiGLU takes halves", "test.shapes")
-        of_a, of_d = (str(self._pattern.tensors[place].shape[-1]) for place in (0, 2))
+        of_a, of_d = (str(each.shape[-1]) for each in (self._pattern.tensors[0], self._pattern.result))
         for key, program, side in (("prologue", maths.prologue, of_a), ("epilogue", maths.epilogue, of_d)):
             if program:
                 widths = [

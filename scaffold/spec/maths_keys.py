@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from scaffold.errors import Location, Problem
+from scaffold.model.dtypes import BF16, E4M3, FP16, FP32, HIF8, INT8, INT32, MXFP8, UINT8
 from scaffold.model.maths.build import MAX_NAME, is_float32
 from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.spec.common import dtype_choice
@@ -155,10 +156,11 @@ class ByName(Kind):
         return {"type": "object", "propertyNames": names, "additionalProperties": self.item.schema()}
 
 
+TENSOR_DTYPES = {each.name: each for each in (FP16, BF16, FP32, INT8, INT32, UINT8, HIF8, E4M3, MXFP8)}
 TENSOR = Record(
     Key(
         "dtype",
-        dtype_choice("fp16", "bf16", "fp32", "int8", "int32", "uint8"),
+        dtype_choice(*TENSOR_DTYPES),
         "Its type. Default: that of the product. uint8 is for the packed bytes of a hand-written example.",
     ),
     Key("shape", Expressions(1, 4), "For a tensor of your own: its sides on each rank, over m, n, k and ranks."),

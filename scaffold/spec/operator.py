@@ -13,10 +13,16 @@ from scaffold.model.arch import ARCHS, ATLAS_A2
 from scaffold.model.dtypes import DTYPES, FP16, OPERAND_DTYPES, DType
 from scaffold.model.names import Names
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
-from scaffold.model.patterns import PATTERNS
+from scaffold.model.patterns import ALL_PATTERNS, PATTERNS
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.transports import TRANSPORTS
 from scaffold.spec import keys
+from scaffold.spec.collectives import (
+    collective_conditions,
+    collective_problems,
+    settle_matmul_keys,
+    small_float_problems,
+)
 from scaffold.spec.exchange import exchange_problems, pattern_of
 from scaffold.spec.experts import experts_problems, routed_pattern
 from scaffold.spec.fields import Values, suggestion
@@ -63,7 +69,8 @@ def _most_tile_rows(operator: Operator) -> int:
 
 def _combination_problems(operator: Operator, values: Values) -> Iterator[Problem]:
     yield from format_problems(operator, values)
-    yield from quantisation_problems(operator, values)
+    yield from (quantisation_problems if operator.pattern.multiplies else collective_problems)(operator, values)
+    yield from small_float_problems(operator, values)
     if operator.torch and operator.arch != ATLAS_A2:
         cause = "The tree links all PyTorch bindings into one library, and that is built for Atlas A2."
         yield Problem(cause, "Drop torch, or set arch to atlas_a2.", values.where("torch"))
@@ -77,7 +84,7 @@ def _combination_problems(operator: Operator, values: Values) -> Iterator[Proble
         cause = f"{operator.pattern.name} gathers nothing to output."
         yield Problem(cause, f"Drop gather_output; it is for {able}.", values.where("gather_output"))
     if "reduce" in values.given and not operator.pattern.reduces:
-        able = " and ".join(name for name, pattern in PATTERNS.items() if pattern.reduces)
+        able = ", ".join(name for name, pattern in ALL_PATTERNS.items() if pattern.reduces)
         cause = f"{operator.pattern.name} does not sum the ranks' products."
         yield Problem(cause, f"Drop reduce; it is for {able}.", values.where("reduce"))
     if "experts_per_rank" in values.given and not operator.pattern.grouped:
@@ -107,6 +114,8 @@ def _hint(operator: Operator, condition: Condition) -> str:
     if condition.label and condition.key == "comm.tile_m":
         rows = _most_tile_rows(operator)
         return f"A tile_m of {rows} fits." if rows >= 2 else "Use a tile with a smaller n, or fewer epilogue steps."
+    if condition.label and not operator.pattern.multiplies:
+        return "Use a smaller N, or fewer ranks."
     if condition.label and operator.tiling_follows_shape:
         return "Use a smaller K, fewer ranks, or tiles with a smaller m."
     if condition.key in MATHS_KEYS:
@@ -191,7 +200,7 @@ def _tuned(operator: Operator, entries: tuple[Values, ...], problems: list[Probl
     for entry in entries:
         dtype = OPERAND_DTYPES[entry["dtype"]] if entry["dtype"] else operator.dtypes[0]
         transposes = TRANSPOSES[entry["transpose"]] if entry["transpose"] else operator.transposes[0]
-        workload = operator.workload(entry["m"], entry["n"], entry["k"], entry["ranks"], transposes)
+        workload = operator.workload(entry["m"], entry["n"], entry["k"] or 1, entry["ranks"], transposes)
         hint = "Remove the entry, or run `bench --save` or `estimate --save` again."
         if entry["m0"] not in tiles or dtype not in operator.dtypes or transposes not in operator.transposes:
             cause = "The tuned entry names a tile, dtype or transpose that the operator does not have."
@@ -215,6 +224,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     overrides, test = values.section("names", keys.NAMES), values.section("test", keys.TEST)
     files = test["files"].given if test["files"] else {}
     pattern = routed_pattern(pattern_of(values), values, problems)
+    settle_matmul_keys(pattern, values, problems)
     transport = TRANSPORTS[values["transport"]]
     said = read_maths(values, pattern, problems)
     transposes = tuple(TRANSPOSES[name] for name in values["transposes"])
@@ -244,7 +254,9 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         gather_output=values["gather_output"],
         experts_per_rank=values["experts_per_rank"],
         test_ranks=test["ranks"],
-        test_shapes=tuple((shape["m"], shape["n"], shape["k"]) for shape in test["shapes"]),
+        test_shapes=tuple(
+            (each["m"], each["n"], (each["k"] or 1) if pattern.multiplies else 1) for each in test["shapes"]
+        ),
         test_harness=test["harness"],
         tolerance=test["tolerance"],
         file_stems=tuple((name, file.removesuffix(".bin")) for name, file in files.items()),
@@ -259,9 +271,8 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         sums_int8=bool(values["reduce_dtype"]) and pattern.reduces,
     )
     operator = operator._replace(tiles=_tiles(values, operator.cube_dtype))
-    operator = operator._replace(
-        requires=(*antiquant.conditions(operator), *format_conditions(operator), *operator.requires)
-    )
+    implied = (*antiquant.conditions(operator), *format_conditions(operator), *collective_conditions(operator))
+    operator = operator._replace(requires=(*implied, *operator.requires))
     operator = _with_comm(operator, values.section("comm", keys.COMM))
     if "ranks" not in test.given:
         operator = operator._replace(test_ranks=_usable_ranks(operator))
@@ -299,6 +310,10 @@ def _usable_ranks(operator: Operator) -> tuple[int, ...]:
 
 def choices(operator: Operator) -> dict[str, Any]:
     """What a saved spec states, as plain data: the keys that apply to this operator and that shape its code."""
+    of_matmul = {
+        "tiles": [tile._asdict() for tile in operator.tiles],
+        "transposes": [TRANSPOSE_NAMES[layouts] for layouts in operator.transposes],
+    }
     return {
         "version": keys.OPERATOR.keys["version"].default,
         "name": operator.names.snake,
@@ -309,8 +324,7 @@ def choices(operator: Operator) -> dict[str, Any]:
         "dtypes": [dtype.name for dtype in operator.dtypes],
         **({"output_dtype": result.name} if (result := operator.dequant_to or operator.mx_to) else {}),
         "epilogue": list(operator.epilogue),
-        "tiles": [tile._asdict() for tile in operator.tiles],
-        "transposes": [TRANSPOSE_NAMES[layouts] for layouts in operator.transposes],
+        **(of_matmul if operator.pattern.multiplies else {}),
         **({"transport": operator.transport.name} if operator.transport.is_queued else {}),
         **({"reduce": "ordered"} if operator.ordered else {}),
         **({"experts_per_rank": operator.experts_per_rank} if operator.pattern.grouped else {}),

@@ -46,11 +46,14 @@ class ShapeRow(NamedTuple):
     where: Location
 
 
-def read_shapes(path: Path) -> tuple[ShapeRow, ...]:
-    """The rows in file order. Columns go by their headings; those with other headings are ignored."""
+def read_shapes(path: Path, *, needs_k: bool = True) -> tuple[ShapeRow, ...]:
+    """The rows in file order. Columns go by their headings; those with other headings are ignored.
+
+    Without `needs_k`, K is such a heading, and each row's K is 1.
+    """
     text = read_text(path, Location(str(path)), MAX_BYTES, lenient=True)  # Titles and labels may be in any encoding.
     lines = "".join(map(_narrow, text)).split("\n")
-    header, delimiter, headings = _find_header(lines, str(path))
+    header, delimiter, headings = _find_header(lines, str(path), _EXTENTS if needs_k else _EXTENTS[:2])
     rows: list[ShapeRow] = []
     problems: list[Problem] = []
     try:
@@ -115,7 +118,8 @@ def _is_labelled_row(cells: list[str], headings: list[str | None], delimiter: st
     extents = [cell for heading, cell in zip(headings, cells, strict=False) if heading in _EXTENTS]
     numbers = sum(_whole(cell, delimiter) is not None for cell in extents)
     # One of them may be mistyped, which is then reported.
-    return headings[0] is None and len(extents) == len(_EXTENTS) and numbers >= len(_EXTENTS) - 1
+    wanted = sum(heading in _EXTENTS for heading in headings)
+    return headings[0] is None and len(extents) == wanted and numbers >= max(2, wanted - 1)
 
 
 def _has_a_shape(line: str, delimiter: str) -> bool:
@@ -138,15 +142,15 @@ def _whole(cell: str, delimiter: str) -> int | None:
     return int(value) if value == int(value) else None
 
 
-def _find_header(lines: list[str], file: str) -> tuple[int, str, list[str | None]]:
+def _find_header(lines: list[str], file: str, extents: tuple[str, ...]) -> tuple[int, str, list[str | None]]:
     """The index of the header's last line, its delimiter and what each column holds. Above it may be a title."""
     for index in range(len(lines)):
         for delimiter in _DELIMITERS:
             cells, length = _cells(lines[index : index + _MAX_HEADER_LINES], delimiter)
             keys = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
-            headings = [_HEADINGS.get(key) for key in keys]
+            headings = [_HEADINGS.get(key) if key != "k" or "K" in extents else None for key in keys]
             swallows_rows = any(_has_a_shape(line, delimiter) for line in lines[index + 1 : index + length])
-            if swallows_rows or not set(_EXTENTS) <= set(headings):
+            if swallows_rows or not set(extents) <= set(headings):
                 continue
             where = Location(file, index + 1)
             for cell, key, heading in zip(cells, keys, headings, strict=True):
@@ -156,6 +160,8 @@ def _find_header(lines: list[str], file: str) -> tuple[int, str, list[str | None
                     hint = "Head it `Transpose A` or `Transpose B`."
                     raise BadInput(Problem(f"The column {cell!r} is not understood.", hint, where))
             return index + length - 1, delimiter, headings
+    if "K" not in extents:
+        raise BadInput(Problem("No line names the columns M and N.", "Start the table with `M,N`.", Location(file)))
     raise BadInput(Problem("No line names the columns M, K and N.", _HEADER_HINT, Location(file)))
 
 
@@ -168,7 +174,7 @@ def _read_row(cells: list[str], headings: list[str | None], delimiter: str, wher
     problems = []
     extents = []
     for heading in _EXTENTS:
-        whole = _whole(values[heading], delimiter)
+        whole = _whole(values.get(heading, "1"), delimiter)
         if whole and whole <= MAX_EXTENT:
             extents.append(whole)
         else:

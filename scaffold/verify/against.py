@@ -89,7 +89,8 @@ def _merged(groups: Iterable[Sequence[_T]]) -> tuple[_T, ...]:
 def _workloads(ours: OperatorUnderTest, theirs: OperatorUnderTest, request: Request) -> Iterator[Workload]:
     """The other example's, at the nearest sizes that both specs allow."""
     both = theirs.operator._replace(requires=(*theirs.operator.requires, *ours.operator.shape_conditions))
-    shapes = [(row.m, row.n, row.k) for row in read_shapes(request.shapes)] if request.shapes else [_SHAPE]
+    rows = read_shapes(request.shapes, needs_k=ours.operator.pattern.multiplies) if request.shapes else ()
+    shapes = [(row.m, row.n, row.k) for row in rows] or [_SHAPE]
     planner = Planner(both, both.arch.cores)
     yield from dict.fromkeys(planner.near(*shape, ranks) for ranks in request.ranks or (2,) for shape in shapes)
 

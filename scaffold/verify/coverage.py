@@ -30,7 +30,7 @@ def example_cases(
     if not tested.checkout.has(path):
         return [], []
     try:
-        rows = read_shapes(tested.checkout.root / path)
+        rows = read_shapes(tested.checkout.root / path, needs_k=op.pattern.multiplies)
     except BadInput as error:
         return [], [f"{path}: Not run: {error.problems[0].cause}"]
     cases: list[Case] = []

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_left
 
-from scaffold.model import limits, slots, strips
+from scaffold.model import collectives, limits, slots, strips
 from scaffold.verify.cases import Case, Planner
 
-_THIN = 16
+_THIN, _WIDE = 16, 16384
 _DEPTHS = range(512, 2**22, 512)
 _NOT_EXERCISED = "Not exercised: a full symmetric buffer, since {}."
 
@@ -15,7 +15,9 @@ _NOT_EXERCISED = "Not exercised: a full symmetric buffer, since {}."
 def full_buffer_cases(planner: Planner, ranks: int, *, needs_sync: bool) -> tuple[list[Case], list[str]]:
     """The cases, and a note on each that cannot run."""
     op = planner.operator
-    if not op.pattern.pipeline.computes_first:
+    if not op.pattern.multiplies:
+        cases = [_longest_rings(planner, ranks)]
+    elif not op.pattern.pipeline.computes_first:
         # The kernel makes room by dropping a stage in the first, and by shortening its rounds in the second.
         cases = [_longest_stages(planner, ranks, interval) for interval in (1, 4)]
     else:
@@ -29,6 +31,16 @@ def full_buffer_cases(planner: Planner, ranks: int, *, needs_sync: bool) -> tupl
     objections = ["; ".join(planner.objections(case)) for case in cases]
     notes = [_NOT_EXERCISED.format(each) for each in dict.fromkeys(objections) if each]
     return [case for case, against in zip(cases, objections, strict=True) if not against], notes
+
+
+def _longest_rings(planner: Planner, ranks: int) -> Case:
+    """A tiling whose rounds the kernel has to shorten, and rows enough for both stages."""
+    op = planner.operator
+    tiling = planner.tiling(op.tiles[0], interval=limits.MAX_INTERVAL, block_m=64, npu_split=1)
+    wide = planner.near(limits.MAX_DIMENSION // 2, _WIDE, 1, ranks)
+    rows = collectives.round_rows(op).evaluate(limits.variables(op, wide, tiling))
+    m = (rows + 1) * (wide.m // op.pattern.work.evaluate(wide.variables))
+    return Case(planner.near(m, wide.n, 1, ranks), op.dtypes[0], True, tiling, large=True)
 
 
 def _longest_stages(planner: Planner, ranks: int, interval: int) -> Case:

@@ -101,8 +101,9 @@ class _Maker:
         yield Hazard("M of 1", self._case(1, tile.n + 43, tile.k + 7))
         # A long side is the distance between rows in one layout, and the number of rows in the other.
         for layout in _extremes(op.transposes, lambda a, b: b):
-            yield Hazard("N past 65,535", self._case(few, PAST_16_BITS, 3, layout, widest, one, experts=2))
-        for layout in _extremes(op.transposes, lambda a, b: 2 * a - b):
+            n = self._planner.columns(PAST_16_BITS, self._ranks)
+            yield Hazard("N past 65,535", self._case(few, n, 3, layout, widest, one, experts=2))
+        for layout in _extremes(op.transposes, lambda a, b: 2 * a - b) * op.pattern.multiplies:
             yield Hazard("K past 65,535", self._case(few, 17, PAST_16_BITS, layout, tile, one, experts=2, interval=1))
 
         narrowest = min(op.tiles, key=lambda each: each.n)

@@ -21,9 +21,8 @@ def large_cases(planner: Planner, ranks: int) -> tuple[list[Case], list[str]]:
     op = planner.operator
     dtype, cases, notes = op.dtypes[0], [], []
     # With experts, D has room for every rank's tokens, and an even routing fills M rows of it.
-    rows_per_m = (
-        (op.pattern.top_k or 1) if op.pattern.grouped else op.product.dims(op.workload(ranks, 1, 1, ranks))[0] / ranks
-    )
+    share = math.prod(op.product.dims(op.workload(ranks, ranks, 1, ranks))) / ranks**2
+    rows_per_m = (op.pattern.top_k or 1) if op.pattern.grouped else share
     experts = op.experts_per_rank if op.pattern.grouped else 1
     other_side = _ELEMENTS // _SIDE
     shapes = {
@@ -31,6 +30,8 @@ def large_cases(planner: Planner, ranks: int) -> tuple[list[Case], list[str]]:
         "A": (other_side, _THIN, _SIDE),
         "B": (_THIN * ranks * experts, other_side // experts, _SIDE),
     }
+    if not op.pattern.multiplies:  # One shape serves A and D.
+        shapes = {"A": (other_side, _SIDE, 1)}
     for name, (m, n, k) in shapes.items():
         # The first and the last transposes have both layouts of a matrix between them, if the operator has both.
         layouts = {each[name == "B"]: each for each in reversed(op.transposes)}.values()

@@ -137,7 +137,7 @@ def plan_cases(tested: OperatorUnderTest, backend: Backend) -> tuple[list[Case],
         if not cases:
             raise BadInput(Problem(" ".join(notes), "Leave it out: no tensor can be that large.", Location("--large")))
     elif request.shapes:
-        cases, refusals = planner.for_rows(read_shapes(request.shapes), counts)
+        cases, refusals = planner.for_rows(read_shapes(request.shapes, needs_k=operator.pattern.multiplies), counts)
         notes += refusals
     elif request.regression:
         cases = regression_cases(tested, planner, counts)

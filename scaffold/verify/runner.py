@@ -123,8 +123,10 @@ class Runner:
             status, _, rest = answer.reply.partition(" ")
             faults = {"ok": [], "refused": [self._refusal()]}.get(status, [Fault("wiring", rest)])
             result = self._judge(case, started, answer.folder, 0, answer.failure or faults, trace=False)
-            if result.verdict is Verdict.PASSED and not result.counters.get("mmads"):
-                idle = Fault("mismatch", "The kernel ends without multiplying anything.")
+            work, verb = ("mmads", "multiplying") if op.pattern.multiplies else ("links", "exchanging")
+            is_alone = not op.pattern.multiplies and case.workload.ranks == 1
+            if result.verdict is Verdict.PASSED and not (result.counters.get(work) or is_alone):
+                idle = Fault("mismatch", f"The kernel ends without {verb} anything.")
                 result = replace(result, verdict=Verdict.FAILED, faults=(idle,))
             return replace(result, counters={}, logs=None)  # It may be one rank's alone, and its folder goes.
 

@@ -27,6 +27,17 @@ def reference(ranks):
     return [{"d": _encoded(np.concatenate(share) * own)} for share, own in zip(shares, scale, strict=True)]
 
 
+def logical(ranks):
+    """As a spec has them: d as numbers, and the scale as a scalar or with one value for each row."""
+    values = np.full(256, np.nan, np.float32)
+    for magnitude, code in _magnitudes().items():
+        values[code] = magnitude if magnitude <= 2**15 else np.inf
+    values[0x81:] = -values[1:0x80]
+    scale, rows = ranks[0]["scale"], len(ranks[0]["a"])
+    scale = np.repeat(scale, rows // len(ranks)) if ALL_TO_ALL else scale[0]
+    return [{"scale": scale, "d": values[rank["d"]]} for rank in ranks]
+
+
 def _magnitudes():
     """Each code by its magnitude. That of infinity counts as the number that it would be."""
     codes = {0.0: 0} | {2.0 ** (code - 23): code for code in range(1, 8)}

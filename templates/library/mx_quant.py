@@ -25,3 +25,11 @@ def reference(ranks):
     exponents = np.maximum(np.floor(np.log2(np.abs(groups).max(axis=2))) - np.floor(np.log2(largest)), -BIAS)
     elements = np.clip(groups / np.exp2(exponents)[..., None], -largest, largest).astype(FORMAT)
     return [{"d": elements.view(np.uint8).reshape(rows.shape), "d_scale": exponents + BIAS}] * len(ranks)
+
+
+def logical(ranks):
+    """The elements and the scales as numbers."""
+    return [
+        {"d": rank["d"].view(FORMAT).astype(np.float32), "d_scale": np.exp2(rank["d_scale"].astype(np.int32) - BIAS)}
+        for rank in ranks
+    ]

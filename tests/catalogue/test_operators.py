@@ -6,7 +6,7 @@ import pytest
 
 from scaffold.model.arch import ATLAS_A2
 from scaffold.model.maths.steps import DEQUANT, STEPS
-from scaffold.model.patterns import PATTERNS
+from scaffold.model.patterns import ALL_PATTERNS, PATTERNS
 from tools.matrix import catalogue
 from tools.results import reduce
 
@@ -20,7 +20,7 @@ def succeeds(done):
 
 
 def test_the_catalogue_has_every_pattern_and_step():
-    assert {op.pattern.name for op in ON_A2} == set(PATTERNS)
+    assert {op.pattern.name for op in ON_A2} == set(ALL_PATTERNS)
     assert {step for op in ON_A2 for step in (*op.prologue, *op.epilogue) if "=" not in step} == {DEQUANT.name, *STEPS}
 
 

@@ -29,6 +29,11 @@ KERNELS = {
     "udma": "pattern: allgather_matmul\ntransport: udma\narch: ascend950",
     "rows_before_and_after_a_gather": "pattern: allgather_matmul\nprologue: [rmsnorm]\nepilogue: [swiglu]",
 }
+COLLECTIVES = {
+    "allreduce": "pattern: allreduce",
+    "mxfp8_alltoall": "pattern: alltoall\narch: ascend950\ntensors: {d: {dtype: mxfp8}}",
+}
+"""Between them they have every block of the skeleton with no matmul. Its passes are those of the others."""
 # Small tiles make many rounds cheap.
 COMMON = "name: op\nabbr: op\ntiles: [{m: 32, n: 32, k: 32}]\ntransposes: [nn]\ncomm: {tile_m: 8, block_m: 16}\n"
 SYNCHRONISATION = re.compile(
@@ -61,15 +66,15 @@ def add_switches(root, meetings=False):
     return mutants
 
 
-@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("kernel", [*KERNELS, *COLLECTIVES])
 def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_path, monkeypatch, kernel):
-    dtype = "" if "dtypes" in KERNELS[kernel] else "dtypes: fp16\n"
-    (tmp_path / "op.yaml").write_text(COMMON + dtype + KERNELS[kernel])
+    keys = COMMON + KERNELS[kernel] if kernel in KERNELS else "name: op\nabbr: op\n" + COLLECTIVES[kernel]
+    (tmp_path / "op.yaml").write_text(keys + "\ndtypes: fp16" * ("dtypes" not in keys))
     made = cli("new", "--spec", tmp_path / "op.yaml", cwd=sandbox)
     assert made.returncode == 0, made.stderr
-    mutants = add_switches(sandbox, meetings=any(key in KERNELS[kernel] for key in ("transport", "weights: {dtype")))
+    mutants = add_switches(sandbox, meetings=any(key in keys for key in ("transport", "weights: {dtype")))
     assert len(mutants) >= 8
-    assert all(any(words in statement for statement in mutants.values()) for words in UNSEEN)
+    assert kernel in COLLECTIVES or all(any(words in statement for statement in mutants.values()) for words in UNSEEN)
 
     (tested,) = find_operators(Checkout.find(sandbox), ["op"])
     operator, request = tested.operator, Request(backend="sim", timeout=120)
@@ -90,6 +95,9 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
         cases[2:2] = [cases[0]._replace(workload=planner.near(3, n, k, 3)) for n, k in ((8200, 8), (8, 4100))]
     if operator.pattern.pipeline.computes_first:  # Only long lines get an aligned copy.
         cases.insert(1, cases[0]._replace(workload=planner.near(100, 700, 600, 3)))
+    if kernel in COLLECTIVES:  # Each core has to take three pieces, or no buffer is used again.
+        few_cores = planner.tiling(operator.tiles[0], interval=1, tile_m=2, block_m=18, data_split=1)
+        cases.insert(1, cases[0]._replace(workload=planner.near(57, 9600, 1, 3), tiling=few_cores))
     monkeypatch.setenv("MUTANT", "0")
     assert first_failure(cases) is None
     assert [seed for seed in range(1, 20) if first_failure(cases[:1], seed)] == []

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 
-from scaffold.model.dtypes import FP16, FP32, INT4, INT8, INT32, UINT8, DType
+from scaffold.model.dtypes import E4M3, FP16, FP32, HIF8, INT4, INT8, INT32, UINT8, DType
 from scaffold.model.lower.plan import RESULT, SOURCE, Port, Scalar, Shape
 from scaffold.model.maths.build import LARGEST_FLOAT
 from scaffold.model.maths.functions import FUNCTIONS, Function, Kind
@@ -176,10 +176,12 @@ class _Selector:
         if port.dtype == INT8:
             # No Cast goes from float to int8. Rounding to a whole number first keeps the way through half exact.
             node = self._node("Cast", (self._node("Cast", (node,), shape, "RINT"),), shape, "RINT", FP16)
+        if port.dtype == E4M3:  # It has no infinity, so Cast would make NaN of what is too large.
+            node = self._node("Maxs", (self._node("Mins", (node, constant(448.0)), shape), constant(-448.0)), shape)
         if port.dtype == FP32:
             node = self._node("Muls", (node, constant(1.0)), shape, tag=port)
         else:
-            node = self._node("Cast", (node,), shape, "RINT", port.dtype, tag=port)
+            node = self._node("Cast", (node,), shape, "ROUND" if port.dtype == HIF8 else "RINT", port.dtype, tag=port)
         store = self._node("store", (node,), shape, dtype=port.dtype)
         node.port = store.port = port
         store.halvings = port.halvings

@@ -1,4 +1,4 @@
-"""What a pattern declares, and the two pipelines that patterns are built on."""
+"""What a pattern declares, and the pipelines that patterns are built on."""
 
 from __future__ import annotations
 
@@ -29,6 +29,8 @@ COMPUTE_FIRST = Pipeline(
     conditions=(Condition.of("m0 % blockM == 0", "commBlockM must divide the tile's m", "comm.block_m"),),
 )
 COMMUNICATE_FIRST = Pipeline("communicate_first", computes_first=False)
+COLLECTIVE = Pipeline("collective", computes_first=False)
+"""For the patterns with no matmul. They have no B and no K."""
 
 
 class Pattern(NamedTuple):
@@ -38,7 +40,7 @@ class Pattern(NamedTuple):
     summary_zh: str
     maths: str
     tensors: tuple[Tensor, ...]
-    """A, B and D first, then any others in the order of KernelParams.customPtrs."""
+    """A, any B and D first, then any others in the order of KernelParams.customPtrs."""
     work: Index
     """The tiles (compute first) or rows for each peer (communicate first) that the rounds must cover."""
     reference: Callable[[list[Arrays]], list[Arrays]]
@@ -74,7 +76,15 @@ class Pattern(NamedTuple):
 
     @property
     def product(self) -> Tensor:
-        return self.first_product or self.tensors[2]
+        return self.first_product or self.result
+
+    @property
+    def result(self) -> Tensor:
+        return self.tensors[2 if self.multiplies else 1]
+
+    @property
+    def multiplies(self) -> bool:
+        return self.pipeline is not COLLECTIVE
 
     @property
     def combines(self) -> bool:
@@ -97,7 +107,7 @@ class Pattern(NamedTuple):
     @property
     def joins_rows(self) -> bool:
         """Whether a row that is multiplied has a part from each rank, side by side."""
-        return self.splits_columns and not self.pipeline.computes_first
+        return self.splits_columns and self.pipeline is COMMUNICATE_FIRST
 
     @property
     def depth(self) -> Index:

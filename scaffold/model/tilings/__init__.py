@@ -8,7 +8,7 @@ from scaffold.model import limits
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import Operator, Tuned
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
-from scaffold.model.tilings import communicate_first, compute_first
+from scaffold.model.tilings import collective, communicate_first, compute_first
 from scaffold.model.tilings.rule import COMM_RESULTS, COST, Definition
 
 LEAST_COMM = Comm(interval=1, tile_m=2, block_m=1, data_split=1, npu_split=1)
@@ -17,6 +17,8 @@ LEAST_COMM = Comm(interval=1, tile_m=2, block_m=1, data_split=1, npu_split=1)
 
 @lru_cache(maxsize=64)
 def rule_of(op: Operator) -> tuple[Definition, ...]:
+    if not op.pattern.multiplies:
+        return tuple(collective.rule(op))
     return tuple((compute_first if op.pattern.pipeline.computes_first else communicate_first).rule(op))
 
 
