@@ -63,7 +63,7 @@ OPERATOR = Record(
     NAME,
     Key("abbr", Text(pattern="^[a-z][a-z0-9_]*$"), "The short name that the harness's run.sh takes.", required=True),
     DESCRIPTION,
-    Key("pattern", Choice(ALL_PATTERNS), "What is fused, or a collective with no matmul.", "matmul_allreduce"),
+    Key("pattern", Choice(ALL_PATTERNS), "What is fused.", "matmul_allreduce"),
     Key("arch", Choice(ARCHS, ARCH_ALIASES), "The NPU architecture.", "atlas_a2"),
     Key(
         "dtypes",

@@ -13,7 +13,7 @@ from scaffold.model.arch import ARCHS, ATLAS_A2
 from scaffold.model.dtypes import DTYPES, FP16, OPERAND_DTYPES, DType
 from scaffold.model.names import Names
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
-from scaffold.model.patterns import ALL_PATTERNS, PATTERNS
+from scaffold.model.patterns import PATTERNS
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.transports import TRANSPORTS
 from scaffold.spec import keys
@@ -84,9 +84,9 @@ def _combination_problems(operator: Operator, values: Values) -> Iterator[Proble
         cause = f"{operator.pattern.name} gathers nothing to output."
         yield Problem(cause, f"Drop gather_output; it is for {able}.", values.where("gather_output"))
     if "reduce" in values.given and not operator.pattern.reduces:
-        able = ", ".join(name for name, pattern in ALL_PATTERNS.items() if pattern.reduces)
+        able = " and ".join(name for name, pattern in PATTERNS.items() if pattern.reduces)
         cause = f"{operator.pattern.name} does not sum the ranks' products."
-        yield Problem(cause, f"Drop reduce; it is for {able}.", values.where("reduce"))
+        yield Problem(cause, f"Drop reduce; it is for {able}, and their two collectives.", values.where("reduce"))
     if "experts_per_rank" in values.given and not operator.pattern.grouped:
         cause = f"{operator.pattern.name} has no experts."
         yield Problem(cause, "Drop experts_per_rank, or choose a grouped pattern.", values.where("experts_per_rank"))

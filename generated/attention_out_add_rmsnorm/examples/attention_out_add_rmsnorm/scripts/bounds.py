@@ -117,6 +117,16 @@ def rounded(values: np.ndarray, dtype: str) -> np.ndarray:
         return np.where(np.isnan(values), values, ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16 << 16).view(np.float32))
     if dtype.startswith("int"):
         return np.asarray(np.clip(np.rint(values), np.iinfo(dtype).min, np.iinfo(dtype).max))
+    if dtype == "e8m0":  # Only scales have this type, and they are powers of two already.
+        return values
+    if dtype == "fp8_e4m3":  # It saturates.
+        unit = np.ldexp(np.float32(1), np.maximum(np.frexp(values)[1] - 1, -6) - 3)
+        return np.asarray(np.clip(np.rint(values / unit) * unit, -448, 448))
+    if dtype == "hif8":  # It has fewer digits the further it is from 1, and a tie goes away from zero.
+        exponent = np.maximum(np.frexp(values)[1] - 1, -22)
+        unit = np.ldexp(1.0, exponent - 3 + np.digitize(np.abs(exponent), (4, 8, 16)))
+        size = np.floor(np.abs(values) / unit + 0.5) * unit
+        return np.asarray(np.copysign(np.where(size > 2**15, np.inf, size), values), np.float32)
     return np.asarray(values.astype(dtype.replace("fp", "float")), np.float32)
 
 
