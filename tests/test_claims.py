@@ -12,7 +12,7 @@ from scaffold.model.arch import ARCHS
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.model.patterns import PATTERNS
-from tools import reference, results, support
+from tools import results, support, support_tables
 from tools.matrix import ROOT, covering_set, operator_of
 
 SPEC = "name: op\nabbr: op\nepilogue: [bias]\n"
@@ -52,9 +52,19 @@ def test_a_report_of_another_spec_is_refused():
 
 
 def test_the_table_has_an_r_for_each_result_and_no_other(monkeypatch):
-    monkeypatch.setattr(results, "load", lambda: ({}, [results.reduce(report(), operator_of(SPEC))]))
-    rows = reference.sections()["support"].splitlines()[2:]
-    assert [row.count("R") for row in rows] == [len(ALL)] + [0] * (len(rows) - 1)
+    run = {**results.reduce(report(), operator_of(SPEC)), "commit": "0" * 8}
+    monkeypatch.setattr(results, "load", lambda: ({}, [run]))
+    for name, marks in (("support of types", 2), ("support of steps", 1)):
+        rows = support_tables.sections()[name].splitlines()[2:]
+        assert [row.count("R") for row in rows] == [marks] + [0] * (len(rows) - 1)
+
+
+def test_a_spec_with_no_run_is_not_shown_as_passed(monkeypatch):
+    monkeypatch.setattr(results, "load", lambda: ({}, []))
+    for name in ("shipped", "upstream"):
+        rows = [row for row in support_tables.sections()[name].splitlines() if ".yaml" in row]
+        assert rows
+        assert all(row.endswith("| Not run |") for row in rows)
 
 
 def test_the_first_half_of_the_covering_set_has_everything_once():

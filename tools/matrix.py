@@ -60,6 +60,12 @@ def _with_steps(choices: Choices, steps: Iterable[str]) -> Choices:
     return choices
 
 
+def _with_transposes(choices: Choices, transposes: list[str]) -> Choices:
+    """Keeps the default where the pattern does not allow them."""
+    trial = {**choices, "transposes": transposes}
+    return trial if _is_valid(trial) else choices
+
+
 def covering_set() -> dict[str, str]:
     """Spec texts by name: on each pattern and architecture, one with 16-bit inputs and one with int8.
 
@@ -69,7 +75,7 @@ def covering_set() -> dict[str, str]:
     floats = [name for name, dtype in INPUT_DTYPES.items() if dtype != INT8]
     steps, layouts, pairs = list(STEPS), list(TRANSPOSES), []
     for index, (pattern, arch) in enumerate(product(PATTERNS, ARCHS)):
-        shared = {"pattern": pattern, "arch": arch, "transposes": [layouts[index % len(layouts)]]}
+        shared = _with_transposes({"pattern": pattern, "arch": arch}, [layouts[index % len(layouts)]])
         kinds: list[Choices] = [{"dtypes": floats}, {"dtypes": [INT8.name], "epilogue": [DEQUANT.name]}]
         turn = index + index // len(ARCHS)
         first = _with_steps({**shared, **kinds[turn % 2]}, steps[turn // 2 % 2 :: 2])
@@ -100,7 +106,8 @@ def _single_steps() -> Iterator[Choices]:
 def _chains() -> Iterator[Choices]:
     """Every step in one chain, with and without int8, on every pattern."""
     for arch, (name, pattern) in product(ARCHS, PATTERNS.items()):
-        shared = {"pattern": name, "arch": arch, "transposes": ["nn", "tt"], "gather_output": bool(pattern.gathered)}
+        shared: Choices = {"pattern": name, "arch": arch, "gather_output": bool(pattern.gathered)}
+        shared = _with_transposes(shared, ["nn", "tt"])
         yield _with_steps(shared, STEPS)
         yield _with_steps({**shared, "dtypes": ["int8"], "output_dtype": "bf16", "epilogue": [DEQUANT.name]}, STEPS)
 

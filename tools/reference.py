@@ -1,28 +1,19 @@
 """The tables of the manual that come from the code: spec keys, commands, patterns, steps and support."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from collections.abc import Iterator
 from typing import Any
 
 import typer.main
 
 from scaffold.cli.app import app
-from scaffold.model.arch import ARCHS
-from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.maths.functions import FUNCTIONS
 from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.model.patterns import PATTERNS
 from scaffold.spec import keys, pto
 from scaffold.spec.fields import Schema
 from scaffold.spec.saved import flow
-from tools import matrix, results, shipped
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = ("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in (header, *rows))
-    first, *rest = lines
-    return "\n".join([first, "|---" * len(header) + "|", *rest])
+from tools import support_tables
+from tools.markdown import table
 
 
 def _takes(schema: Schema) -> str:
@@ -69,73 +60,8 @@ def _commands() -> str:
             shown = "" if default is None or default is False else f"`{default}`"
             rows.append((f"`{' '.join(words).strip()}`", shown, param.help or ""))
         summary = " ".join(command.help.split())
-        sections.append(f"### {name}\n\n{summary}\n\n{_table(('Argument', 'Default', 'Meaning'), rows)}")
+        sections.append(f"### {name}\n\n{summary}\n\n{table(('Argument', 'Default', 'Meaning'), rows)}")
     return "\n\n".join(sections)
-
-
-def _support() -> str:
-    real = results.marks(results.load()[1])
-    # tests/catalogue fails unless each of these specs passes in each of its dtypes.
-    in_ci = {
-        (op.pattern.name, op.arch.name, feature)
-        for op in matrix.catalogue().values()
-        for feature in (*(dtype.name for dtype in op.dtypes), *op.epilogue)
-    }
-    features = (*INPUT_DTYPES, *STEPS)
-
-    def cell(*combination: str) -> str:
-        return "+".join(mark for mark, seen in (("R", real), ("C", in_ci)) if combination in seen) or "-"
-
-    rows = (
-        (f"`{pattern}`", arch, *(cell(pattern, arch, feature) for feature in features))
-        for arch, pattern in product(ARCHS, PATTERNS)
-    )
-    return _table(("Pattern", "Architecture", *features), rows)
-
-
-def _support_runs() -> str:
-    commits, runs = results.load()
-    passed = [run for run in runs if run["outcome"] == "passed"]
-    own = Counter(run.get("commit") for run in runs)
-    rows = [
-        *((f"Commit of {name}", f"`{commit[:8]}`") for name, commit in commits.items()),
-        ("Commits of coc-scaffold", ", ".join(f"`{each}` ({count} runs)" for each, count in own.items())),
-        ("Specs that passed a default `verify`", f"{len(passed)}, with {sum(run['cases'] for run in passed)} cases"),
-        ("Specs that ran and did not pass", ", ".join(r["name"] for r in runs if not results.is_good(r)) or "None"),
-    ]
-    return _table(("Recorded", "Value"), rows)
-
-
-def _shipped() -> str:
-    runs = {run["name"]: run for run in results.load()[1]}
-
-    def outcome(name: str) -> str:
-        run = runs.get(name)
-        return f"{run['outcome'].capitalize()}, {run['cases']} cases" if run else "Not run"
-
-    rows = (
-        (what, f"[`{name}`](../operators/{name}.yaml)", outcome(name))
-        for what, names in shipped.SHIPPED.items()
-        for name in names
-    )
-    return _table(("Operator", "Spec", "Default `verify`"), rows)
-
-
-def _upstream() -> str:
-    runs = {run["name"].removeprefix(results.UPSTREAM): run["outcome"] for run in results.load()[1] if _stands_in(run)}
-    words = {"agrees": "Agrees", "quick": "The example does not run. Ours passes `--quick`"}
-    specs = shipped.upstream_specs()
-    rows = (
-        (f"[`{name}`](../operators/upstream/{name}.yaml)", str(spec.count("\n")), words.get(runs.get(name, ""), "No"))
-        for name, spec in specs.items()
-    )
-    counts = Counter(runs.get(name) for name in specs)
-    summary = f"Of the {len(specs)} specs, {counts['agrees']} agree with their example on the same inputs."
-    return f"{summary}\n\n{_table(('Example, and our spec for it', 'Lines', 'On the same inputs'), rows)}"
-
-
-def _stands_in(run: results.Run) -> bool:
-    return bool(run["name"].startswith(results.UPSTREAM))
 
 
 def sections() -> dict[str, str]:
@@ -147,16 +73,13 @@ def sections() -> dict[str, str]:
     )
     steps = [(DEQUANT.name, DEQUANT.maths), *((name, step.maths) for name, step in STEPS.items())]
     return {
-        "operator keys": _table(header, _key_rows(keys.OPERATOR.schema())),
-        "pto keys": _table(header, _key_rows(pto.RECORD.schema())),
-        "patterns": _table(("Pattern", "Computes", "Tensors on each rank"), patterns),
-        "steps": _table(("Step", "Computes"), ((f"`{name}`", f"`{maths}`") for name, maths in steps)),
-        "functions": _table(
+        "operator keys": table(header, _key_rows(keys.OPERATOR.schema())),
+        "pto keys": table(header, _key_rows(pto.RECORD.schema())),
+        "patterns": table(("Pattern", "Computes", "Tensors on each rank"), patterns),
+        "steps": table(("Step", "Computes"), ((f"`{name}`", f"`{maths}`") for name, maths in steps)),
+        "functions": table(
             ("Function", "Gives"), ((f"`{each.signature}`", each.doc) for each in FUNCTIONS.values() if each.public)
         ),
         "commands": _commands(),
-        "support": _support(),
-        "shipped": _shipped(),
-        "upstream": _upstream(),
-        "support runs": _support_runs(),
+        **support_tables.sections(),
     }

@@ -9,6 +9,7 @@ SHIPPED = {
     "Quantising A in the kernel, so that int8 travels": ("quant_exchange_projection",),
     "Static W8A8": ("w8a8_static_projection",),
     "Weight-only int8 and int4": ("w4a16_row_parallel_projection",),
+    "NZ weights": ("nz_row_parallel_projection",),
     "A reduction that travels as int8": ("w8a8_int8_allreduce",),
     "Ulysses all-to-all": ("ulysses_qkv_projection", "ulysses_out_projection"),
     "A whole MoE layer": ("moe_layer",),

@@ -43,5 +43,6 @@ def test_ascend950_operators_go_into_its_files_and_blocks(cli, git, sandbox):
     assert impl == ["kernel_bf16_ascend950.cpp", "kernel_fp16_ascend950.cpp"]
     launch_map = (sandbox / "tests/dynamic_tiling/include/launch_map.h").read_text()
     guarded = launch_map.partition("#ifdef CATCCOS_ENABLE_A5_BUILD")[2].partition("#endif")[0]
-    assert guarded.count("REGISTER_KERNEL_FUNC(Big") == launch_map.count("REGISTER_KERNEL_FUNC(Big") == 14
+    assert guarded.count("REGISTER_KERNEL_FUNC(Big") == launch_map.count("REGISTER_KERNEL_FUNC(Big")
+    assert guarded.count("REGISTER_KERNEL_FUNC(Big") == 2 * len(PATTERNS)
     assert json.loads(succeeds(cli("check", "--format", "json", cwd=sandbox)))["findings"] == []

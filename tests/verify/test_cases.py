@@ -25,7 +25,9 @@ def test_default_cases_cover_what_they_promise(pattern, more):
         mine = [case for case in harness if case.workload.ranks == ranks]
         assert any(case.workload.ranks == ranks and not case.tiling for case in cases)
         assert sum(limits.rounds(op, case.workload, case.tiling, 20) >= 2 * limits.STAGES for case in mine) >= 2
-        assert any(case.workload.n % 2 and case.workload.k % 2 for case in mine)
+        # SwiGLU needs an even N, so in moe_ffn it is half of N that can be odd.
+        halves = 2 if pattern == "moe_ffn" else 1
+        assert any(case.workload.n // halves % 2 and case.workload.k % 2 for case in mine)
         assert {case.dtype for case in mine if not case.exact} == set(op.dtypes)
     assert [plan.parse(case.id) for case in cases] == cases
 
