@@ -18,7 +18,7 @@ from benchmarks.trees import new_operator, parser, scratch_checkout
 from scaffold.checkout.tree import Checkout
 from scaffold.sim.build import Program, build
 from scaffold.sim.settings import Settings
-from scaffold.verify.ranks import free_address
+from scaffold.verify.launch.ranks import free_address
 
 RANKS = 2
 M, N, K = 5416, 1408, 6144

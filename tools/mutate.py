@@ -28,12 +28,13 @@ from scaffold.checkout import Checkout
 from scaffold.errors import Failed
 from scaffold.sim.build import NotModelled
 from scaffold.verify.backends import choose_backend
-from scaffold.verify.bounds import check_bounds
-from scaffold.verify.cases import Case, Planner
+from scaffold.verify.cases.case import Case
+from scaffold.verify.cases.planner import Planner
+from scaffold.verify.checks.tiling_limits import check_bounds
+from scaffold.verify.launch.runner import Runner
 from scaffold.verify.request import Request
 from scaffold.verify.results import CaseResult
 from scaffold.verify.run import plan_cases
-from scaffold.verify.runner import Runner
 from scaffold.verify.under_test import find_operators
 from tools.mutants import SWITCH, Mutant, mutants_of, with_switches
 

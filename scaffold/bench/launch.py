@@ -13,7 +13,7 @@ from pathlib import Path
 
 from scaffold.bench.msprof import Unreadable
 from scaffold.errors import CannotRun, Problem
-from scaffold.verify.ranks import Ranks, RanksFailed
+from scaffold.verify.launch.ranks import Ranks, RanksFailed
 
 _ACCEPTED = re.compile(rb"""[^\x00-\x20\x7f"'\\%<>|&$;`]{1,900}""")
 """msprof makes its paths absolute. It then splits the application's at spaces, and refuses the other characters here in

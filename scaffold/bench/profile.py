@@ -17,7 +17,7 @@ from scaffold.estimate.output import shape_name
 from scaffold.model.dtypes import DType
 from scaffold.model.sizes import Comm, Workload
 from scaffold.verify.backends import Backend
-from scaffold.verify.ranks import RanksFailed, free_address
+from scaffold.verify.launch.ranks import RanksFailed, free_address
 from scaffold.verify.under_test import OperatorUnderTest
 
 WARM_UPS = 10

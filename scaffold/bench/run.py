@@ -25,7 +25,7 @@ from scaffold.spec.shapes import ShapeRow, read_shapes
 from scaffold.verify import report as verify_report
 from scaffold.verify.backends import choose_backend
 from scaffold.verify.backends.npu import find_profiler
-from scaffold.verify.cases import Planner
+from scaffold.verify.cases.planner import Planner
 from scaffold.verify.request import Request
 from scaffold.verify.results import VerifyReport
 from scaffold.verify.run import rank_counts

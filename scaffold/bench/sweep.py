@@ -8,11 +8,11 @@ from dataclasses import replace
 from scaffold.model.dtypes import DType
 from scaffold.model.sizes import Workload
 from scaffold.verify.backends import Backend
-from scaffold.verify.cases import Case
-from scaffold.verify.data import refuse_if_too_large
-from scaffold.verify.execution import Execution
+from scaffold.verify.cases.case import Case
+from scaffold.verify.data.files import refuse_if_too_large
+from scaffold.verify.launch.execution import Execution
+from scaffold.verify.launch.runner import Runner
 from scaffold.verify.results import Fault, OperatorResult
-from scaffold.verify.runner import Runner
 from scaffold.verify.under_test import OperatorUnderTest
 
 

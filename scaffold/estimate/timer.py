@@ -25,8 +25,8 @@ from scaffold.sim.settings import Settings
 from scaffold.sim.timing.costs import Chip
 from scaffold.sim.timing.replay import Timing, replay
 from scaffold.verify.backends.sim import SimBackend
-from scaffold.verify.driver import harness_of, problem_words, read_tilings
-from scaffold.verify.dry import Answer, DryRunner, once_request
+from scaffold.verify.launch.driver import harness_of, problem_words, read_tilings
+from scaffold.verify.launch.dry import Answer, DryRunner, once_request
 from scaffold.verify.request import Request
 from scaffold.verify.under_test import find_operators, missing_catlass
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from scaffold.check.launchers import condition_value
+from scaffold.check.rules.launchers import condition_value
 from scaffold.checkout.cpp import CppSource, text_of
 from scaffold.checkout.example import Example, method_body
 from scaffold.model.operator import TRANSPOSES

@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
-from scaffold.model import collectives, slots, strips
 from scaffold.model.arch import MAX_RANKS, SYMMETRIC_BYTES, Arch
 from scaffold.model.dtypes import INT4, DType
 from scaffold.model.index import Index, index
 from scaffold.model.operator import Operator
+from scaffold.model.pipelines import collectives, slots, strips
 from scaffold.model.sizes import Condition, Tile, Tiling, Workload
 
 STAGES = 2

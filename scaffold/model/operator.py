@@ -6,7 +6,6 @@ from functools import lru_cache, reduce
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from scaffold.model import antiquant, collectives, ffn, fills, int8_sums, mx, strips
 from scaffold.model.arch import Arch
 from scaffold.model.dtypes import BF16, FP16, FP32, INT4, INT8, DType
 from scaffold.model.index import Index, halved, index, product
@@ -14,11 +13,14 @@ from scaffold.model.maths.declared import Maths, declared_tensors, needs_whole_r
 from scaffold.model.maths.graph import Program
 from scaffold.model.names import Names
 from scaffold.model.patterns.base import RANKS_DIVIDE_N, Pattern
-from scaffold.model.scaling import QUANT_OF_A, TOKEN_SCALE, Scaling
+from scaffold.model.pipelines import collectives, ffn, strips
+from scaffold.model.quantisation import antiquant, int8_sums, mx
+from scaffold.model.quantisation.scaling import QUANT_OF_A, TOKEN_SCALE, Scaling
+from scaffold.model.quantisation.weights import Weights
+from scaffold.model.reference import fills
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.tensors import Element, Layout, Tensor
 from scaffold.model.transports import MTE, Transport
-from scaffold.model.weights import Weights
 
 if TYPE_CHECKING:
     from scaffold.model.lower.plan import VectorPass

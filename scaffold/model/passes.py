@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from scaffold.model import antiquant, collectives, ffn, int8_sums
 from scaffold.model.dtypes import E4M3, FP32, HIF8, INT8, INT32, DType
 from scaffold.model.lower import lower
 from scaffold.model.lower.plan import RESULT, SOURCE, Port, VectorPass
 from scaffold.model.maths.declared import needs_whole_rows
 from scaffold.model.maths.graph import Extent, Program
-from scaffold.model.scaling import TOKEN_SCALE
+from scaffold.model.pipelines import collectives, ffn
+from scaffold.model.quantisation import antiquant, int8_sums
+from scaffold.model.quantisation.scaling import TOKEN_SCALE
 
 if TYPE_CHECKING:
     from scaffold.model.operator import Operator

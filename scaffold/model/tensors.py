@@ -6,8 +6,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from scaffold.model.dtypes import DType
-from scaffold.model.fills import Fill
 from scaffold.model.index import Index, index, product
+from scaffold.model.reference.fills import Fill
 from scaffold.model.sizes import Workload
 
 

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, Stric
 from jinja2.bccache import Bucket
 
 from scaffold import __version__
-from scaffold.render import cpp_layout
+from scaffold.render.emit import cpp_layout
 from scaffold.resources import cache_dir, templates_dir
 
 

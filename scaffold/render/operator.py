@@ -10,7 +10,7 @@ from scaffold.errors import BadInput, Problem
 from scaffold.model.dtypes import UINT8
 from scaffold.model.operator import Operator
 from scaffold.model.wiring import Launcher, Wiring
-from scaffold.render.context import FILTERS, context
+from scaffold.render.context.operator import FILTERS, context
 from scaffold.render.engine import environment
 from scaffold.render.rendered import Rendered, RenderedFile
 from scaffold.spec.naming import is_private_word
@@ -65,7 +65,7 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
         *(example(f"scripts/{name}") for name in ("build.sh", "run.sh", "gen_data.py", "test_shapes.csv")),
     ]
     if not op.has_plain_steps_only:
-        from scaffold.render.script_context import script_context
+        from scaffold.render.context.scripts import script_context
 
         in_script = script_context(op)
         files += [example(f"scripts/{name}", **in_script) for name in ("maths.py", "bounds.py")]
@@ -74,7 +74,7 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
     if op.vector_passes or op.maths.scalars:
         files.insert(1, RenderedFile(names.epilogue_header, text("kernel/epilogue.hpp", guard=f"{guard}_EPILOGUE_HPP")))
     if op.torch:
-        from scaffold.render.torch_binding import with_binding
+        from scaffold.render.pytorch.binding import with_binding
 
         files = with_binding(files, op, shared)
     named = [item for item in (*op.prologue, *op.epilogue) if "=" not in item]

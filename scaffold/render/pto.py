@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from scaffold.model.dtypes import INT8
-from scaffold.model.pto import FRACTAL, Layout, PtoGemm, ceil_div
-from scaffold.render import cpp_layout
+from scaffold.model.pto.gemm import FRACTAL, Layout, PtoGemm, ceil_div
+from scaffold.render.emit import cpp_layout
 from scaffold.render.engine import markdown
 from scaffold.render.project import project_files
+from scaffold.render.pytorch.dtypes import TORCH_TYPES
 from scaffold.render.rendered import Rendered
-from scaffold.render.torch_types import TORCH_TYPES
 
 _SMALL_PRODUCT = 10
 """Below this many fractals, two products into one accumulator need a barrier between them."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from scaffold.errors import Problem
-from scaffold.model import collectives
 from scaffold.model.arch import ASCEND950
 from scaffold.model.dtypes import BF16, FP16, INT8, MXFP8
 from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import Pattern
-from scaffold.model.scaling import QUANT_OF_A
+from scaffold.model.pipelines import collectives
+from scaffold.model.quantisation.scaling import QUANT_OF_A
 from scaffold.model.sizes import Condition
 from scaffold.spec import keys
 from scaffold.spec.fields import Values

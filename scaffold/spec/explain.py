@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from scaffold.model import limits
 from scaffold.model.maths.graph import Op
 from scaffold.model.operator import Operator
+from scaffold.model.reference.tolerance import tolerance
 from scaffold.model.sizes import Tile, Workload
 from scaffold.model.tilings import default_tiling, tiling_with_tile
-from scaffold.model.tolerance import tolerance
 from scaffold.spec.operator import choices
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.model.operator import Operator
-from scaffold.model.pto import PtoGemm
+from scaffold.model.pto.gemm import PtoGemm
 from scaffold.spec import keys, operator
 from scaffold.spec.common import FORMAT_VERSION
 from scaffold.spec.document import MAX_BYTES, Node, parse

@@ -14,7 +14,7 @@ from scaffold.model.maths.declared import Maths, fill_for
 from scaffold.model.maths.graph import Extent, Op, Program
 from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.model.patterns.base import Pattern
-from scaffold.model.scaling import QUANT_OF_A
+from scaffold.model.quantisation.scaling import QUANT_OF_A
 from scaffold.model.sizes import Condition
 from scaffold.model.syntax import ExpressionError
 from scaffold.model.tensors import Element, Tensor, pascal_case

@@ -8,12 +8,13 @@ from math import gcd
 from typing import Any
 
 from scaffold.errors import Location, Problem
-from scaffold.model import antiquant, limits
+from scaffold.model import limits
 from scaffold.model.arch import ARCHS, ATLAS_A2
 from scaffold.model.dtypes import DTYPES, FP16, OPERAND_DTYPES, DType
 from scaffold.model.names import Names
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
 from scaffold.model.patterns import PATTERNS
+from scaffold.model.quantisation import antiquant
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.transports import TRANSPORTS
 from scaffold.spec import keys

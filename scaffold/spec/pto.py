@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from scaffold.errors import Location, Problem
-from scaffold.model import pto
 from scaffold.model.arch import ARCHS, ATLAS_A2
 from scaffold.model.dtypes import DTYPES, INPUT_DTYPES
-from scaffold.model.pto import Gemm, Layout, PtoGemm, Sides, Tiling
-from scaffold.model.pto_planner import Pins, plan
+from scaffold.model.pto import gemm as pto
+from scaffold.model.pto.gemm import Gemm, Layout, PtoGemm, Sides, Tiling
+from scaffold.model.pto.planner import Pins, plan
 from scaffold.spec.common import (
     ARCH_ALIASES,
     DESCRIPTION,

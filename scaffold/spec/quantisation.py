@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from scaffold.errors import Problem
-from scaffold.model import antiquant, int8_sums, mx
 from scaffold.model.dtypes import INT8, OPERAND_DTYPES
 from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.operator import Operator
 from scaffold.model.patterns import PATTERNS
-from scaffold.model.scaling import A_SCALES, B_SCALES, QUANT_OF_A, Scaling
+from scaffold.model.quantisation import antiquant, int8_sums, mx
+from scaffold.model.quantisation.scaling import A_SCALES, B_SCALES, QUANT_OF_A, Scaling
 from scaffold.spec.common import dtype_choice
 from scaffold.spec.fields import Choice, Flag, Key, Record, Values
 

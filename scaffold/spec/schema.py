@@ -2,7 +2,7 @@
 
 import json
 
-from scaffold.model.pto import PATTERN as PTO_GEMM
+from scaffold.model.pto.gemm import PATTERN as PTO_GEMM
 from scaffold.spec import keys, pto
 from scaffold.spec.fields import Schema
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from scaffold.model.dtypes import DTYPES
+from scaffold.model.quantisation.weights import Weights
 from scaffold.model.tensors import Layout
-from scaffold.model.weights import Weights
 from scaffold.spec.common import dtype_choice
 from scaffold.spec.fields import Choice, Flag, Integer, Key, Record, Values
 

@@ -17,20 +17,21 @@ from scaffold.errors import BadInput, Location, Problem
 from scaffold.model.lazy import Arrays
 from scaffold.model.maths.bounds import Bounded
 from scaffold.model.operator import Operator
+from scaffold.model.reference.tolerance import tolerance
 from scaffold.model.sizes import Workload
-from scaffold.model.tolerance import tolerance
 from scaffold.spec.shapes import read_shapes
 from scaffold.verify.backends import choose_backend
-from scaffold.verify.cases import Case, Planner
-from scaffold.verify.compare import compare_with_range
-from scaffold.verify.contract import Contract, SpecContract, Trial
-from scaffold.verify.dump import Named
-from scaffold.verify.execution import Execution
+from scaffold.verify.cases.case import Case
+from scaffold.verify.cases.planner import Planner
+from scaffold.verify.data.compare import compare_with_range
+from scaffold.verify.data.contract import Contract, SpecContract, Trial
+from scaffold.verify.data.dump import Named
+from scaffold.verify.data.user_code import Reference
+from scaffold.verify.launch.execution import Execution
 from scaffold.verify.request import Request
 from scaffold.verify.results import Fault, OperatorResult, Verdict, VerifyReport
 from scaffold.verify.scratch import scratch_folder, scratch_space
 from scaffold.verify.under_test import OperatorUnderTest, find_operators
-from scaffold.verify.user_code import Reference
 
 _T = TypeVar("_T")
 _Pairs = Mapping[int, tuple[np.ndarray, np.ndarray]]

@@ -11,20 +11,23 @@ from scaffold.checkout import Checkout
 from scaffold.errors import BadInput, CannotRun, Location, Problem
 from scaffold.model.operator import Operator
 from scaffold.spec.shapes import read_shapes
-from scaffold.verify import binding, main_only, pto
+from scaffold.verify import pto
 from scaffold.verify.backends import Backend, choose_backend
-from scaffold.verify.cases import Case, Planner
-from scaffold.verify.coverage import SIMULATED_RANKS, example_cases, left_out
-from scaffold.verify.data import refuse_if_too_large
-from scaffold.verify.dump import prepare_folder
-from scaffold.verify.execution import Execution
-from scaffold.verify.full_buffer import full_buffer_cases
-from scaffold.verify.hazards import hazard_cases
-from scaffold.verify.large import large_cases
+from scaffold.verify.cases import main_only
+from scaffold.verify.cases.case import Case
+from scaffold.verify.cases.coverage import SIMULATED_RANKS, example_cases, left_out
+from scaffold.verify.cases.full_buffer import full_buffer_cases
+from scaffold.verify.cases.hazards import hazard_cases
+from scaffold.verify.cases.large import large_cases
+from scaffold.verify.cases.planner import Planner
+from scaffold.verify.checks import binding
+from scaffold.verify.checks.data_script import check_script, script_path
+from scaffold.verify.data.dump import prepare_folder
+from scaffold.verify.data.files import refuse_if_too_large
+from scaffold.verify.launch.execution import Execution
 from scaffold.verify.regression.cases import regression_cases
 from scaffold.verify.request import Request
 from scaffold.verify.results import BINDING_CASE, Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
-from scaffold.verify.script import check_script, script_path
 from scaffold.verify.under_test import OperatorUnderTest, find_operators
 
 

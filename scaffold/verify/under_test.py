@@ -28,11 +28,11 @@ from scaffold.model.operator import Operator
 from scaffold.spec.load import load_spec
 from scaffold.spec.shapes import ShapeRow
 from scaffold.spelling import meant
-from scaffold.verify.arguments import Arguments, read_arguments
 from scaffold.verify.backends import Target
-from scaffold.verify.contract import Contract, SpecContract
+from scaffold.verify.data.contract import Contract, SpecContract
 from scaffold.verify.described import described_spec
-from scaffold.verify.driver import harness_of
+from scaffold.verify.launch.arguments import Arguments, read_arguments
+from scaffold.verify.launch.driver import harness_of
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 from scaffold.errors import BadInput
-from scaffold.model import formats, golden
-from scaffold.model.inputs import make_inputs
+from scaffold.model import formats
 from scaffold.model.maths.bounds import Bounded, rounded
-from scaffold.model.maths.exchange import mx_quantised
+from scaffold.model.reference import golden
+from scaffold.model.reference.exchange import mx_quantised
+from scaffold.model.reference.inputs import make_inputs
 from scaffold.spec.shapes import read_shapes
 from tools.matrix import operator_of, spec_text
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from scaffold.errors import BadInput
-from scaffold.model import golden
-from scaffold.model.inputs import make_inputs
+from scaffold.model.reference import golden
+from scaffold.model.reference.inputs import make_inputs
 from tools.matrix import operator_of, spec_text
 
 RANKS, M, N, K = 3, 12, 18, 10

@@ -10,8 +10,8 @@ from scaffold.library import evidence
 from scaffold.model.dtypes import INT8
 from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.spec.load import load_spec
-from scaffold.verify.contract import SpecContract, Trial
-from scaffold.verify.data import CaseData
+from scaffold.verify.data.contract import SpecContract, Trial
+from scaffold.verify.data.files import CaseData
 from tests.fork.test_fork_and_wire import DT, PARENT, edit, fork, read
 
 HOST = f"{PARENT}/allgather_matmul_host.h"

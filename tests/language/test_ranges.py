@@ -6,8 +6,8 @@ import pytest
 
 from scaffold.model.dtypes import FP16
 from scaffold.model.maths.bounds import around, rounded
-from scaffold.verify.compare import compare_with_range
-from scaffold.verify.contract import SpecContract, Trial
+from scaffold.verify.data.compare import compare_with_range
+from scaffold.verify.data.contract import SpecContract, Trial
 from tools.matrix import ROOT, operator_of, spec_text
 
 F32 = np.float32

@@ -6,8 +6,8 @@ from scaffold.checkout import Checkout
 from scaffold.generate.lifecycle.new import plan_new
 from scaffold.plan import apply, hold
 from scaffold.spec.load import parse_spec
-from scaffold.verify.cases import Planner
-from scaffold.verify.script import check_script
+from scaffold.verify.cases.planner import Planner
+from scaffold.verify.checks.data_script import check_script
 from scaffold.verify.under_test import find_operators
 from tools.matrix import spec_text
 from tools.programs import random_choices

@@ -7,10 +7,11 @@ from scaffold.library import descriptions
 from scaffold.model.patterns.experts import Routing
 from scaffold.spec.load import load_spec
 from scaffold.spec.saved import entry
-from scaffold.verify.arguments import Arguments, read_arguments
-from scaffold.verify.cases import Case, Planner
-from scaffold.verify.contract import SpecContract
-from scaffold.verify.data import CaseData
+from scaffold.verify.cases.case import Case
+from scaffold.verify.cases.planner import Planner
+from scaffold.verify.data.contract import SpecContract
+from scaffold.verify.data.files import CaseData
+from scaffold.verify.launch.arguments import Arguments, read_arguments
 
 RUNNABLE = [name for name in descriptions.names() if not descriptions.description_of(name).left_out]
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from scaffold.errors import BadInput
-from scaffold.model import golden
-from scaffold.model.inputs import make_inputs
+from scaffold.model.reference import golden
+from scaffold.model.reference.inputs import make_inputs
 from scaffold.model.storage import Storage
 from tools.matrix import catalogue, operator_of
 

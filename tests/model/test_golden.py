@@ -5,10 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from scaffold.model import golden, limits
-from scaffold.model.inputs import make_inputs
+from scaffold.model import limits
 from scaffold.model.maths.functions import gelu, silu
 from scaffold.model.patterns import PATTERNS
+from scaffold.model.reference import golden
+from scaffold.model.reference.inputs import make_inputs
 from tools.matrix import operator_of, spec_text
 
 

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from scaffold.checkout import Checkout
-from scaffold.model import golden
-from scaffold.model.inputs import make_inputs
 from scaffold.model.patterns.experts import Routing
-from scaffold.model.routings import routings_of
+from scaffold.model.reference import golden
+from scaffold.model.reference.inputs import make_inputs
+from scaffold.model.reference.routings import routings_of
 from scaffold.model.storage import Storage
 from scaffold.render.operator import render
 from tools.matrix import operator_of, spec_text

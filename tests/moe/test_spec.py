@@ -4,8 +4,8 @@ import pytest
 
 from scaffold.errors import BadInput
 from scaffold.model.patterns.experts import Routing
-from scaffold.verify.cases import Planner
-from scaffold.verify.hazards import hazard_cases
+from scaffold.verify.cases.hazards import hazard_cases
+from scaffold.verify.cases.planner import Planner
 from tools.matrix import operator_of, spec_text
 
 DISPATCH = "alltoallv_grouped_matmul"

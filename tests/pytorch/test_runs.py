@@ -9,7 +9,7 @@ import pytest
 
 from scaffold.checkout import Checkout
 from scaffold.verify.backends import choose_backend
-from scaffold.verify.binding import with_binding
+from scaffold.verify.checks.binding import with_binding
 from scaffold.verify.report import FORMATS
 from scaffold.verify.request import Request
 from scaffold.verify.results import CaseResult, OperatorResult, Verdict, VerifyReport

@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import pytest
 
-from scaffold.model import golden
-from scaffold.model.inputs import make_inputs
 from scaffold.model.patterns import PATTERNS
+from scaffold.model.reference import golden
+from scaffold.model.reference.inputs import make_inputs
 from scaffold.model.storage import Storage
 from tools.matrix import operator_of, spec_text
 

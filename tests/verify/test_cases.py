@@ -7,7 +7,7 @@ from scaffold.model import limits
 from scaffold.model.patterns import PATTERNS
 from scaffold.spec.load import parse_spec
 from scaffold.spec.shapes import ShapeRow
-from scaffold.verify.cases import Planner
+from scaffold.verify.cases.planner import Planner
 
 
 def planner(pattern, more=""):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from scaffold.model.maths.bounds import Bounded
-from scaffold.verify.compare import compare_with_range
+from scaffold.verify.data.compare import compare_with_range
 
 
 def compare(name, rank, got, want, allowed=0.0):

@@ -7,15 +7,15 @@ import numpy as np
 from scaffold.checkout import Checkout
 from scaffold.model import limits
 from scaffold.model.patterns.experts import Routing
+from scaffold.model.reference.tolerance import tolerance
 from scaffold.model.tilings import default_tiling
-from scaffold.model.tolerance import tolerance
 from scaffold.spec.load import parse_spec
 from scaffold.verify.backends import choose_backend
-from scaffold.verify.cases import Planner
-from scaffold.verify.contract import SpecContract
+from scaffold.verify.cases.planner import Planner
+from scaffold.verify.data.contract import SpecContract
+from scaffold.verify.launch.runner import Runner
 from scaffold.verify.request import Request
 from scaffold.verify.results import Verdict
-from scaffold.verify.runner import Runner
 from scaffold.verify.under_test import find_operators
 
 SMALL_TILE = "name: op\nabbr: op\ndtypes: fp16\ntiles: [{m: 32, n: 32, k: 32}]\ntransposes: [nn]\n"

@@ -10,9 +10,9 @@ import pytest
 from scaffold.errors import BadInput, CannotRun
 from scaffold.model.dtypes import BF16
 from scaffold.spec.load import parse_spec
-from scaffold.verify import dump
-from scaffold.verify.contract import SpecContract, Trial
-from scaffold.verify.data import CaseData
+from scaffold.verify.data import dump
+from scaffold.verify.data.contract import SpecContract, Trial
+from scaffold.verify.data.files import CaseData
 
 EXAMPLE = "r2-fp16-nn-m40n44k24-real-example"
 HARNESS = "r2-fp16-nn-m40n44k24-exact-tile128-i3t64b64d16p1"

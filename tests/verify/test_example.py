@@ -6,12 +6,12 @@ import pytest
 
 from scaffold.checkout import Checkout
 from scaffold.verify.backends import choose_backend
-from scaffold.verify.bounds import check_bounds
-from scaffold.verify.cases import Planner
+from scaffold.verify.cases.planner import Planner
+from scaffold.verify.checks.data_script import check_script
+from scaffold.verify.checks.tiling_limits import check_bounds
+from scaffold.verify.launch.runner import Runner
 from scaffold.verify.request import Request
 from scaffold.verify.run import plan_cases
-from scaffold.verify.runner import Runner
-from scaffold.verify.script import check_script
 from scaffold.verify.under_test import find_operators
 
 HOST = "examples/small/small_host.h"

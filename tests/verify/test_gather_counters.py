@@ -5,12 +5,12 @@ import re
 import pytest
 
 from scaffold.checkout import Checkout
-from scaffold.model.inputs import make_inputs
+from scaffold.model.reference.inputs import make_inputs
 from scaffold.verify.backends import choose_backend
-from scaffold.verify.cases import Planner
+from scaffold.verify.cases.planner import Planner
+from scaffold.verify.launch.runner import Runner
 from scaffold.verify.request import Request
 from scaffold.verify.results import Verdict
-from scaffold.verify.runner import Runner
 from scaffold.verify.under_test import find_operators
 
 TILE = 32

@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 
 from scaffold.checkout import Checkout
-from scaffold.model import golden, limits
-from scaffold.model.inputs import make_inputs
+from scaffold.model import limits
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.patterns.experts import Routing
+from scaffold.model.reference import golden
+from scaffold.model.reference.inputs import make_inputs
 from scaffold.spec.load import parse_spec
 from scaffold.verify.backends import choose_backend
-from scaffold.verify.cases import Planner
-from scaffold.verify.execution import Execution
-from scaffold.verify.hazards import hazard_cases
-from scaffold.verify.large import large_cases
+from scaffold.verify.cases.hazards import hazard_cases
+from scaffold.verify.cases.large import large_cases
+from scaffold.verify.cases.planner import Planner
+from scaffold.verify.launch.execution import Execution
 from scaffold.verify.request import Request
 from scaffold.verify.results import Verdict
 from scaffold.verify.run import plan_cases

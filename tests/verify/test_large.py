@@ -3,8 +3,8 @@
 import pytest
 
 from scaffold.spec.load import parse_spec
-from scaffold.verify.cases import Planner
-from scaffold.verify.large import large_cases
+from scaffold.verify.cases.large import large_cases
+from scaffold.verify.cases.planner import Planner
 
 KERNEL = "include/catccos/dgemm/kernel/small.hpp"
 LARGE_A = "r2-fp16-nn-m68000n16k66048-large-tile128-i1t64b64d16p1"

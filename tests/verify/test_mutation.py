@@ -12,10 +12,10 @@ import pytest
 from scaffold.checkout import Checkout
 from scaffold.model.patterns import PATTERNS
 from scaffold.verify.backends import choose_backend
-from scaffold.verify.cases import Planner
+from scaffold.verify.cases.planner import Planner
+from scaffold.verify.launch.runner import Runner
 from scaffold.verify.request import Request
 from scaffold.verify.results import Verdict
-from scaffold.verify.runner import Runner
 from scaffold.verify.under_test import find_operators
 
 KERNELS = {

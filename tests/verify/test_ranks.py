@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from scaffold.verify.ranks import Ranks, RanksFailed
+from scaffold.verify.launch.ranks import Ranks, RanksFailed
 
 
 def shell(*scripts):

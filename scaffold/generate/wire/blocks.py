@@ -7,7 +7,7 @@ from functools import cached_property
 from posixpath import dirname
 from typing import Any
 
-from scaffold.check.scripts import is_verified
+from scaffold.check.rules.scripts import is_verified
 from scaffold.checkout import Block, Entry, TouchPoint
 from scaffold.checkout.example import DEVICE_TYPES, Example, Mention
 from scaffold.checkout.index import Index, Launch

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from scaffold.model import fills
 from scaffold.model.dtypes import FP32, INT8, INT32, UINT8, DType
 from scaffold.model.index import Index, halved
 from scaffold.model.maths.functions import FUNCTIONS, Kind
 from scaffold.model.maths.graph import Extent, Op, Program, Value, in_order
 from scaffold.model.maths.steps import Operand
+from scaffold.model.reference import fills
 from scaffold.model.tensors import Element, Tensor
 
 _ALONG_ROWS = tuple(name for name, function in FUNCTIONS.items() if function.kind in (Kind.REDUCE, Kind.SPLIT))

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from scaffold.model.dtypes import FP32, INT8, DType
-from scaffold.model.fills import Fill, fill_channel_scales, fill_factors, fill_token_scales, fill_values
+from scaffold.model.reference.fills import Fill, fill_channel_scales, fill_factors, fill_token_scales, fill_values
 
 EPS = 1e-6
 """What `eps` is in a step, unless the spec has a scalar of that name."""

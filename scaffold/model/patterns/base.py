@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from scaffold.model.fills import fill_values, fill_weights
 from scaffold.model.index import Index, index
 from scaffold.model.lazy import Arrays, np
+from scaffold.model.reference.fills import fill_values, fill_weights
 from scaffold.model.sizes import Condition
 from scaffold.model.tensors import Element, Tensor, shape
 

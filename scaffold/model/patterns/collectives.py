@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from scaffold.model.fills import fill_wide_values
 from scaffold.model.index import index
 from scaffold.model.lazy import Arrays, np
 from scaffold.model.patterns.base import COLLECTIVE, RANKS_DIVIDE_M, RANKS_DIVIDE_N, Pattern, result
+from scaffold.model.reference.fills import fill_wide_values
 from scaffold.model.tensors import Element, Tensor, shape
 
 A = Tensor("a", shape("m", "n"), Element.INPUT, "this rank's rows", "本 rank 的各行", fill_wide_values)

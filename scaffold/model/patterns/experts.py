@@ -5,9 +5,9 @@ from __future__ import annotations
 from enum import Enum
 
 from scaffold.model.dtypes import INT32
-from scaffold.model.fills import count_flows
 from scaffold.model.lazy import Arrays, np
 from scaffold.model.patterns.base import A, B, result
+from scaffold.model.reference.fills import count_flows
 from scaffold.model.sizes import Condition, Workload
 from scaffold.model.tensors import Tensor, shape
 

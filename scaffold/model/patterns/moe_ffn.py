@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from scaffold.model.dtypes import FP32
-from scaffold.model.fills import fill_weights
 from scaffold.model.lazy import np
 from scaffold.model.patterns.base import Pattern
 from scaffold.model.patterns.routed import top_k_dispatch
+from scaffold.model.reference.fills import fill_weights
 from scaffold.model.tensors import Tensor, shape
 
 DEFAULT_TOP_K = 2

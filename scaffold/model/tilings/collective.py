@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from scaffold.model import collectives
 from scaffold.model.index import index
 from scaffold.model.limits import MAX_INTERVAL
 from scaffold.model.operator import Operator
+from scaffold.model.pipelines import collectives
 from scaffold.model.tilings.rule import Definition, define
 
 _STEPS_IN_A_ROUND = 8

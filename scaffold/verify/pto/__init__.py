@@ -13,7 +13,7 @@ from scaffold.generate.lifecycle.sync import out_of_date, plan_sync
 from scaffold.generate.tracking.lock import LOCK
 from scaffold.generate.tracking.work_tree import find_root
 from scaffold.model.arch import ATLAS_A2
-from scaffold.model.pto import SPEC_FILE, PtoGemm
+from scaffold.model.pto.gemm import SPEC_FILE, PtoGemm
 from scaffold.spec.load import load_spec
 from scaffold.verify.backends.chip import objection_to
 from scaffold.verify.backends.npu import find_devices

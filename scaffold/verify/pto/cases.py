@@ -14,10 +14,10 @@ from pathlib import Path
 
 from scaffold.errors import BadInput, CannotRun, Location, Problem
 from scaffold.model.arch import ATLAS_A2
-from scaffold.model.pto import PtoGemm
+from scaffold.model.pto.gemm import PtoGemm
 from scaffold.spec.chips import arch_called
 from scaffold.verify.backends.chip import objection_to
-from scaffold.verify.dump import prepare_folder
+from scaffold.verify.data.dump import prepare_folder
 from scaffold.verify.pto import kernel, tools, wheel
 from scaffold.verify.request import Request
 from scaffold.verify.results import CaseResult, Fault, OperatorResult, Verdict

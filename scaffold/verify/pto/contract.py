@@ -6,14 +6,14 @@ import math
 
 import numpy as np
 
-from scaffold.model import pto
 from scaffold.model.dtypes import INT8, DType
-from scaffold.model.golden import Outputs
 from scaffold.model.lazy import Arrays
 from scaffold.model.maths.bounds import Bounded
+from scaffold.model.pto import gemm
+from scaffold.model.reference.golden import Outputs
 from scaffold.model.sizes import Condition, Workload
 from scaffold.model.tensors import Tensor, shape
-from scaffold.verify.contract import Contract, Trial
+from scaffold.verify.data.contract import Contract, Trial
 
 _SUM_ERROR = 2.0**-18
 """Of the sum of the products' magnitudes: room for adding in fp32, in any order."""
@@ -24,7 +24,7 @@ class GemmContract(Contract):
 
     has_ranks = False
 
-    def __init__(self, gemm: pto.Gemm) -> None:
+    def __init__(self, gemm: gemm.Gemm) -> None:
         self._gemm = gemm
         a, b, *bias = gemm.inputs
         self.tensors = self.slots = (

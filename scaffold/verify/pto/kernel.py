@@ -9,8 +9,8 @@ from pathlib import Path
 
 from scaffold.errors import Location
 from scaffold.model.dtypes import INT8
-from scaffold.model.pto import Gemm, PtoGemm
-from scaffold.verify.data import CaseData
+from scaffold.model.pto.gemm import Gemm, PtoGemm
+from scaffold.verify.data.files import CaseData
 from scaffold.verify.pto import tools
 from scaffold.verify.pto.contract import GemmContract
 from scaffold.verify.results import Fault

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from scaffold.errors import CannotRun, Problem
 from scaffold.sim.compiler import Compiler, find_compiler
-from scaffold.verify.ranks import Ranks, RanksFailed
+from scaffold.verify.launch.ranks import Ranks, RanksFailed
 from scaffold.verify.results import Fault
 
 OLDEST_CLANG = 17

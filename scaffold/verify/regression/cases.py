@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from scaffold.model.sizes import Condition
-from scaffold.verify.cases import Case, Planner
-from scaffold.verify.main_only import many_rounds
+from scaffold.verify.cases.case import Case
+from scaffold.verify.cases.main_only import many_rounds
+from scaffold.verify.cases.planner import Planner
 from scaffold.verify.under_test import OperatorUnderTest
 
 _ALIGNED = 64

@@ -21,8 +21,8 @@ from scaffold.library.spec import NoSpec
 from scaffold.verify import pto
 from scaffold.verify.backends import Backend, choose_backend
 from scaffold.verify.backends.sim import SimBackend
-from scaffold.verify.cases import Case
-from scaffold.verify.execution import Execution
+from scaffold.verify.cases.case import Case
+from scaffold.verify.launch.execution import Execution
 from scaffold.verify.regression import baseline
 from scaffold.verify.report import tally
 from scaffold.verify.request import Request

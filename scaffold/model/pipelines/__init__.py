@@ -1,0 +1,1 @@
+"""What each kernel skeleton keeps in the symmetric buffer and in the workspace."""

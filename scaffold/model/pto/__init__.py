@@ -1,0 +1,1 @@
+"""A PTO GEMM, and the planner of its tiling."""

@@ -1,0 +1,1 @@
+"""Test data, and the outputs that NumPy says an operator must give for it."""

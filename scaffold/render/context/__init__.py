@@ -1,0 +1,1 @@
+"""What the templates are told. `operator` gathers it from the modules beside it, one for each subject."""

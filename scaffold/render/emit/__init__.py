@@ -1,0 +1,1 @@
+"""Prints an operator's maths as Ascend C and as NumPy."""

@@ -1,0 +1,1 @@
+"""An operator's PyTorch binding, and the test of it."""
