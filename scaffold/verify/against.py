@@ -72,6 +72,7 @@ def verify_against(names: Sequence[str], request: Request) -> VerifyReport:
     results = [_compare(ours, theirs, workload, request) for workload in _workloads(ours, theirs, request)]
     joined = OperatorResult(
         ours.name,
+        spec=ours.summary,
         cases=_merged(each.cases for each in results),
         faults=_merged(each.faults for each in results),
         notes=_merged(each.notes for each in results),

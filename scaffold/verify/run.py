@@ -9,7 +9,6 @@ from dataclasses import replace
 from scaffold.check import check_operator
 from scaffold.checkout import Checkout
 from scaffold.errors import BadInput, CannotRun, Location, Problem
-from scaffold.model.operator import Operator
 from scaffold.spec.shapes import read_shapes
 from scaffold.verify import pto
 from scaffold.verify.backends import Backend, choose_backend
@@ -78,21 +77,12 @@ def verify_operator(tested: OperatorUnderTest, backend: Backend, cases: list[Cas
         faults=(*faults, *result.faults),
         notes=(*backend.notes, *notes, *result.notes),
         run_environment=backend.run_environment,
-        spec=_summary(tested.operator),
+        spec=tested.summary,
     )
     if not tested.operator.torch:
         return result
     counts = [case.workload.ranks for case in cases] if request.ranks else tested.operator.test_ranks
     return binding.with_binding(result, tested, backend, _fewest_that_communicate(counts))
-
-
-def _summary(operator: Operator) -> dict[str, object]:
-    return {
-        "pattern": operator.pattern.name,
-        "arch": operator.arch.name,
-        "dtypes": [dtype.name for dtype in operator.dtypes],
-        "epilogue": list(operator.epilogue),
-    }
 
 
 def require_devices(backend: Backend, ranks: int) -> None:

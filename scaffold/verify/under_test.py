@@ -73,6 +73,16 @@ class OperatorUnderTest:
         """How many its code is sure to take. An earlier release generated code that refuses more than a server has."""
         return MAX_RANKS if self.generated and not self.needs_sync else SERVER_RANKS
 
+    @property
+    def summary(self) -> dict[str, object]:
+        """What a JSON report says of its spec."""
+        return {
+            "pattern": self.operator.pattern.name,
+            "arch": self.operator.arch.name,
+            "dtypes": [dtype.name for dtype in self.operator.dtypes],
+            "epilogue": list(self.operator.epilogue),
+        }
+
     def contract(self, *, strict: bool) -> Contract:
         """A hand-written operator may round in other places than ours, so `strict` does not apply to it."""
         return SpecContract(self.operator, self.checkout.root, self.spec_file, strict=strict and self.generated)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from scaffold.spec.load import parse_spec
+from tools.results import reduce
 from tools.shipped import upstream_specs
 
 SPEC = "name: op\nabbr: op\npattern: allgather_matmul\ndtypes: fp16\ntransposes: [nn]\ntiles: [{m: 128, n: 256}]\n"
@@ -23,7 +24,9 @@ def test_only_the_same_maths_on_the_same_tensors_agrees(cli, sandbox, tmp_path, 
     assert cli("new", "--spec", tmp_path / "op.yaml", cwd=sandbox).returncode == 0
     done = cli("verify", "op", "--backend", "sim", "--against", "allgather_matmul", "--format", "json", cwd=sandbox)
     assert (done.returncode, said in done.stdout + done.stderr) == (code, True), done.stdout + done.stderr
-    assert code == 2 or json.loads(done.stdout)["narrowed_by"] == ["--against"]
+    if code != 2:
+        run = reduce(json.loads(done.stdout), parse_spec(SPEC + keys, "op").operator)
+        assert run["outcome"] == ("agrees", "failed")[code]
 
 
 def test_the_specs_for_upstreams_examples_are_short_and_need_no_code_of_their_own():
