@@ -12,6 +12,7 @@ from scaffold.model.operator import Operator
 from scaffold.model.wiring import Launcher, Wiring
 from scaffold.render.context.operator import FILTERS, context
 from scaffold.render.engine import environment
+from scaffold.render.listing import listing
 from scaffold.render.rendered import Rendered, RenderedFile
 from scaffold.spec.naming import is_private_word
 
@@ -77,16 +78,13 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
         from scaffold.render.pytorch.binding import with_binding
 
         files = with_binding(files, op, shared)
-    named = [item for item in (*op.prologue, *op.epilogue) if "=" not in item]
-    named += ["further maths"] * (len(named) < len(op.prologue) + len(op.epilogue))
-    steps = f" with {', '.join(named)}" if named else ""
     wiring = Wiring(
         names,
         op.arch,
         tuple(Launcher(dtype, text(f"{kind}launcher.cpp", dtype=dtype)) for dtype in op.dtypes),
         _harness_command(op, "generate"),
         _harness_command(op, "compare"),
-        op.description or (op.pattern.summary_zh if op.language == "zh" else op.pattern.summary) + steps,
+        listing(op),
         op.gate,
         op.torch,
         op.transport.engine,

@@ -8,7 +8,7 @@ from scaffold.checkout import Checkout, TouchPoints
 from scaffold.model.arch import ATLAS_A2
 from scaffold.model.dtypes import BF16, FP16
 from scaffold.model.names import Names
-from scaffold.model.wiring import Launcher, Wiring
+from scaffold.model.wiring import Launcher, Listing, Phrase, Wiring
 
 DT = "tests/dynamic_tiling"
 LICENCE = "/*\n * Copyright (c) 2031 Example Ltd.\n *\n * Licensed to nobody.\n */\n"
@@ -205,6 +205,7 @@ def wiring():
             Launcher(dtype, f"// Picks a tile.\nvoid {names.launcher(dtype)}(void *stream)\n{{\n    Go();\n\n}}\n")
             for dtype in dtypes
         )
-        return Wiring(names, arch, launchers, f"make {name}", f"compare {name}", summary, gate=True)
+        listing = Listing(summary, Phrase.of("AllReduce"), "/".join(each.enum for each in dtypes))
+        return Wiring(names, arch, launchers, f"make {name}", f"compare {name}", listing, gate=True)
 
     return make

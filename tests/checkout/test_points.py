@@ -82,7 +82,7 @@ def test_blocks_land_where_a_maintainer_would_put_them(tree, wiring):
     assert 'alpha_host.h"\n#include "my_op/my_op_host.h"\n#include "zeta' in tree.text(f"{DT}/include/operator_host.h")
     assert "ZETA, FP16);\nREGISTER_KERNEL_FUNC(MyOp, MY_OP, FP16);\n\n" in tree.text(f"{DT}/include/launch_map.h")
     assert "#endif\n\n// Picks a tile.\nvoid LaunchMyOpBF16(" in tree.text(f"{DT}/impl/kernel_bf16.cpp")
-    row = "| MatMul + AllReduce | `MyOp` | AllReduce | FP16, BF16 | Atlas A2/A3 | `dgemm/kernel/my_op.hpp` | [my_op]("
+    row = "| MatMul + AllReduce | `MyOp` | AllReduce | FP16/BF16 | Atlas A2/A3 | `dgemm/kernel/my_op.hpp` | [my_op]("
     assert row in tree.text("docs/operators.md").partition("## Newer")[0]
     assert "| zz | ZETA |\n| myop | MY_OP |\n" in tree.text(f"{DT}/README.md")
 

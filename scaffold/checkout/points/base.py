@@ -51,6 +51,8 @@ class TouchPoint(ABC, Generic[S]):
     """Whether a blank line stands above each entry."""
     optional: ClassVar[bool] = False
     """Whether a tree may lack the file, as long as no operator asks for it."""
+    is_prose: ClassVar[bool] = False
+    """Whether only people read its entries, so that the user's wording can win over a regenerated one."""
     syntax: type[S]
 
     def __init__(self, checkout: Checkout, path: str, variant: str = "") -> None:
@@ -72,6 +74,10 @@ class TouchPoint(ABC, Generic[S]):
     @abstractmethod
     def place(self, source: S, block: Block) -> Splice:
         """The insertion of a block that is not there yet."""
+
+    def is_misplaced(self, data: bytes, block: Block) -> bool:
+        """Whether the entry with the block's key has to move when it gets the block's text."""
+        return False
 
     def source(self, data: bytes | None = None) -> S:
         return self.checkout.source(self.syntax, self.path, data)

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from scaffold.checkout.points.base import Block, Entry, TouchPoint
 from scaffold.checkout.source import Source, Span, Splice, blank
 from scaffold.model.arch import ATLAS_A2, Arch
-from scaffold.model.wiring import Wiring
+from scaffold.model.wiring import Phrase, Wiring
 
-_COLLECTIVES = ("AllReduce", "ReduceScatter", "AllGather", "AllToAllV", "AllToAll")
 # The first that matches a column's heading says what the column holds.
 _COLUMNS = (
     ("abbr", "缩写|abbr"),
@@ -24,6 +23,8 @@ _COLUMNS = (
     ("enum", "类型|enum|type"),
     ("summary", "名称|说明|描述|name|operator|summary|description|what|does"),
 )
+_MULTIPLIES = re.compile("(?i)matmul|gmm|gemm|ffn|矩阵乘")
+_ASCEND950 = re.compile("[39]50")
 
 
 class Row(NamedTuple):
@@ -36,6 +37,45 @@ class Table(NamedTuple):
     rule: Span
     """The line of dashes."""
     rows: list[Row]
+    heading: str
+    """That of its section."""
+    is_chinese: bool
+
+
+class Kind(NamedTuple):
+    """What decides the section of an operator, with the weightiest first."""
+
+    multiplies: bool
+    on_ascend950: bool
+    is_mx: bool
+    has_experts: bool
+    is_quantised: bool
+
+    @classmethod
+    def of_row(cls, columns: list[str], row: list[str]) -> Kind:
+        cells = dict(zip(columns, row, strict=False))
+        title, inputs = cells.get("summary", ""), cells.get("dtypes", "").partition("→")[0]
+        only_communicates = re.search("(?i)all_?(gather|to|reduce)|scatter", title) and not _MULTIPLIES.search(title)
+        return cls(
+            not only_communicates,
+            bool(_ASCEND950.search(cells.get("platform", ""))),
+            "MX" in inputs,
+            "AllToAllV" in cells.get("collective", ""),
+            "INT" in inputs or "MX" in inputs,
+        )
+
+    @classmethod
+    def of_heading(cls, heading: str) -> Kind:
+        return cls(
+            not re.search("(?i)纯通信|communication only", heading),
+            bool(_ASCEND950.search(heading)),
+            "MX" in heading,
+            "MoE" in heading,
+            bool(re.search("(?i)量化|quant", heading)),
+        )
+
+    def likeness(self, other: Kind) -> list[bool]:
+        return [own == others for own, others in zip(self, other, strict=True)]
 
 
 def _cells(line: str) -> list[str]:
@@ -62,12 +102,16 @@ class MarkdownSource(Source):
         for table in re.finditer(rb"(?m)^ *\|.*\n *\|[-:| ]+$(?:\n *\|.*)*", self.code):
             lines = re.compile(rb"\|.*\S").finditer(self.code, *table.span())
             head, rule, *rows = (Row(_cells(self.text(*line.span())), Span(*line.span())) for line in lines)
-            tables.append(Table([_column(cell) for cell in head.cells], rule.span, rows))
+            headings = [each.span() for each in re.compile(rb"(?m)^#.*").finditer(self.code, 0, table.start())]
+            heading = self.text(*headings[-1]) if headings else ""
+            columns = [_column(cell) for cell in head.cells]
+            tables.append(Table(columns, rule.span, rows, heading, not "".join(head.cells).isascii()))
         return tables
 
 
 class _Tables(TouchPoint[MarkdownSource]):
     syntax = MarkdownSource
+    is_prose = True
     key_column: str
 
     def tables(self, source: MarkdownSource) -> list[Table]:
@@ -87,27 +131,43 @@ class _Tables(TouchPoint[MarkdownSource]):
             for row in table.rows
         ]
 
+    def in_its_language(self, phrase: Phrase) -> str:
+        tables = self.tables(self.source())
+        return phrase.zh if tables and tables[0].is_chinese else phrase.en
+
+    def qualified(self, cell: str, *variants: Phrase) -> str:
+        """A cell's text with the variants in brackets after it. They join any that it has."""
+        words = [escape(self.in_its_language(each)) for each in variants if each.en]
+        opening, comma, closing = (self.in_its_language(Phrase(*each)) for each in ((" (", "（"), (", ", "，"), ")）"))
+        if not words:
+            return cell
+        return (cell[:-1] + comma if cell.endswith(closing) else cell + opening) + comma.join(words) + closing
+
+    def operator_title(self, wiring: Wiring) -> str:
+        return self.qualified(escape(wiring.listing.title), *wiring.listing.variants)
+
     def place(self, source: MarkdownSource, block: Block) -> Splice:
+        table = self._section_for(source, block.text)
+        return source.after(table.rows[-1].span if table.rows else table.rule, block.text)
+
+    def is_misplaced(self, data: bytes, block: Block) -> bool:
+        source, entry = self.source(data), self.find(data, block.key)
+        if entry is None:
+            return False
+        return all(row.span != entry.span for row in self._section_for(source, block.text, entry.span).rows)
+
+    def _section_for(self, source: MarkdownSource, text: str, ignored: Span | None = None) -> Table:
+        """The table whose heading fits the row best. Among equals, the one that has the most similar row."""
         tables = self.tables(source)
         if not tables:
             raise source.error(f"Cannot find {self.title}.", "Restore it.")
-        cells = _cells(block.text)
+        kind = Kind.of_row(tables[0].columns, _cells(text))
 
-        def likeness(table: Table) -> int:
-            return max((_likeness(table.columns, cells, row.cells) for row in table.rows), default=0)
+        def likeness(table: Table) -> tuple[list[bool], list[bool]]:
+            others = (Kind.of_row(table.columns, row.cells) for row in table.rows if row.span != ignored)
+            return kind.likeness(Kind.of_heading(table.heading)), max(map(kind.likeness, others), default=[])
 
-        table = max(tables, key=likeness)
-        return source.after(table.rows[-1].span if table.rows else table.rule, block.text)
-
-
-def _likeness(columns: list[str], first: list[str], second: list[str]) -> int:
-    """A row goes to the section of its platform, then of its input type, then of its collective."""
-    weights = {"platform": 4, "dtypes": 2, "collective": 1}
-    return sum(
-        weights[column]
-        for column, one, other in zip(columns, first, second, strict=False)
-        if column in weights and re.split("[,→（(]", one)[0].strip() == re.split("[,→（(]", other)[0].strip()
-    )
+        return max(tables, key=likeness)
 
 
 class AbbreviationTable(_Tables):
@@ -118,8 +178,8 @@ class AbbreviationTable(_Tables):
     key_column = "abbr"
 
     def blocks(self, wiring: Wiring) -> list[Block]:
-        names = wiring.names
-        cells = {"abbr": names.abbr, "enum": names.enum, "registry": names.pascal, "summary": escape(wiring.summary)}
+        names, title = wiring.names, self.operator_title(wiring)
+        cells = {"abbr": names.abbr, "enum": names.enum, "registry": names.pascal, "summary": title}
         return self.row(names.abbr, cells)
 
     def scan(self, source: MarkdownSource) -> list[Entry]:
@@ -145,14 +205,13 @@ class OperatorTable(_Tables):
         return self.row(wiring.names.snake, self.cells(wiring))
 
     def cells(self, wiring: Wiring) -> dict[str, str]:
-        names = wiring.names
-        words = re.sub(r"[-_ ]", "", f"{wiring.summary}/{names.snake}").lower()
+        names, listing = wiring.names, wiring.listing
         return {
-            "summary": escape(wiring.summary),
+            "summary": self.operator_title(wiring),
             "abbr": names.abbr,
             "registry": f"`{names.pascal}`",
-            "collective": next((name for name in _COLLECTIVES if name.lower() in words), "-"),
-            "dtypes": ", ".join(launcher.dtype.enum for launcher in wiring.launchers),
+            "collective": self.qualified(self.in_its_language(listing.collective), Phrase.of(listing.transport)),
+            "dtypes": listing.dtypes,
             "platform": self._platform(wiring.arch),
             "kernel": f"`{names.kernel_header.removeprefix('include/catccos/')}`",
             "example": f"[{names.snake}](../{names.example_dir}/README.md)",

@@ -13,7 +13,7 @@ from scaffold.checkout.collisions import identifier_collisions
 from scaffold.checkout.cpp import CppSource
 from scaffold.checkout.example import Example
 from scaffold.checkout.index import Index
-from scaffold.checkout.points.docs import OperatorTable, escape
+from scaffold.checkout.points.docs import OperatorTable
 from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, LaunchFunctions, Registrations
 from scaffold.checkout.points.info import Enumerators
 from scaffold.checkout.tree import CPP_SUFFIXES
@@ -29,6 +29,7 @@ from scaffold.generate.wire.command import next_steps, top_level_example
 from scaffold.generate.wire.launcher import Underivable
 from scaffold.library.spec import NoSpec
 from scaffold.model.names import Names
+from scaffold.model.wiring import Phrase
 from scaffold.plan import Plan
 from scaffold.render.rendered import RenderedFile
 from scaffold.spec.naming import names_problems
@@ -73,10 +74,12 @@ def plan_fork(root: Path, names: Names, example: str) -> Plan:
     except NoSpec as reason:
         spec = ""
         closing += [f"{names.snake} has no spec, so `verify` cannot run it yet: {reason}.", how_to_write(names.snake)]
-    cells = {column: renaming.plain(text) for column, text in needs.docs_cells(blocks).items()}
+    cells = needs.docs_cells(blocks)
+    cells |= {column: renaming.plain(cells[column]) for column in ("registry", "kernel", "example") if column in cells}
     blocks = [_renamed(needs, block, renaming, repairs) for block in blocks]
     for point in index.points.all(OperatorTable):
-        blocks += point.row(names.snake, {**cells, "summary": escape(names.snake), "abbr": names.abbr})
+        title = point.qualified(cells["summary"], Phrase.of(names.snake))
+        blocks += point.row(names.snake, {**cells, "summary": title, "abbr": names.abbr})
     mended = [f"Unlike in {parent.name}, {', and '.join(sorted(repairs.made))}."] if repairs.made else []
     return install(index.points, names, files, blocks, origin, [*mended, *_left_out(needs, names), *closing], spec)
 

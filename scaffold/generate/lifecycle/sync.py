@@ -53,7 +53,7 @@ def plan_sync(root: Path, names: Sequence[str] = ()) -> Plan:
     for old, new in synced:
         if new.name != old.name and old.origin != PROJECT:
             notes += [f"Renamed {old.name} to {new.name}.", *tree.leftovers(f"examples/{old.name}")]
-    notes += stale_uses(tree, synced)
+    notes += [*update.notes, *stale_uses(tree, synced)]
 
     conflicts = [*update.conflicts, *([] if names else tree.lost_locks())]
     if not locks and not notes and not conflicts:

@@ -51,6 +51,7 @@ class Update:
     def __init__(self, tree: WorkTree) -> None:
         self.tree = tree
         self.conflicts: list[Problem] = []
+        self.notes: list[str] = []
         self._replacements: dict[str, tuple[bytes, list[Splice]]] = {}
         self._removals: list[Place] = []
         self._additions: list[Block] = []
@@ -128,10 +129,15 @@ class Update:
             return
         point = self.tree.points[block.point]
         merged = _merged(base, text, block.text, point.path, renaming)
-        if merged.by_hand != merged.generated:
+        if merged.by_hand != merged.generated and point.is_prose and source.key == block.key:
+            self.notes.append(f"Kept the edited row of {block.key} in {point.path}. It would now be: {block.text}")
+        elif merged.by_hand != merged.generated:
             self._disputes.append((block.point, (block.key, source.key), merged.generated))
         # An include has its place in a sorted list, so under a new name it has another.
-        if source.guard != block.guard or (source.key != block.key and block.text.startswith("#include")):
+        moves = source.guard != block.guard or (source.key != block.key and block.text.startswith("#include"))
+        if text != block.text == merged.by_hand:
+            moves = moves or point.is_misplaced(self.tree.shared_file(block.point), block._replace(key=source.key))
+        if moves:
             self._removals.append(source)
             self._additions.append(block._replace(text=merged.by_hand))
         elif merged.by_hand != text:

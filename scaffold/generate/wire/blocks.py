@@ -20,6 +20,7 @@ from scaffold.checkout.points.variants import ENGINE, EngineChoice, EngineSettin
 from scaffold.checkout.source import Splice, spliced
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.wire.launcher import Underivable, derive_launcher
+from scaffold.generate.wire.listing import listing_of
 from scaffold.generate.wire.script import Commands, derive_commands
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.names import Names
@@ -73,19 +74,18 @@ class Needs:
             *self.points.one(OperatorNames).blocks(self._wiring),
         ]
 
-    @property
+    @cached_property
     def _wiring(self) -> Wiring:
-        return Wiring(self.names, self.example.arch, (), "", "", self.names.snake)
+        return Wiring(self.names, self.example.arch, (), "", "", listing_of(self.example, ()))
 
     def docs_cells(self, blocks: list[Block]) -> dict[str, str]:
         """Its row in the table of operators."""
         example, cells = self.example, {}
         for point in self.points.all(OperatorTable):
             row = self.index.table(OperatorTable).get(example.name)
-            cells = point.cells(self._wiring)
             registry = self.points.one(Registrations).id
             dtypes = dict.fromkeys(block.key.partition(" ")[2] for block in blocks if block.point == registry)
-            cells["dtypes"] = ", ".join(dtypes) or "-"
+            cells = point.cells(self._wiring._replace(listing=listing_of(example, list(dtypes))))
             cells.update(next((each for each, span in point.records(point.source()) if row and span == row.span), {}))
             kernels = (f"`{path.removeprefix('include/catccos/')}`" for path in example.kernels)
             readme = "README.md" * example.checkout.has(f"{example.folder}/README.md")
