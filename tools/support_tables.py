@@ -1,4 +1,4 @@
-"""The tables of docs/support.md, from the recorded runs and from the specs that CI runs."""
+"""The tables of docs/support.md, from the recorded runs and the specs that CI runs, and the specs of the recipes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,7 +27,14 @@ def sections() -> dict[str, str]:
         "support of types": _marks(runs, list(OPERAND_DTYPES)),
         "support of steps": _marks(runs, list(STEPS)),
         "support runs": _totals(commits, runs),
+        **{f"recipe {name}": _recipe(spec) for name, spec in shipped.shipped_specs().items()},
     }
+
+
+def _recipe(spec: str) -> str:
+    """Without the comments and the description, since the page explains the spec in its own language."""
+    lines = (line.partition("#")[0].rstrip() for line in spec.splitlines() if not line.startswith("description:"))
+    return "\n".join(["```yaml", *filter(None, lines), "```"])
 
 
 def _shipped(runs: Sequence[results.Run]) -> str:
