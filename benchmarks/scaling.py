@@ -6,7 +6,7 @@ import multiprocessing
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import Command, compare, print_table
+from benchmarks.timing import TimedCommand, compare, print_table
 from benchmarks.trees import new_operator, parser, scratch_checkout, tool
 
 PATTERNS = ("matmul_allreduce", "matmul_reduce_scatter", "allgather_matmul")
@@ -43,14 +43,14 @@ def change_every_spec(root: Path) -> None:
         spec.write_text(text.replace(old, new), "utf-8")
 
 
-def commands_in(root: Path) -> dict[str, Command]:
+def commands_in(root: Path) -> dict[str, TimedCommand]:
     new = new_operator(root)
     return {
         "new": new,
         # A real checkout has faults of its own, for which `check` exits 1.
-        "check": Command(tool("check", "--root", root), exit_codes=(0, 1)),
-        "sync, nothing changed": Command(tool("sync", "--root", root)),
-        "sync, every spec changed": Command(tool("sync", "--root", root), lambda: change_every_spec(root)),
+        "check": TimedCommand(tool("check", "--root", root), exit_codes=(0, 1)),
+        "sync, nothing changed": TimedCommand(tool("sync", "--root", root)),
+        "sync, every spec changed": TimedCommand(tool("sync", "--root", root), lambda: change_every_spec(root)),
     }
 
 
@@ -59,7 +59,7 @@ def main() -> None:
     arguments.add_argument("--sizes", type=int, nargs=2, default=(40, 400))
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        commands: dict[str, Command] = {}
+        commands: dict[str, TimedCommand] = {}
         for size in options.sizes:
             root = scratch_checkout(Path(scratch, str(size)), options.root)
             # In a process of its own, since a child's peak memory counts its parent's.

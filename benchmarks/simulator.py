@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.timing import Cost, print_table, run
 from benchmarks.trees import new_operator, parser, scratch_checkout
 from scaffold.checkout.tree import Checkout
-from scaffold.sim.build import Program, build
+from scaffold.sim.build import CppProgram, build
 from scaffold.sim.settings import Settings
 from scaffold.verify.launch.ranks import free_address
 
@@ -77,7 +77,7 @@ def main() -> None:
         if not options.example:
             run(new_operator(root))
         source = Path("examples", options.example or "timed", "main.cpp")
-        program = Program(root, (source,), include_dirs=tuple(map(Path, Checkout(root).include_dirs)))
+        program = CppProgram(root, (source,), include_dirs=tuple(map(Path, Checkout(root).include_dirs)))
         executable = build(program).executable
         write_inputs(data)
         rounds = [

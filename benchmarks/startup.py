@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import Command, compare, print_table, program
+from benchmarks.timing import TimedCommand, compare, print_table, program
 from benchmarks.trees import new_operator, parser, scratch_checkout
 
 EMPTY_APP = "import typer; app = typer.Typer(rich_markup_mode=None); app.command()(lambda: None); app()"
@@ -50,10 +50,12 @@ def main() -> None:
 
         commands = {
             "new": new,
-            "copier": Command([program("copier"), "copy", "--defaults", "--quiet", scratch / "copier", output], clear),
-            "cookiecutter": Command([*cookiecutter, "-o", output, scratch / "cookiecutter"], clear),
-            "--help": Command([program("coc-scaffold"), "--help"]),
-            "empty Typer app": Command([sys.executable, "-c", EMPTY_APP, "--help"]),
+            "copier": TimedCommand(
+                [program("copier"), "copy", "--defaults", "--quiet", scratch / "copier", output], clear
+            ),
+            "cookiecutter": TimedCommand([*cookiecutter, "-o", output, scratch / "cookiecutter"], clear),
+            "--help": TimedCommand([program("coc-scaffold"), "--help"]),
+            "empty Typer app": TimedCommand([sys.executable, "-c", EMPTY_APP, "--help"]),
         }
         print(f"{len(texts)} files each, median of {options.rounds} rounds\n")
         ratios = [("new", "copier"), ("new", "cookiecutter"), ("--help", "empty Typer app")]

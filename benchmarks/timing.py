@@ -18,7 +18,7 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
-class Command(NamedTuple):
+class TimedCommand(NamedTuple):
     argv: Sequence[str | Path]
     prepare: Callable[[], object] = lambda: None
     """Runs before each sample, and is not timed."""
@@ -36,7 +36,7 @@ def program(name: str) -> Path:
     return Path(sys.executable).with_name(name)
 
 
-def run(command: Command) -> Cost:
+def run(command: TimedCommand) -> Cost:
     command.prepare()
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
@@ -50,7 +50,7 @@ def run(command: Command) -> Cost:
     return Cost(1000 * wall, 1000 * (usage.ru_utime + usage.ru_stime), usage.ru_maxrss / 1024)
 
 
-def compare(commands: Mapping[str, Command], rounds: int) -> dict[str, Cost]:
+def compare(commands: Mapping[str, TimedCommand], rounds: int) -> dict[str, Cost]:
     """Medians over rounds in which the commands take turns, after one round that warms the caches."""
     samples = [{name: run(command) for name, command in commands.items()} for _ in range(rounds + 1)][1:]
     return {

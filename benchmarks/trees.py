@@ -6,7 +6,7 @@ import argparse
 import shutil
 from pathlib import Path
 
-from benchmarks.timing import Command, program, run
+from benchmarks.timing import TimedCommand, program, run
 
 
 def parser(description: str | None, rounds: int) -> argparse.ArgumentParser:
@@ -24,13 +24,13 @@ def scratch_checkout(folder: Path, original: Path | None) -> Path:
     if original:
         shutil.copytree(original, folder, symlinks=True, ignore=shutil.ignore_patterns(".git", "build"))
     else:
-        run(Command(tool("init", folder)))
+        run(TimedCommand(tool("init", folder)))
     return folder
 
 
-def new_operator(root: Path) -> Command:
+def new_operator(root: Path) -> TimedCommand:
     def take_out() -> None:
         if (root / "examples/timed").exists():
-            run(Command(tool("remove", "timed", "--root", root)))
+            run(TimedCommand(tool("remove", "timed", "--root", root)))
 
-    return Command(tool("new", "timed", "--abbr", "timed", "--root", root), take_out)
+    return TimedCommand(tool("new", "timed", "--abbr", "timed", "--root", root), take_out)

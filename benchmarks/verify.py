@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.timing import Command, environment, run
+from benchmarks.timing import TimedCommand, environment, run
 from benchmarks.trees import new_operator, parser, scratch_checkout, tool
 
 KERNEL = "include/catccos/dgemm/kernel/timed.hpp"
@@ -50,7 +50,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             scratch = Path(name)
             os.environ["COC_SCAFFOLD_CACHE"] = str(scratch / "cache")
-            run(Command(tool("demo")))  # It builds the simulator's runtime.
+            run(TimedCommand(tool("demo")))  # It builds the simulator's runtime.
             root = scratch_checkout(scratch / "checkout", options.root)
             run(new_operator(root))
             measure("First", root, scratch / "log")

@@ -42,7 +42,7 @@ class Spec:
     name: str
     """The operator's."""
     path: Path
-    _loaded: load.Spec = field(repr=False, compare=False)
+    _loaded: load.LoadedSpec = field(repr=False, compare=False)
 
 
 def load_spec(path: StrPath) -> Spec:

@@ -30,7 +30,7 @@ from scaffold.sim.build import NotModelled
 from scaffold.verify.backends import choose_backend
 from scaffold.verify.cases.case import Case
 from scaffold.verify.cases.planner import Planner
-from scaffold.verify.checks.tiling_limits import check_bounds
+from scaffold.verify.checks.tiling_limits import check_tiling_limits
 from scaffold.verify.launch.runner import Runner
 from scaffold.verify.request import Request
 from scaffold.verify.results import CaseResult
@@ -62,7 +62,7 @@ _TURNS = ("kernel", "epilogue", "kernel", "host", "kernel")
 SURVIVED, UNBUILT = "survived", "does not compile"
 
 
-class Outcome(NamedTuple):
+class MutantOutcome(NamedTuple):
     pattern: str
     part: str
     kind: str
@@ -83,7 +83,7 @@ Candidate = tuple[str, Mutant]
 """With the part of the operator that it changes."""
 
 
-class Bench:
+class MutantRunner:
     """One generated operator in a tree of its own."""
 
     def __init__(self, pattern: str, folder: Path, root: Path | None, timeout: float) -> None:
@@ -135,16 +135,18 @@ class Bench:
                 return rejected
         sys.exit(complaint)
 
-    def judge(self, number: int, *, bounds: bool, dear: bool) -> tuple[str, str]:
-        """The first fault or warning of `verify`, and its case. Without `dear`, only the cheap cases run."""
+    def judge(self, number: int, *, bounds: bool, expensive: bool) -> tuple[str, str]:
+        """The first fault or warning of `verify`, and its case. Without `expensive`, only the cheap cases run."""
         os.environ[SWITCH] = str(number)
         with Runner(self._backend, self._tested) as runner:
-            faults, warnings = check_bounds(runner, self._driver, self._planner, self._tested) if bounds else ([], [])
+            faults, warnings = (
+                check_tiling_limits(runner, self._driver, self._planner, self._tested) if bounds else ([], [])
+            )
             found = chain(
                 ((fault.kind, "limits") for fault in faults + warnings),
                 (
                     (fault.kind, result.id)
-                    for result in self._results(runner, dear=dear)
+                    for result in self._results(runner, expensive=expensive)
                     for fault in (*result.faults, *runner.warnings)
                 ),
             )
@@ -153,9 +155,9 @@ class Bench:
         shutil.rmtree(runner.folder, ignore_errors=True)
         return outcome
 
-    def _results(self, runner: Runner, *, dear: bool) -> Iterator[CaseResult]:
+    def _results(self, runner: Runner, *, expensive: bool) -> Iterator[CaseResult]:
         cheap = [case for case in self._cases if _is_cheap(case)]
-        for cases in (cheap, [case for case in self._cases if dear and case not in cheap]):
+        for cases in (cheap, [case for case in self._cases if expensive and case not in cheap]):
             for ranks in dict.fromkeys(case.workload.ranks for case in cases):
                 batch = [case for case in cases if case.tiling and case.workload.ranks == ranks]
                 yield from runner.run_harness(self._driver, batch)
@@ -178,17 +180,19 @@ def in_seeded_order(source: str, salt: str) -> list[Mutant]:
     return sorted({place(mutant): mutant for mutant in mutants_of(source)}.values(), key=place)
 
 
-def mutate(bench: Bench, pattern: str, seed: int, count: int, known: Sequence[Outcome]) -> Iterator[Outcome]:
+def mutate(
+    bench: MutantRunner, pattern: str, seed: int, count: int, known: Sequence[MutantOutcome]
+) -> Iterator[MutantOutcome]:
     """`count` mutants that compile, and those on the way that do not. Those in `known` are not run again."""
     logged, explained = {each._replace(result="", case=""): each for each in known}, _explained()
     queues = {part: iter(in_seeded_order(source, f"{seed} {pattern}")) for part, source in bench.sources.items()}
 
-    def blank(part: str, mutant: Mutant) -> Outcome:
-        return Outcome(pattern, part, mutant.kind, mutant.function, mutant.before, mutant.after)
+    def blank(part: str, mutant: Mutant) -> MutantOutcome:
+        return MutantOutcome(pattern, part, mutant.kind, mutant.function, mutant.before, mutant.after)
 
-    def judged(number: int, part: str, mutant: Mutant) -> Outcome:
+    def judged(number: int, part: str, mutant: Mutant) -> MutantOutcome:
         outcome = blank(part, mutant)
-        result, case = bench.judge(number, bounds=part == "host", dear=outcome.key not in explained)
+        result, case = bench.judge(number, bounds=part == "host", expensive=outcome.key not in explained)
         return outcome._replace(result=result, case=case)
 
     wanted = list(islice(cycle(_TURNS), count))
@@ -209,7 +213,7 @@ def mutate(bench: Bench, pattern: str, seed: int, count: int, known: Sequence[Ou
             batch.remove(rejected)
             wanted.append(rejected[0])
             yield blank(*rejected)._replace(result=UNBUILT)
-    if batch and (clean := bench.judge(0, bounds=True, dear=False))[0] != SURVIVED:
+    if batch and (clean := bench.judge(0, bounds=True, expensive=False))[0] != SURVIVED:
         sys.exit(f"{pattern} fails without a mutant: {clean[0]} in {clean[1]}")
     yield from (judged(number, *candidate) for number, candidate in enumerate(batch, 1))
 
@@ -218,7 +222,7 @@ def _explained() -> set[str]:
     return {key for keys in YAML(typ="safe").load(REASONS).values() for key in keys}
 
 
-def report(outcomes: Sequence[Outcome]) -> int:
+def report(outcomes: Sequence[MutantOutcome]) -> int:
     """Prints the figures and the survivors that have no reason, and returns how many those are."""
     built, explained = [each for each in outcomes if each.result != UNBUILT], _explained()
     print(f"{len(built)} mutants compiled, and {len(outcomes) - len(built)} did not.")
@@ -247,11 +251,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--log", type=Path, help="gets each outcome as a line of JSON; those in it are not run again")
     args = parser.parse_args(argv)
     lines = args.log.read_text().splitlines() if args.log and args.log.exists() else []
-    known = [Outcome(**json.loads(line)) for line in lines]
+    known = [MutantOutcome(**json.loads(line)) for line in lines]
     outcomes = []
     with tempfile.TemporaryDirectory() as folder:
         for pattern in dict.fromkeys(args.pattern or SPECS):
-            bench = Bench(pattern, Path(folder), args.root, args.timeout)
+            bench = MutantRunner(pattern, Path(folder), args.root, args.timeout)
             for outcome in mutate(bench, pattern, args.seed, args.count, known):
                 outcomes.append(outcome)
                 print(f"{pattern}: {outcome.result}: {outcome.key}", file=sys.stderr)

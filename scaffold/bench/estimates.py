@@ -26,7 +26,7 @@ def estimates_of(
 ) -> tuple[list[Cells], list[str]]:
     """Two cells for the best tiling of each shape that was timed, and the lines that explain them.
 
-    Measurements are dear, so an estimate that cannot be made only leaves its cells empty.
+    Measurements are expensive, so an estimate that cannot be made only leaves its cells empty.
     """
     timed = [result for result in results if result.timings]
     cells: list[Cells] = [{"Estimate(us)": None, "Error(%)": None} for _ in timed]

@@ -26,7 +26,7 @@ CYCLES = 3
 _FORMAT_VERSION = 1
 
 
-class Timing(NamedTuple):
+class Measurement(NamedTuple):
     microseconds: float
     m0: int
     comm: Comm
@@ -34,7 +34,7 @@ class Timing(NamedTuple):
 
 class ShapeResult(NamedTuple):
     workload: Workload
-    timings: tuple[Timing, ...] = ()
+    timings: tuple[Measurement, ...] = ()
     """The fastest first. Empty if the shape failed."""
     error: str = ""
 
@@ -107,7 +107,7 @@ class Profiler:
         for workload, tilings in zip(batch, tried.values(), strict=True):
             for _ in range(WARM_UPS):
                 next(means)
-            timings = [Timing(fmean([next(means) for _ in range(CYCLES)]), *tiling) for tiling in tilings]
+            timings = [Measurement(fmean([next(means) for _ in range(CYCLES)]), *tiling) for tiling in tilings]
             results.append(ShapeResult(workload, tuple(sorted(timings))))
         return results
 
@@ -123,7 +123,7 @@ class Profiler:
         """None for a shape that is new, stale or failed, or whose file an interruption cut short."""
         try:
             stored = json.loads(self._path(workload).read_text())
-            timings = tuple(Timing(float(time), m0, Comm(*comm)) for time, m0, comm in stored["timings"])
+            timings = tuple(Measurement(float(time), m0, Comm(*comm)) for time, m0, comm in stored["timings"])
             usable = timings and (stored["version"], stored["setup"]) == (_FORMAT_VERSION, self._setup)
         except (OSError, ValueError, KeyError, TypeError):
             return None

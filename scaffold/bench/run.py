@@ -44,7 +44,7 @@ class Options:
     save: bool = False
 
 
-class Outcome(NamedTuple):
+class BenchOutcome(NamedTuple):
     rows: list[Row]
     """Each shape's best tiling, or in a sweep every tiling."""
     errors: list[str]
@@ -64,7 +64,7 @@ class Bench:
         self._planner = Planner(self.tested.operator, self.backend.cores(self.tested.operator.arch))
         self._folder = options.folder or self.tested.checkout.root / "out" / "bench" / self.tested.name
 
-    def run(self) -> Outcome:
+    def run(self) -> BenchOutcome:
         run_environment, profiler = self.backend.run_environment, find_profiler()
         if run_environment.backend == "sim" or (
             run_environment.simulated and not profiler and self._request.backend == "auto"
@@ -80,7 +80,7 @@ class Bench:
             raise BadInput(Problem(cause, "Leave it out, and copy the winners from the table.", Location("--save")))
         return self._profile(profiler)
 
-    def winners(self, outcome: Outcome) -> list[tuple[Workload, Tiling]]:
+    def winners(self, outcome: BenchOutcome) -> list[tuple[Workload, Tiling]]:
         """Each shape's fastest tiling among those with one of the spec's tiles. Ordered sums keep to the first."""
         operator = self.tested.operator
         tiles = {tile.m: tile for tile in (operator.tiles[:1] if operator.ordered else operator.tiles)}
@@ -90,7 +90,7 @@ class Bench:
             for best in [timing for timing in result.timings if timing.m0 in tiles][:1]
         ]
 
-    def _sweep(self) -> Outcome:
+    def _sweep(self) -> BenchOutcome:
         started, operator = time.monotonic(), self.tested.operator
         counts = self._rank_counts(default=len(self._request.devices) or operator.test_ranks[0])
         if self._request.shapes:
@@ -116,10 +116,10 @@ class Bench:
         report = VerifyReport(self.backend.run_environment, self._request.seed, (result,), time.monotonic() - started)
         closing = "\n".join([*(f"note: {note}" for note in result.notes), verify_report.tally(result)])
         closing += f". No time was measured.\n{verify_report.closing_line(report)}"
-        errors = list(filter(None, ["\n".join(verify_report.troubles(result)).rstrip()]))
-        return Outcome(rows, errors, closing, [self._write_csv("sweep", rows)], report.exit_code)
+        errors = list(filter(None, ["\n".join(verify_report.failure_lines(result)).rstrip()]))
+        return BenchOutcome(rows, errors, closing, [self._write_csv("sweep", rows)], report.exit_code)
 
-    def _profile(self, profiler: str) -> Outcome:
+    def _profile(self, profiler: str) -> BenchOutcome:
         tested, options, run_environment = self.tested, self._options, self.backend.run_environment
         operator, checkout = tested.operator, tested.checkout
         if self._request.shapes or not operator.test_shapes:
@@ -149,7 +149,7 @@ class Bench:
         errors = [f"FAILED {shape_name(result.workload)}: {result.error}" for result in results if result.error]
         closing = f"{len(best)} of {len(results)} shapes timed. {where} Results were not compared: `verify` does that."
         closing = "\n".join([*(f"note: {note}" for note in notes), *about_estimates, closing])
-        return Outcome(best, errors, closing, files, Exit.FAILED if errors else Exit.OK, tuple(results))
+        return BenchOutcome(best, errors, closing, files, Exit.FAILED if errors else Exit.OK, tuple(results))
 
     def _rank_counts(self, default: int) -> list[int]:
         return rank_counts(self.tested, self.backend)[0] if self._request.ranks else [default]

@@ -17,15 +17,15 @@ DEFAULT_NAME = ".coc-scaffold-baseline.json"
 _VERSION = 1
 _FIELDS = ("rule", "severity", "file", "symbol")
 
-Key = tuple[str, ...]
+FindingKey = tuple[str, ...]
 """Has no line number, so it outlives edits to the file."""
 
 
-def key(finding: Finding) -> Key:
+def key(finding: Finding) -> FindingKey:
     return tuple(getattr(finding, field) for field in _FIELDS)
 
 
-def load(path: Path) -> set[Key]:
+def load(path: Path) -> set[FindingKey]:
     hint = "Write it again with `coc-scaffold check --update-baseline`."
     try:
         stored = json.loads(path.read_bytes())

@@ -18,7 +18,7 @@ _ONLY_NEW_ONES = (
 )
 
 
-class Outcome(NamedTuple):
+class CheckOutcome(NamedTuple):
     findings: list[Finding]
     accepted: int = 0
     """How many more the baseline holds."""
@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
         return [finding for finding in self.findings if notes or finding.severity != "note"]
 
 
-def as_text(outcome: Outcome, notes: bool) -> str:
+def as_text(outcome: CheckOutcome, notes: bool) -> str:
     shown = outcome.shown(notes)
     hint = " --notes shows the notes." if len(shown) < len(outcome.findings) else ""
     if len(shown) < _MANY:
@@ -59,12 +59,12 @@ def _by_rule(findings: list[Finding]) -> Iterator[str]:
         yield f"{count:>4}  {severity:<7}  {rule:<{width}}  {RULES[rule].meaning}"
 
 
-def as_json(outcome: Outcome) -> dict[str, object]:
+def as_json(outcome: CheckOutcome) -> dict[str, object]:
     fields = ("rule", "severity", "symbol", "file", "line", "message")
     return {"findings": [{field: getattr(finding, field) for field in fields} for finding in outcome.findings]}
 
 
-def as_markdown(outcome: Outcome, notes: bool, sections: Iterable[str]) -> str:
+def as_markdown(outcome: CheckOutcome, notes: bool, sections: Iterable[str]) -> str:
     lines = [f"## Wiring check: {'passed' if outcome.passed else 'failed'}", "", *sections, "### Findings", ""]
     if shown := outcome.shown(notes):
         lines += ["| Severity | Rule | Place | Finding |", "|---|---|---|---|"]
@@ -77,7 +77,7 @@ def as_markdown(outcome: Outcome, notes: bool, sections: Iterable[str]) -> str:
     )
 
 
-def as_junit(outcome: Outcome) -> str:
+def as_junit(outcome: CheckOutcome) -> str:
     """One test for each rule. Errors fail it; other findings are its output."""
     from xml.etree.ElementTree import Element, SubElement, indent, tostring
 

@@ -30,7 +30,7 @@ class Directive(NamedTuple):
     span: Span
 
 
-class Function(NamedTuple):
+class CppFunction(NamedTuple):
     name: str
     span: Span
     """From its template line, if it has one."""
@@ -165,12 +165,12 @@ class CppSource(Source):
         return found
 
     @cached_property
-    def functions(self) -> list[Function]:
+    def functions(self) -> list[CppFunction]:
         found = []
         for node in self.declarations:
             inner = node.named_children[-1] if node.type == "template_declaration" else node
             if inner.type == "function_definition":
-                found.append(Function(function_name(inner), span_of(node), inner))
+                found.append(CppFunction(function_name(inner), span_of(node), inner))
         return found
 
     def with_comment_above(self, span: Span) -> Span:

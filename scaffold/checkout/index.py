@@ -11,7 +11,7 @@ from posixpath import basename, dirname
 from typing import Any, NamedTuple
 
 from scaffold.checkout.cmake import CMakeSource
-from scaffold.checkout.cpp import CppSource, Function
+from scaffold.checkout.cpp import CppFunction, CppSource
 from scaffold.checkout.example import Example, examples
 from scaffold.checkout.points import TouchPoints
 from scaffold.checkout.points.base import Entry, TouchPoint
@@ -28,7 +28,7 @@ class Launch(NamedTuple):
 
     point: LaunchFunctions
     source: CppSource
-    function: Function
+    function: CppFunction
 
     @property
     def code(self) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from posixpath import dirname
 
-from scaffold.checkout.cpp import CppSource, Function, span_of, text_of
+from scaffold.checkout.cpp import CppFunction, CppSource, span_of, text_of
 from scaffold.checkout.example import Example
 from scaffold.checkout.points import TouchPoints
 from scaffold.checkout.points.harness import HostIncludes, LaunchFunctions, Registrations
@@ -14,7 +14,7 @@ from scaffold.checkout.source import Source, Span, Splice, spliced
 from scaffold.model.names import Names
 
 
-def needed_by(source: CppSource, roots: Iterable[Function]) -> list[Span]:
+def needed_by(source: CppSource, roots: Iterable[CppFunction]) -> list[Span]:
     """These functions, and the functions and aliases of the file that they use, in the order of the file."""
     defined = _definitions(source)
     needed, pending = set(), [function.span for function in roots]

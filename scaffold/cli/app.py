@@ -9,9 +9,9 @@ import typer
 
 from scaffold import __version__
 from scaffold.cli import change, describe, estimate, lint, measure, run, simulate
-from scaffold.cli.group import Commands
+from scaffold.cli.group import CommandGroup
 
-app = typer.Typer(cls=Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(cls=CommandGroup, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _print_version(asked: bool) -> None:

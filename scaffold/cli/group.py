@@ -7,7 +7,7 @@ from typer.core import TyperGroup
 from scaffold.spelling import meant
 
 
-class Commands(TyperGroup):
+class CommandGroup(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] not in self.commands and not args[0].startswith("-") and not ctx.resilient_parsing:
             close = meant(args[0], self.commands)

@@ -8,7 +8,7 @@ from typing import Any
 
 from scaffold.checkout.points.docs import escape
 from scaffold.estimate.output import aligned, shape_name
-from scaffold.estimate.results import Estimate, EstimateReport, Row
+from scaffold.estimate.results import Estimate, EstimateReport, EstimateRow
 from scaffold.estimate.validation import caveat
 from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.model.sizes import Tiling, Workload
@@ -57,7 +57,7 @@ def as_markdown(report: EstimateReport) -> str:
     return "\n\n".join(filter(None, [heading, table, legend, *map(escape, remarks)]))
 
 
-def _cells(report: EstimateReport, row: Row) -> dict[str, object]:
+def _cells(report: EstimateReport, row: EstimateRow) -> dict[str, object]:
     own, w = row.own, row.own.workload
     cells: dict[str, object] = {"Ranks": w.ranks, "M": w.m, "N": w.n, "K": w.k}
     if any(each.own.workload.trans_a or each.own.workload.trans_b for each in report.rows):
@@ -102,7 +102,7 @@ def _legend(report: EstimateReport) -> Iterator[str]:
         yield f"wrote {report.trace}, the trace of {shape_name(rows[0].own.workload)}"
 
 
-def _ratios(rows: Sequence[Row]) -> list[float]:
+def _ratios(rows: Sequence[EstimateRow]) -> list[float]:
     return [row.own.timing.total_us / row.other.timing.total_us for row in rows if row.other]
 
 
@@ -125,7 +125,7 @@ def as_json(report: EstimateReport) -> dict[str, Any]:
     }
 
 
-def _row_as_json(row: Row) -> dict[str, Any]:
+def _row_as_json(row: EstimateRow) -> dict[str, Any]:
     return {
         **row.own.workload._asdict(),
         **_figures(row.own),

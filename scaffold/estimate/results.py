@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from scaffold.estimate.search import Found
+from scaffold.estimate.search import SearchResult
 from scaffold.model.dtypes import DType
 from scaffold.model.sizes import Tiling, Workload
 from scaffold.sim.timing.costs import Chip
@@ -24,7 +24,7 @@ class Estimate:
     origin: str
     """Where the tiling is from: default, tuned, given or search."""
     timing: Timing
-    search: Found | None = None
+    search: SearchResult | None = None
 
     @property
     def bound(self) -> str:
@@ -40,7 +40,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Row:
+class EstimateRow:
     own: Estimate
     other: Estimate | None = None
     before: Estimate | None = None
@@ -53,7 +53,7 @@ class EstimateReport:
     name: str
     dtype: DType
     chip: Chip
-    rows: tuple[Row, ...]
+    rows: tuple[EstimateRow, ...]
     outside: tuple[str, ...]
     """What these estimates have that the model's validation had not."""
     notes: tuple[str, ...]

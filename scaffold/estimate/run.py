@@ -12,7 +12,7 @@ from scaffold.counting import Counted
 from scaffold.errors import BadInput, Failed, Location, Problem
 from scaffold.estimate import report, timeline
 from scaffold.estimate.output import make_folder, shape_name
-from scaffold.estimate.results import Estimate, EstimateReport, Row
+from scaffold.estimate.results import Estimate, EstimateReport, EstimateRow
 from scaffold.estimate.search import best_tiling
 from scaffold.estimate.timer import Refused, Timer
 from scaffold.estimate.validation import caveat, outside_validation
@@ -123,7 +123,7 @@ class Estimator:
             other.build(self._dtype_of(other))
         counts = {workload.ranks for workload in self._workloads}
         outside = list(outside_validation(timer, self.dtype, counts))
-        rows: list[Row] = []
+        rows: list[EstimateRow] = []
         errors: list[str] = []
         refusals: list[Problem] = []
         for number, workload in enumerate(self._workloads, 1):
@@ -154,7 +154,7 @@ class Estimator:
             trace=self._request.trace if rows else None,
         )
 
-    def _row(self, workload: Workload, its_caveat: str, *, traced: bool) -> Row:
+    def _row(self, workload: Workload, its_caveat: str, *, traced: bool) -> EstimateRow:
         timer, dtype, trace = self.timer, self.dtype, self._request.trace if traced else None
         spans, before = self._options.draws or bool(trace), None
         own: Estimate | None
@@ -173,7 +173,7 @@ class Estimator:
             picture = self._folder / f"{dtype.name}-{shape_name(workload)}.svg"
             title = f"{timer.example.name}, {dtype.name}: {report.sizes(workload)}"
             picture.write_text(timeline.as_svg(title, report.summary(own), its_caveat, own), encoding="utf-8")
-        return Row(_without_spans(own), None, before and _without_spans(before), picture)
+        return EstimateRow(_without_spans(own), None, before and _without_spans(before), picture)
 
     def _against(self, workload: Workload) -> Estimate | None:
         if (other := self._other) is None:
@@ -198,7 +198,7 @@ class Estimator:
             raise BadInput(Problem(f"{self.timer.example.name} has no tile with m = {m0}.", hint, where))
         return Tiling(tile, Comm(*comm))
 
-    def _doubts(self, rows: list[Row]) -> Iterator[str]:
+    def _doubts(self, rows: list[EstimateRow]) -> Iterator[str]:
         """What the reader could otherwise take for granted."""
         timer, other, name = self.timer, self._other, self.timer.example.name
         if timer.example.is_generated:

@@ -26,7 +26,7 @@ _ROWS = 2
 """The place of the rows in UB among the coordinates."""
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     tiling: Tiling
     microseconds: float
     tried: int
@@ -35,7 +35,9 @@ class Found(NamedTuple):
     """Of the tilings that the operator accepts, and then does not run with."""
 
 
-def best_tiling(space: Sequence[Tiling], time: Callable[[Tiling], float], default: Tiling | None = None) -> Found:
+def best_tiling(
+    space: Sequence[Tiling], time: Callable[[Tiling], float], default: Tiling | None = None
+) -> SearchResult:
     """It changes one coordinate at a time until none helps, so it may end in a local minimum.
 
     The result is never slower than `default`, which need not be in `space`. Raises Failed if no tiling runs.
@@ -60,7 +62,9 @@ def best_tiling(space: Sequence[Tiling], time: Callable[[Tiling], float], defaul
     best = min(ends, key=cost)
     if math.isinf(cost(best)):
         raise failures[best]
-    return Found(best, cost(best), len(times), len({*space, *ends}), tuple(failures[each] for each in sorted(failures)))
+    return SearchResult(
+        best, cost(best), len(times), len({*space, *ends}), tuple(failures[each] for each in sorted(failures))
+    )
 
 
 def _descend(space: Sequence[Tiling], cost: Callable[[Tiling], float], best: Tiling) -> Tiling:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from scaffold.estimate.output import GRID, INK, Drawing
 from scaffold.estimate.results import Estimate
-from scaffold.sim.timing.replay import Span
+from scaffold.sim.timing.replay import TimedSpan
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _LANE, _GAP, _LINE = 1100, 110, 30, 84, 7, 14, 16
 _THINNEST = 0.2
@@ -37,7 +37,7 @@ def as_svg(title: str, summary: str, caveat: str, estimate: Estimate) -> str:
     def place(microseconds: float) -> float:
         return round(_LEFT + (_WIDTH - _LEFT - _RIGHT) * microseconds / timing.total_us, 1)
 
-    def bar(span: Span) -> str:
+    def bar(span: TimedSpan) -> str:
         start = place(span.start_us)
         return f"M{start} {tops[span.core] + _LANE / 2}H{max(place(span.end_us), start + _THINNEST):g}"
 
@@ -67,7 +67,7 @@ def as_svg(title: str, summary: str, caveat: str, estimate: Estimate) -> str:
     return str(drawing)
 
 
-def as_trace(spans: Sequence[Span], caveat: str) -> str:
+def as_trace(spans: Sequence[TimedSpan], caveat: str) -> str:
     """In the Chrome trace format, with a track for each pipe of each core."""
     tracks = sorted(
         {(span.rank, span.core, span.pipe) for span in spans}, key=lambda t: (t[0], _core_order(t[1]), t[2])

@@ -35,7 +35,7 @@ class Harness(NamedTuple):
     """For each impl file: the example's functions in it, and the file's aliases."""
 
 
-class WorkedOut(NamedTuple):
+class DerivedSpec(NamedTuple):
     lines: list[str]
     reference: str
     """The text of the file REFERENCE beside the spec. Empty if there is none."""
@@ -86,7 +86,7 @@ def fitting_description(example: Example, known_as: str) -> Description:
     return description
 
 
-def work_out(example: Example, description: Description, names: Names, harness: Harness) -> WorkedOut:
+def work_out(example: Example, description: Description, names: Names, harness: Harness) -> DerivedSpec:
     main, test = evidence.main_aliases(example), dict(description.keys.get("test", {}))
     own_dtype = _ELEMENTS.get(main.get("ElementA", "half"), "fp16")
     own_layout = "".join("nt"[main.get(f"Layout{side}") == "ColumnMajor"] for side in "AB")
@@ -112,7 +112,7 @@ def work_out(example: Example, description: Description, names: Names, harness: 
     if files := _unusual_files(example, description):
         test["files"] = files
     keys |= {"test": test} if test else {}
-    return WorkedOut([line for key, value in keys.items() for line in entry(key, value)], description.reference)
+    return DerivedSpec([line for key, value in keys.items() for line in entry(key, value)], description.reference)
 
 
 def _unusual_files(example: Example, description: Description) -> dict[str, str]:

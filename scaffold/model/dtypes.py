@@ -48,7 +48,7 @@ class DType(NamedTuple):
         return "int" in self.numpy_name
 
     @property
-    def whole_range(self) -> tuple[int, int]:
+    def integer_range(self) -> tuple[int, int]:
         """The least and the largest value of a type of whole numbers."""
         least = 0 if self == UINT8 else -(2 ** (self.bits - 1))
         return least, least + 2**self.bits - 1

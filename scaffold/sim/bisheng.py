@@ -11,7 +11,7 @@ from typing import NamedTuple
 from scaffold.errors import CannotRun, Problem, ScaffoldError
 from scaffold.model.arch import ASCEND950, ATLAS_A2, Arch
 from scaffold.sim import cache
-from scaffold.sim.build import VECTOR_SUFFIX, NotModelled, Program, build
+from scaffold.sim.build import VECTOR_SUFFIX, CppProgram, NotModelled, build
 from scaffold.sim.report import add_gap
 from scaffold.sim.settings import REPORT_DIR, SIMULATED
 
@@ -24,7 +24,7 @@ _KERNEL_TYPES = {"vec": "KERNEL_TYPE_AIV_ONLY", "cube": "KERNEL_TYPE_AIC_ONLY"}
 
 
 class Invocation(NamedTuple):
-    program: Program
+    program: CppProgram
     output: Path
     depfile: Path | None
 
@@ -80,7 +80,7 @@ def parse(arguments: Sequence[str], folder: Path, toolchain: Path) -> Invocation
     if not (sources := [folder / name for name in line.sources]):
         raise _unsupported("The simulator's bisheng was given no source.")
     folders = (folder / name for name in line.include_dirs)
-    program = Program(
+    program = CppProgram(
         root=next((parent for parent in sources[0].parents if (parent / "include/catccos").is_dir()), folder),
         kernel_sources=tuple(sources),
         include_dirs=tuple(path for path in folders if not path.is_relative_to(toolchain)),

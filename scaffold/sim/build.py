@@ -13,9 +13,9 @@ from scaffold.sim.objects import compile_unit, with_computed_includes
 from scaffold.sim.runtime_library import runtime_library
 from scaffold.sim.sources import SourceChanged
 from scaffold.sim.undeclared import first_error, undeclared_api
-from scaffold.sim.units import CompileError, Program, Unit, units_of
+from scaffold.sim.units import CompileError, CppProgram, Unit, units_of
 
-__all__ = ["VECTOR_SUFFIX", "Built", "CompileError", "NotModelled", "Program", "build"]
+__all__ = ["VECTOR_SUFFIX", "Built", "CompileError", "CppProgram", "NotModelled", "build"]
 
 VECTOR_SUFFIX = ".aiv"
 """The runtime looks for the vector cores' code beside a program or library, under its name with this added."""
@@ -38,14 +38,14 @@ class NotModelled(CannotRun):
     """The program uses a real API that the simulator does not declare. That is a gap, and not the user's mistake."""
 
 
-def build(program: Program, progress: Callable[[str], None] = lambda message: None) -> Built:
+def build(program: CppProgram, progress: Callable[[str], None] = lambda message: None) -> Built:
     """Raises CompileError, or CannotRun for a gap or with no compiler. Safe in several threads and processes."""
     while True:
         with contextlib.suppress(SourceChanged):
             return _build(program, progress)
 
 
-def _build(program: Program, progress: Callable[[str], None]) -> Built:
+def _build(program: CppProgram, progress: Callable[[str], None]) -> Built:
     compiler = find_compiler()
     try:
         units = [with_computed_includes(compiler, unit) for unit in units_of(program)]

@@ -17,7 +17,7 @@ class Frame(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
-class Side(NamedTuple):
+class Participant(NamedTuple):
     """One party to a finding: an access, a wait or a flag."""
 
     action: str
@@ -51,7 +51,7 @@ class SimulatorFinding(NamedTuple):
     seed: int
     launch: int
     """Counts the process's kernel launches from 0: the running one, or else the last."""
-    sides: tuple[Side, ...]
+    sides: tuple[Participant, ...]
 
     def __str__(self) -> str:
         title = f"{self.severity}: {self.kind}: {self.message} (launch {self.launch}, seed {self.seed})"
@@ -156,7 +156,9 @@ def _finding(record: dict[str, Any]) -> SimulatorFinding:
     for side in record["sides"]:
         chain = tuple(Frame(frame["file"], frame["line"]) for frame in side["chain"])
         where = chain[side["own"]] if chain else None
-        sides.append(Side(side["action"], side["rank"], side["core"], side["pipe"], side["buffer"], where, chain))
+        sides.append(
+            Participant(side["action"], side["rank"], side["core"], side["pipe"], side["buffer"], where, chain)
+        )
     return SimulatorFinding(
         record["kind"], record["severity"], record["message"], record["seed"], record["launch"], tuple(sides)
     )

@@ -47,12 +47,12 @@ class CompileError(Failed):
     """The program does not compile or link. The problem's cause holds the compiler's output."""
 
 
-class Options(NamedTuple):
+class SourceOptions(NamedTuple):
     include_dirs: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()
 
 
-class Program(NamedTuple):
+class CppProgram(NamedTuple):
     """Paths are absolute, or relative to `root`."""
 
     root: Path
@@ -69,7 +69,7 @@ class Program(NamedTuple):
     """Text to compile in place of a file, which need not exist."""
     shared: bool = False
     """Build a shared library, in which `main` may be missing."""
-    options: Mapping[Path, Options] = MappingProxyType({})
+    options: Mapping[Path, SourceOptions] = MappingProxyType({})
     """For a source that takes other folders and definitions than those above."""
     optimised: bool = False
     """Only for dry runs. The checks need a frame for every call, and all variables on the stack."""
@@ -91,7 +91,7 @@ class Unit(NamedTuple):
     for_vector_cores: bool = False
 
 
-def units_of(program: Program) -> list[Unit]:
+def units_of(program: CppProgram) -> list[Unit]:
     root = program.root.resolve()
 
     def absolute(path: Path) -> Path:
@@ -105,7 +105,7 @@ def units_of(program: Program) -> list[Unit]:
         source = absolute(path)
         if source not in overlay and not source.is_file():
             raise CompileError(Problem("This source file is missing.", "Restore it.", Location(shown(source, root))))
-        include_dirs, defines = program.options.get(path, Options(program.include_dirs, program.defines))
+        include_dirs, defines = program.options.get(path, SourceOptions(program.include_dirs, program.defines))
         if not any(define.startswith("CATLASS_ARCH=") for define in defines):
             defines += (f"CATLASS_ARCH={program.arch.catlass_arch}",)
         folders = tuple(map(absolute, include_dirs))

@@ -32,7 +32,7 @@ class SpecKind(NamedTuple):
 CATCCOS = SpecKind(keys.OPERATOR, operator.build, operator.choices, "../../")
 
 
-class Spec(NamedTuple):
+class LoadedSpec(NamedTuple):
     operator: AnyOperator
     text: str
     """What `new` saves as operator.yaml."""
@@ -58,7 +58,7 @@ def _refuse_newer(root: Node) -> None:
         raise BadInput(Problem(cause, "Upgrade coc-scaffold.", node.where))
 
 
-def _resolve(root: Node, text: str, problems: list[Problem], check: Check | None) -> Spec:
+def _resolve(root: Node, text: str, problems: list[Problem], check: Check | None) -> LoadedSpec:
     _refuse_newer(root)
     kind = _kind_of(root)
     values = kind.record.read_leniently(root, "", problems)
@@ -67,19 +67,19 @@ def _resolve(root: Node, text: str, problems: list[Problem], check: Check | None
         if check:
             problems += check(built, values.where)
         raise BadInput(*sorted(dict.fromkeys(problems), key=lambda each: (each.where and each.where.line) or 0))
-    return Spec(built, saved_text(text, root, values, kind.choices(built), kind.to_root), values.where)
+    return LoadedSpec(built, saved_text(text, root, values, kind.choices(built), kind.to_root), values.where)
 
 
 Check = Callable[[AnyOperator, Callable[[str], Location]], list[Problem]]
 """Called only for a spec that is already wrong, so that its collisions with a checkout are in the same report."""
 
 
-def parse_spec(text: str, file: str, check: Check | None = None) -> Spec:
+def parse_spec(text: str, file: str, check: Check | None = None) -> LoadedSpec:
     problems: list[Problem] = []
     return _resolve(parse(text, file, problems), text, problems, check)
 
 
-def load_spec(path: Path, shown_as: str | None = None, check: Check | None = None) -> Spec:
+def load_spec(path: Path, shown_as: str | None = None, check: Check | None = None) -> LoadedSpec:
     file = shown_as or str(path)
     return parse_spec(read_text(path, Location(file), MAX_BYTES), file, check)
 
@@ -88,7 +88,7 @@ NO_ABBR = Problem("--abbr is missing.", "Give the short name that the harness's 
 _FLAGS = {"name": "NAME", "dtypes": "--dtype"}
 
 
-def spec_from_flags(flags: Mapping[str, str | Sequence[str] | None], check: Check | None = None) -> Spec:
+def spec_from_flags(flags: Mapping[str, str | Sequence[str] | None], check: Check | None = None) -> LoadedSpec:
     """`flags` maps spec keys to what was typed; None and empty lists were not given. Lists may hold commas."""
     entries = {}
     for key, value in flags.items():

@@ -35,7 +35,7 @@ _TAKEN = {
 }
 
 
-class Said(NamedTuple):
+class MathsFields(NamedTuple):
     """The fields of an Operator that these keys give."""
 
     maths: Maths
@@ -45,7 +45,7 @@ class Said(NamedTuple):
     """False if those keys have a problem."""
 
 
-def read_maths(values: Values, pattern: Pattern, problems: list[Problem]) -> Said:
+def read_maths(values: Values, pattern: Pattern, problems: list[Problem]) -> MathsFields:
     """Adds to `problems`. If it does, the result has no maths, so that the other keys can still be checked."""
     if not any(map(values.is_wrong, KEYS)):
         reader = _Reader(values, pattern)
@@ -53,7 +53,7 @@ def read_maths(values: Values, pattern: Pattern, problems: list[Problem]) -> Sai
         problems += reader.problems
         if said and not reader.problems:
             return said
-    return Said(Maths(), (), (), is_whole=False)
+    return MathsFields(Maths(), (), (), is_whole=False)
 
 
 class _Reader:
@@ -76,7 +76,7 @@ class _Reader:
     def _refuse(self, cause: str, hint: str, where: Location) -> None:
         self.problems.append(Problem(cause, hint, where))
 
-    def read(self) -> Said | None:
+    def read(self) -> MathsFields | None:
         prologue = self._program("prologue", self._taken)
         in_prologue = dict.fromkeys(prologue.tensors if prologue else (), "the prologue has one, whose shape follows A")
         epilogue = self._program("epilogue", self._taken | in_prologue)
@@ -90,7 +90,7 @@ class _Reader:
         dtypes = self._dtypes(declared, epilogue, prologue)
         said = tuple(tuple(map(str, self._values[key])) for key in ("prologue", "epilogue", "outputs"))
         maths = Maths(prologue, epilogue, said, tuple(self._scalars.items()), tuple(dtypes.items()))
-        return Said(maths, (*self._halving_conditions(maths), *self._requires(), *self._conditions), own)
+        return MathsFields(maths, (*self._halving_conditions(maths), *self._requires(), *self._conditions), own)
 
     def _program(self, key: str, taken: Mapping[str, str]) -> Program | None:
         items: Sequence[Written] = self._values[key]

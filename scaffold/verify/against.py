@@ -26,7 +26,7 @@ from scaffold.verify.cases.planner import Planner
 from scaffold.verify.data.compare import compare_with_range
 from scaffold.verify.data.contract import Contract, SpecContract, Trial
 from scaffold.verify.data.dump import Named
-from scaffold.verify.data.user_code import Reference
+from scaffold.verify.data.user_code import UserReference
 from scaffold.verify.launch.execution import Execution
 from scaffold.verify.request import Request
 from scaffold.verify.results import Fault, OperatorResult, Verdict, VerifyReport
@@ -111,7 +111,7 @@ def _compare(
         return OperatorResult(ours.name, unchecked=(f"{theirs.name} does not pass {their_case.id} itself: {reason}",))
     if theirs.operator.reference:
         path = theirs.spec_file.parent / theirs.operator.reference
-        their_arrays = Reference(path, str(path), theirs.operator).logical(their_arrays)
+        their_arrays = UserReference(path, str(path), theirs.operator).logical(their_arrays)
 
     case = _suitable_case(ours, theirs, their_case, ChainMap(*their_arrays))
     result, arrays = _run(
@@ -161,13 +161,13 @@ def _suitable_case(ours: OperatorUnderTest, theirs: OperatorUnderTest, their_cas
     planner = Planner(op, op.arch.cores)
     if case.other_experts or dtype != op.dtypes[0] or not ours.arguments:
         case = case._replace(tiling=planner.chosen(case.workload, dtype))
-    if problems := [*planner.objections(case), *_misfits(op, case, given)]:
+    if problems := [*planner.objections(case), *_mismatches(op, case, given)]:
         hint = "Name an example with the same tensors. If it packs them, its reference needs a function `logical`."
         raise BadInput(*(Problem(f"{ours.name} does not fit {theirs.name}: {each}.", hint, _FLAG) for each in problems))
     return case
 
 
-def _misfits(op: Operator, case: Case, given: Named) -> Iterator[str]:
+def _mismatches(op: Operator, case: Case, given: Named) -> Iterator[str]:
     for tensor in op.tensors:
         values, dims, dtype = given.get(tensor.name), tensor.dims(case.workload), op.dtype_of(tensor, case.dtype)
         if values is None:

@@ -36,7 +36,7 @@ _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]
 def as_text(report: VerifyReport) -> str:
     lines: list[str] = []
     for operator in report.operators:
-        lines += troubles(operator)
+        lines += failure_lines(operator)
         lines += [f"note: {note}" for note in _notes(operator)]
         lines += [f"WARNING {operator.name}: {_one_line(warning)}" for warning in operator.warnings]
         lines += [f"MENDED {operator.name}: {each}" for each in operator.mended]
@@ -51,10 +51,10 @@ def as_markdown(report: VerifyReport) -> str:
         blocks += [f"> **Warning:** {_escape(_one_line(warning))}" for warning in operator.warnings]
         blocks += [f"> **Mended:** {_escape(each)}" for each in operator.mended]
         blocks.append(operator.review.strip())
-        run_environment = report.venue_of(operator)
+        run_environment = report.environment_of(operator)
         blocks += ["### What ran", f"{tally(operator)}, on {run_environment.description}, with seed {report.seed}."]
         blocks += [f"- {_escape(note)}" for note in _notes(operator)]
-        if told := "\n".join(troubles(operator)).rstrip():
+        if told := "\n".join(failure_lines(operator)).rstrip():
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", told))])
             blocks.append(f"{fence}text\n{told}\n{fence}")
         rows = [f"| `{case.id}` | {_WORDS[case.verdict]} |" for case in operator.cases]
@@ -69,7 +69,7 @@ def as_json(report: VerifyReport) -> str:
     return json.dumps(
         {
             "verdict": report.verdict.value,
-            **_venue_json(report.run_environment),
+            **_environment_json(report.run_environment),
             "caveat": report.run_environment.caveat,
             "seed": report.seed,
             "narrowed_by": report.narrowed_by,
@@ -79,7 +79,7 @@ def as_json(report: VerifyReport) -> str:
                 {
                     "name": operator.name,
                     "verdict": operator.verdict.value,
-                    **_venue_json(report.venue_of(operator)),
+                    **_environment_json(report.environment_of(operator)),
                     "spec": operator.spec,
                     "compiled": operator.compiled,
                     "notes": [*_notes(operator), *map(_one_line, operator.warnings)],
@@ -117,7 +117,7 @@ def as_junit(report: VerifyReport) -> str:
         for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
             suite.set(attribute, str(sum(_TAGS.get(case.verdict) == tag for case in cases)))
         properties = ElementTree.SubElement(suite, "properties")
-        run_environment = report.venue_of(operator)
+        run_environment = report.environment_of(operator)
         for name, value in (("backend", run_environment.backend), ("simulated", run_environment.simulated)):
             ElementTree.SubElement(properties, "property", name=name, value=str(value).lower())
         ElementTree.SubElement(properties, "property", name="seed", value=str(report.seed))
@@ -241,7 +241,7 @@ def _notes(operator: OperatorResult) -> list[str]:
     return [*notes, f"The arrays are in {place}."]
 
 
-def _venue_json(run_environment: RunEnvironment) -> dict[str, object]:
+def _environment_json(run_environment: RunEnvironment) -> dict[str, object]:
     return {
         "backend": run_environment.backend,
         "simulated": run_environment.simulated,
@@ -254,7 +254,7 @@ def _fault_json(fault: Fault) -> dict[str, object]:
     return {"kind": fault.kind, "rank": fault.rank, "message": fault.message, "sites": sites, "known": fault.known}
 
 
-def troubles(operator: OperatorResult) -> Iterator[str]:
+def failure_lines(operator: OperatorResult) -> Iterator[str]:
     """One slip tends to fail every case, so each kind and place of trouble is told in full only once."""
     if new := [fault for fault in operator.faults if not fault.known]:
         yield from (f"FAILED {operator.name}", *(textwrap.indent(line, "  ") for line in _fault_lines(new)), "")

@@ -135,7 +135,7 @@ class VerifyReport:
     gone: tuple[str, ...] = ()
     """The examples that have faults in the baseline, and that `--all` no longer runs."""
 
-    def venue_of(self, operator: OperatorResult) -> RunEnvironment:
+    def environment_of(self, operator: OperatorResult) -> RunEnvironment:
         return operator.run_environment or self.run_environment
 
     @property

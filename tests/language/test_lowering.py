@@ -110,7 +110,7 @@ class Core:
         self.running.append((each, None))
         args = [self.buffers[one.buffer] if isinstance(one, Operand) else self.scalar(one) for one in each.sources]
         result = np.broadcast_to(self.compute(each, args, columns), SHAPES.get(each.shape, (ROWS, COLUMNS)))
-        self.buffers.update(dict.fromkeys(each.spoils, np.nan))
+        self.buffers.update(dict.fromkeys(each.clobbers, np.nan))
         self.buffers[each.target.buffer] = result
 
     def compute(self, each, args, columns):

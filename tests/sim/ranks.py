@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pytest
 
 from scaffold.model.arch import ATLAS_A2
-from scaffold.sim.build import Program, build
+from scaffold.sim.build import CppProgram, build
 from scaffold.sim.report import Frame, SimulatorReport, read_report
 from scaffold.sim.settings import Settings
 
@@ -32,7 +32,7 @@ class Run(NamedTuple):
 
 @functools.cache
 def executable(arch=ATLAS_A2):
-    return build(Program(KERNELS, (Path("main.cpp"),), arch=arch)).executable
+    return build(CppProgram(KERNELS, (Path("main.cpp"),), arch=arch)).executable
 
 
 def line(mark):

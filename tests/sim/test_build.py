@@ -13,7 +13,7 @@ import pytest
 
 from scaffold.errors import CannotRun
 from scaffold.sim import cache, compiler
-from scaffold.sim.build import CompileError, NotModelled, Program, build
+from scaffold.sim.build import CompileError, CppProgram, NotModelled, build
 from scaffold.sim.report import Frame, read_report
 from scaffold.sim.settings import Settings
 from scaffold.sim.sources import rewrite_launches
@@ -37,7 +37,7 @@ def program(tmp_path):
     (root / "host.cpp").write_text("int HostValue() { return 1; }\n")
     (root / "include/outer.h").write_text(OUTER)
     (root / "include/inner.h").write_text("#define VALUE 2\n")
-    return Program(root, (Path("main.cpp"),), (root / "host.cpp",), (Path("include"),), (f"ID_{uuid4().hex}",))
+    return CppProgram(root, (Path("main.cpp"),), (root / "host.cpp",), (Path("include"),), (f"ID_{uuid4().hex}",))
 
 
 def printed(built):

@@ -7,19 +7,19 @@ import pytest
 
 from scaffold.errors import CannotRun, Location
 from scaffold.model.arch import ASCEND950, ATLAS_A2
-from scaffold.sim.build import Built, Program, build
+from scaffold.sim.build import Built, CppProgram, build
 from scaffold.sim.compiler import find_compiler
-from scaffold.sim.device import Rule, check_device_code
+from scaffold.sim.device import DeviceRule, check_device_code
 from scaffold.sim.device.ir import Module
 from scaffold.sim.objects import compile_unit
 from scaffold.sim.units import units_of
 
 SAMPLES = Path(__file__).parent / "device"
-MARKED = re.compile(rf"  // ({'|'.join(rule.value for rule in Rule)})$")
+MARKED = re.compile(rf"  // ({'|'.join(rule.value for rule in DeviceRule)})$")
 
 
 def check(root, source, arch=ATLAS_A2):
-    return check_device_code([build(Program(root, (Path(source),), arch=arch, shared=True))])
+    return check_device_code([build(CppProgram(root, (Path(source),), arch=arch, shared=True))])
 
 
 def expected(source):
@@ -32,17 +32,17 @@ def reported(findings):
 
 
 def test_the_samples_break_every_rule():
-    assert {rule for _, _, rule in expected("rejected.cpp")} == {rule.value for rule in Rule}
+    assert {rule for _, _, rule in expected("rejected.cpp")} == {rule.value for rule in DeviceRule}
 
 
 def test_each_breach_is_reported_at_its_line_with_its_rule():
     findings = check(SAMPLES, "rejected.cpp")
     assert reported(findings) == expected("rejected.cpp")
-    assert all("__gm__" in each.cause for each in findings if each.rule is Rule.ADDRESS_SPACE)
+    assert all("__gm__" in each.cause for each in findings if each.rule is DeviceRule.ADDRESS_SPACE)
 
 
 def test_ascend950_computes_with_half_and_bfloat16():
-    only_on_a2 = (Rule.HALF.value, Rule.BFLOAT16.value)
+    only_on_a2 = (DeviceRule.HALF.value, DeviceRule.BFLOAT16.value)
     others = {each for each in expected("rejected.cpp") if each[2] not in only_on_a2}
     assert reported(check(SAMPLES, "rejected.cpp", ASCEND950)) == others
 
@@ -51,7 +51,7 @@ def test_ziglang_finds_the_same(monkeypatch):
     """Nothing is linked, so it need not build its C++ library."""
     monkeypatch.setenv("COC_SCAFFOLD_CXX", "ziglang")
     for source in ("rejected.cpp", "accepted.cpp"):
-        units = units_of(Program(SAMPLES, (Path(source),)))
+        units = units_of(CppProgram(SAMPLES, (Path(source),)))
         objects = tuple((unit, compile_unit(find_compiler(), unit, print)[0]) for unit in units)
         assert reported(check_device_code([Built(Path(), 0, objects)])) == expected(source)
 
@@ -80,8 +80,8 @@ def test_a_breach_inside_a_library_points_at_the_line_that_led_there(tmp_path):
         "void Launch() { Kernel<<<1>>>(1U); }\n"
     )
     assert [(each.rule, each.sites) for each in check(root, "源.cpp")] == [
-        (Rule.UNSIGNED_FLOAT, (Location("源.cpp", 3), Location("3rdparty/library.h", 1))),
-        (Rule.ADDRESS_SPACE, (Location("源.cpp", 4), Location("3rdparty/library.h", 2))),
+        (DeviceRule.UNSIGNED_FLOAT, (Location("源.cpp", 3), Location("3rdparty/library.h", 1))),
+        (DeviceRule.ADDRESS_SPACE, (Location("源.cpp", 4), Location("3rdparty/library.h", 2))),
     ]
 
 
@@ -103,7 +103,7 @@ def test_only_upstreams_own_accessors_may_be_unmarked(tmp_path):
 def test_it_judges_what_was_compiled_even_if_the_file_was_saved_since(tmp_path):
     text = f"CATLASS_GLOBAL void Kernel(GM_ADDR p) {{ uint8_t *q = p; }}\n// {tmp_path}\n"
     (tmp_path / "main.cpp").write_text(text)
-    built = build(Program(tmp_path, (Path("main.cpp"),), shared=True))
+    built = build(CppProgram(tmp_path, (Path("main.cpp"),), shared=True))
     (tmp_path / "main.cpp").write_text("\n")
     assert reported(check_device_code([built])) == {("main.cpp", 1, "address-space")}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from scaffold.model.arch import ASCEND950
-from scaffold.sim.build import Program, build
+from scaffold.sim.build import CppProgram, build
 from scaffold.sim.runtime_library import SOURCE_DIR
 from tests.sim.ranks import KERNELS, find, line, run
 
@@ -198,5 +198,5 @@ def test_a_gap_is_named_and_is_not_a_failure_of_the_kernel():
 
 
 def test_the_compressed_records_agree_with_a_byte_by_byte_model():
-    built = build(Program(KERNELS, (), (Path("shadow_check.cpp"),), (SOURCE_DIR / "runtime",)))
+    built = build(CppProgram(KERNELS, (), (Path("shadow_check.cpp"),), (SOURCE_DIR / "runtime",)))
     assert subprocess.run([built.executable], capture_output=True, text=True).stdout == "log 1, map 1"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from scaffold.sim.build import Program, build
+from scaffold.sim.build import CppProgram, build
 from scaffold.sim.report import read_report
 from scaffold.sim.settings import Settings
 from tests.sim.ranks import KERNELS, RAW_POINTERS, Run, find
@@ -15,7 +15,7 @@ from tests.sim.ranks import KERNELS, RAW_POINTERS, Run, find
 
 @functools.cache
 def program():
-    return build(Program(KERNELS, (Path("streams.cpp"),))).executable
+    return build(CppProgram(KERNELS, (Path("streams.cpp"),))).executable
 
 
 def run(case, folder, **settings):

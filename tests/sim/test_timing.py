@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from scaffold.sim.build import Program, build
+from scaffold.sim.build import CppProgram, build
 from scaffold.sim.settings import EXIT_NEEDS_PEERS, Settings
 from scaffold.sim.timing.costs import CHIPS, Costs
 from scaffold.sim.timing.replay import replay
@@ -29,7 +29,7 @@ PUBLISHED_COPIES = [
 
 @functools.cache
 def copies():
-    return build(Program(KERNELS, (Path("copies.cpp"),))).executable
+    return build(CppProgram(KERNELS, (Path("copies.cpp"),))).executable
 
 
 @pytest.mark.parametrize("row", PUBLISHED_COPIES, ids=str)

@@ -8,7 +8,7 @@ from scaffold.checkout import Checkout
 from scaffold.verify.backends import choose_backend
 from scaffold.verify.cases.planner import Planner
 from scaffold.verify.checks.data_script import check_script
-from scaffold.verify.checks.tiling_limits import check_bounds
+from scaffold.verify.checks.tiling_limits import check_tiling_limits
 from scaffold.verify.launch.runner import Runner
 from scaffold.verify.request import Request
 from scaffold.verify.run import plan_cases
@@ -106,7 +106,9 @@ def test_the_operators_check_is_held_against_the_spec_at_every_limit(edit, tree)
     backend = choose_backend(Request(backend="sim"), tested.operator)
     driver = backend.build(tested.harness(tested.operator.dtypes)).executable
     with Runner(backend, tested) as runner:
-        (fault,), (warning,) = check_bounds(runner, driver, Planner(tested.operator, 20), tested.host_line("Check"))
+        (fault,), (warning,) = check_tiling_limits(
+            runner, driver, Planner(tested.operator, 20), tested.host_line("Check")
+        )
     assert (fault.kind, "k16777216-" in fault.message) == ("refused", True)
     assert (warning.kind, "although commTileM must be even" in warning.message) == ("accepted", True)
 

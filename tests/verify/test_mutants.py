@@ -37,7 +37,7 @@ def test_mutants_change_code_and_leave_comments_strings_and_declarations():
 def test_only_a_survivor_without_a_reason_is_reported(capsys, monkeypatch, tmp_path):
     (tmp_path / "reasons.yaml").write_text("Nothing reads it.: ['F: x = 1;']")
     monkeypatch.setattr(mutate, "REASONS", tmp_path / "reasons.yaml")
-    known = mutate.Outcome("p", "kernel", "constant", "F", "x = 0;", "x = 1;", mutate.SURVIVED)
+    known = mutate.MutantOutcome("p", "kernel", "constant", "F", "x = 0;", "x = 1;", mutate.SURVIVED)
     assert mutate.report([known, known._replace(after="x = 2;"), known._replace(after="x = 3;", result="race")]) == 1
     assert '"F: x = 2;"' in capsys.readouterr().out
 

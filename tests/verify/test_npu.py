@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from scaffold.sim.compiler import find_compiler
-from scaffold.verify.backends.chip import Chip
+from scaffold.verify.backends.chip import InstalledChip
 
 NPU = ("--backend", "npu", "--devices", "4,6")
 EXAMPLE = "r2-fp16-nn-m8n8k8-exact-example"
@@ -73,7 +73,7 @@ def test_without_cann_it_exits_3_and_says_what_is_missing(cli, small_original):
     ],
 )
 def test_a_chips_name_gives_its_architecture(arch, names):
-    assert [getattr(Chip(name).arch, "name", None) for name in names] == [arch] * len(names)
+    assert [getattr(InstalledChip(name).arch, "name", None) for name in names] == [arch] * len(names)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 
-Fault = tuple[str, int, str]
+SyntaxFault = tuple[str, int, str]
 """A file, a line and a message."""
 
 # After `set -n` bash only parses, as with `bash -n`. A subshell for each script costs far less than a new bash.
@@ -20,7 +20,7 @@ _HARMFUL_CRLF = re.compile(rb"(?m)^(?![ \t]*#(?!!))[^\n]*\r\n")
 _COMPLAINT = re.compile(r"line (\d+): (?:warning: )?(.*)")
 
 
-def python_faults(scripts: Mapping[str, bytes]) -> Iterator[Fault]:
+def python_faults(scripts: Mapping[str, bytes]) -> Iterator[SyntaxFault]:
     for path, data in scripts.items():
         try:
             with warnings.catch_warnings():
@@ -32,7 +32,7 @@ def python_faults(scripts: Mapping[str, bytes]) -> Iterator[Fault]:
             yield path, 1, f"Python cannot parse this script: {str(error) or 'it nests too deeply'}."
 
 
-def shell_faults(scripts: Mapping[str, bytes]) -> Iterator[Fault]:
+def shell_faults(scripts: Mapping[str, bytes]) -> Iterator[SyntaxFault]:
     """bash itself is asked, because tree-sitter's grammar accepts a stray `fi` or `done`."""
     yield from ((path, 1, "This script is UTF-16 or binary.") for path, data in scripts.items() if b"\0" in data)
     texts = {}

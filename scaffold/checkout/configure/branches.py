@@ -6,19 +6,19 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from scaffold.checkout.configure.conditions import Truth
-from scaffold.checkout.configure.syntax import Statement
+from scaffold.checkout.configure.syntax import CMakeStatement
 
 
 class Branch(NamedTuple):
-    opener: Statement
-    body: list[Statement]
+    opener: CMakeStatement
+    body: list[CMakeStatement]
     truth: Truth
 
 
-def possible_branches(block: Statement, judge: Callable[[Statement], Truth]) -> list[Branch]:
+def possible_branches(block: CMakeStatement, judge: Callable[[CMakeStatement], Truth]) -> list[Branch]:
     """Those that CMake may take. There is only one if the conditions are known."""
-    parts: list[tuple[Statement, list[Statement]]] = [(block, [])]
-    for statement in (*block.body, Statement("else", (), block.where)):
+    parts: list[tuple[CMakeStatement, list[CMakeStatement]]] = [(block, [])]
+    for statement in (*block.body, CMakeStatement("else", (), block.where)):
         if statement.name in ("elseif", "else"):
             parts.append((statement, []))
         else:
@@ -43,12 +43,12 @@ def likeliest(branches: Sequence[Branch], functions: Container[str]) -> Branch:
     return min(branches, key=rank)
 
 
-def _stops(statement: Statement) -> bool:
+def _stops(statement: CMakeStatement) -> bool:
     is_error = any(argument.text in ("FATAL_ERROR", "SEND_ERROR") for argument in statement.arguments[:1])
     return statement.name == "return" or (statement.name == "message" and is_error)
 
 
-def assigned(statements: Sequence[Statement]) -> Iterator[str]:
+def assigned(statements: Sequence[CMakeStatement]) -> Iterator[str]:
     """The variables that these statements would set or extend."""
     for statement in statements:
         position = {"set": 0, "unset": 0, "option": 0, "list": 1, "string": 1}.get(statement.name)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Container, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from scaffold.checkout.configure.scope import Scope, Word, WrongUse
+from scaffold.checkout.configure.scope import ExpandedWord, Scope, WrongUse
 from scaffold.checkout.configure.unknown import BUILT_IN, LATEST_VERSION, MARK, TOOLCHAIN, guess, is_unknown
 
 _FALSE = ("", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND")
@@ -44,7 +44,7 @@ class Conditions:
             "COMMAND": lambda name: Truth(name.lower() in commands, name.lower() not in commands),
         }
 
-    def judge(self, condition: Sequence[Word]) -> Truth:
+    def judge(self, condition: Sequence[ExpandedWord]) -> Truth:
         """Each kind of operator is reduced in turn, from left to right. CMake gives AND and OR the same rank."""
         words = self._without_parentheses(condition)
         if any(not word.quoted and word.text in _UNREAD for word in words):
@@ -59,8 +59,8 @@ class Conditions:
             raise WrongUse(f"`{' '.join(word.text for word in condition)}` is not a condition.")
         return self._truth(words[0]) if words else Truth(False)
 
-    def _without_parentheses(self, condition: Sequence[Word]) -> list[Word]:
-        levels: list[list[Word]] = [[]]
+    def _without_parentheses(self, condition: Sequence[ExpandedWord]) -> list[ExpandedWord]:
+        levels: list[list[ExpandedWord]] = [[]]
         for word in condition:
             if word == ("(", False):
                 levels.append([])
@@ -82,7 +82,7 @@ class Conditions:
             value = self._scope.get(name)
         return Truth(value not in (None, MARK), name not in BUILT_IN and MARK in f"{name}{value}")
 
-    def _truth(self, word: Word) -> Truth:
+    def _truth(self, word: ExpandedWord) -> Truth:
         text, is_guess = guess(word.text), MARK in word.text
         if _NUMBER.fullmatch(text):
             return Truth(float(text) != 0, is_guess)
@@ -92,21 +92,21 @@ class Conditions:
         holds = guess(value).upper() not in _FALSE and not guess(value).endswith("-NOTFOUND")
         return Truth(holds, is_guess or MARK in value)
 
-    def _value(self, word: Word) -> str:
+    def _value(self, word: ExpandedWord) -> str:
         value = None if word.quoted else self._scope.get(word.text)
         return word.text if value is None else value
 
-    def _negate(self, _name: Word, word: Word) -> Truth:
+    def _negate(self, _name: ExpandedWord, word: ExpandedWord) -> Truth:
         truth = self._truth(word)
         return truth._replace(holds=not truth.holds)
 
-    def _join(self, left: Word, name: Word, right: Word) -> Truth:
+    def _join(self, left: ExpandedWord, name: ExpandedWord, right: ExpandedWord) -> Truth:
         a, b, decisive = self._truth(left), self._truth(right), Truth(name.text == "OR")
         if decisive in (a, b):
             return decisive
         return Truth((any if decisive.holds else all)((a.holds, b.holds)), a.is_guess or b.is_guess)
 
-    def _compare(self, left: Word, name: Word, right: Word) -> Truth:
+    def _compare(self, left: ExpandedWord, name: ExpandedWord, right: ExpandedWord) -> Truth:
         a, kind = self._value(left), name.text
         if kind == "IN_LIST":
             items = self._scope.items(right.text)
@@ -138,7 +138,9 @@ def _ordered(kind: str, a: str, b: str) -> bool:
     return bool(_NUMBER.fullmatch(a) and _NUMBER.fullmatch(b) and _ORDER[kind](float(a), float(b)))
 
 
-def _reduce(words: list[Word], names: Container[str], operands_before: int, apply: Callable[..., Truth]) -> list[Word]:
+def _reduce(
+    words: list[ExpandedWord], names: Container[str], operands_before: int, apply: Callable[..., Truth]
+) -> list[ExpandedWord]:
     index = operands_before
     while index < len(words) - 1:
         if not words[index].quoted and words[index].text in names:
@@ -149,8 +151,8 @@ def _reduce(words: list[Word], names: Container[str], operands_before: int, appl
     return words
 
 
-def _constant(truth: Truth) -> Word:
-    return Word(str(int(truth.holds)) + MARK * truth.is_guess, True)
+def _constant(truth: Truth) -> ExpandedWord:
+    return ExpandedWord(str(int(truth.holds)) + MARK * truth.is_guess, True)
 
 
 def _version(text: str) -> list[int]:

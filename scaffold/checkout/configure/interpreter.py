@@ -11,8 +11,8 @@ from inspect import signature
 from scaffold.checkout.configure.branches import assigned, likeliest, possible_branches
 from scaffold.checkout.configure.conditions import Conditions, Truth
 from scaffold.checkout.configure.scope import PACKAGES, NotFollowed, Scope, WrongUse, by_keyword
-from scaffold.checkout.configure.syntax import Statement, cmake_error, parse
-from scaffold.checkout.configure.targets import Project, Target
+from scaffold.checkout.configure.syntax import CMakeStatement, cmake_error, parse
+from scaffold.checkout.configure.targets import CMakeTarget, Project
 from scaffold.checkout.configure.unknown import BUILT_IN, guess, is_unknown
 from scaffold.checkout.configure.values import COMMANDS, in_source_dir
 from scaffold.checkout.tree import Checkout
@@ -62,7 +62,7 @@ class _Interpreter:
         self.project = Project()
         self._checkout, self._goal = checkout, goal
         self._entered: set[str] = set()
-        self._defined: dict[str, tuple[Statement, list[str]]] = {}
+        self._defined: dict[str, tuple[CMakeStatement, list[str]]] = {}
         """Functions and macros, with the names of their parameters."""
         self._callers: list[Location] = []
         self._depth = 0
@@ -91,7 +91,7 @@ class _Interpreter:
             self._run(parse(self._shown(path), self._checkout.read(self._shown(path))), scope)
         scope.variables.update(outer)
 
-    def _run(self, statements: Sequence[Statement], scope: Scope) -> None:
+    def _run(self, statements: Sequence[CMakeStatement], scope: Scope) -> None:
         for statement in statements:
             where = [*self._callers, statement.where][0]
             self._depth += 1
@@ -114,7 +114,7 @@ class _Interpreter:
         if (note := (where, guess(what))) not in self.project.not_followed:
             self.project.not_followed.append(note)
 
-    def _skip(self, statement: Statement, scope: Scope, what: str) -> None:
+    def _skip(self, statement: CMakeStatement, scope: Scope, what: str) -> None:
         """Any name among the arguments may be that of a result."""
         self._note(statement.where, what)
         words = _words_if_valid(statement, scope)
@@ -123,7 +123,7 @@ class _Interpreter:
         if statement.name == "find_package" and words:
             scope.variables[PACKAGES] = f"{scope.variables.get(PACKAGES, '')} {words[0].upper()}_"
 
-    def _stop(self, statement: Statement, scope: Scope, error: Failed) -> None:
+    def _stop(self, statement: CMakeStatement, scope: Scope, error: Failed) -> None:
         """Only what is certain is a failure."""
         words = [] if statement.name == "message" else _words_if_valid(statement, scope)
         if not self._guesses and not any(map(is_unknown, words)):
@@ -131,7 +131,7 @@ class _Interpreter:
         self._may_lack_commands |= statement.name == "include"
         self._skip(statement, scope, f"{statement.name}(), at which CMake may stop")
 
-    def _execute(self, statement: Statement, scope: Scope, where: Location) -> None:
+    def _execute(self, statement: CMakeStatement, scope: Scope, where: Location) -> None:
         name, words = statement.name, [word.text for word in scope.words(statement.arguments)]
         if name in self._defined:
             self._call(statement, words, scope)
@@ -168,10 +168,10 @@ class _Interpreter:
                 raise NotFollowed(f"{name}()")
             raise WrongUse(f"there is no command `{name}`.", "Correct its name.")
 
-    def _judge(self, statement: Statement, scope: Scope) -> Truth:
+    def _judge(self, statement: CMakeStatement, scope: Scope) -> Truth:
         return Conditions(scope, self.project.targets, self._defined).judge(scope.words(statement.arguments))
 
-    def _branch(self, block: Statement, scope: Scope, where: Location) -> None:
+    def _branch(self, block: CMakeStatement, scope: Scope, where: Location) -> None:
         possible = possible_branches(block, lambda opener: self._judge(opener, scope))
         if len(possible) == 1:
             self._run(possible[0].body, scope)
@@ -220,12 +220,12 @@ class _Interpreter:
         for statement in statements:
             if _DECLARES.fullmatch(statement.name) and statement.arguments:
                 name = statement.arguments[0].text
-                target = Target(statement.where, statement.name not in ("add_executable", "add_library"))
+                target = CMakeTarget(statement.where, statement.name not in ("add_executable", "add_library"))
                 first = self.project.targets.setdefault(name, target)
                 if first is not target and self._is_own(str(self._checkout.root / first.where.file)):
                     raise cmake_error(f"{target.where} declares the target {name} too.", "Rename it.", first.where)
 
-    def _loop(self, loop: Statement, words: list[str], scope: Scope) -> None:
+    def _loop(self, loop: CMakeStatement, words: list[str], scope: Scope) -> None:
         for _ in self._turns(loop, words, scope):
             try:
                 self._run(loop.body, scope)
@@ -235,7 +235,7 @@ class _Interpreter:
                 if str(jump) == "break":
                     break
 
-    def _turns(self, loop: Statement, words: list[str], scope: Scope) -> Iterator[None]:
+    def _turns(self, loop: CMakeStatement, words: list[str], scope: Scope) -> Iterator[None]:
         if loop.name == "while":
             for _ in range(_MAX_TURNS):
                 if (truth := self._judge(loop, scope)).is_guess:
@@ -259,7 +259,7 @@ class _Interpreter:
             yield
         scope.set(variable, before)
 
-    def _call(self, call: Statement, words: list[str], scope: Scope) -> None:
+    def _call(self, call: CMakeStatement, words: list[str], scope: Scope) -> None:
         definition, parameters = self._defined[call.name]
         if len(words) < len(parameters):
             raise WrongUse(f"`{call.name}` needs {' '.join(parameters)}.")
@@ -288,14 +288,14 @@ class _Interpreter:
             raise WrongUse(f"there is no file {words[0]} to include.", "Add it, or correct its name.")
 
 
-def _words_if_valid(statement: Statement, scope: Scope) -> list[str]:
+def _words_if_valid(statement: CMakeStatement, scope: Scope) -> list[str]:
     try:
         return [word.text for word in scope.words(statement.arguments)]
     except WrongUse:
         return []
 
 
-def _substituted(statements: Sequence[Statement], values: Mapping[str, str]) -> tuple[Statement, ...]:
+def _substituted(statements: Sequence[CMakeStatement], values: Mapping[str, str]) -> tuple[CMakeStatement, ...]:
     """A macro's arguments are replaced as text, and are no variables."""
 
     def replace(text: str) -> str:

@@ -23,7 +23,7 @@ class WrongUse(Exception):
     """CMake refuses this. The message is a sentence that says why."""
 
 
-class Word(NamedTuple):
+class ExpandedWord(NamedTuple):
     text: str
     quoted: bool
 
@@ -56,14 +56,16 @@ class Scope:
     def set(self, name: str, items: Iterable[str]) -> None:
         self.variables[name] = ";".join(items)
 
-    def words(self, arguments: Iterable[Argument]) -> list[Word]:
+    def words(self, arguments: Iterable[Argument]) -> list[ExpandedWord]:
         words = []
         for text, kind in arguments:
             value = text if kind == "bracket" else self._expand(text)
             if kind == "plain":
-                words += [Word(item.replace("\\;", ";"), False) for item in re.split(r"(?<!\\);", value) if item]
+                words += [
+                    ExpandedWord(item.replace("\\;", ";"), False) for item in re.split(r"(?<!\\);", value) if item
+                ]
             else:
-                words.append(Word(value, kind != "parenthesis"))
+                words.append(ExpandedWord(value, kind != "parenthesis"))
         return words
 
     def _look_up(self, opener: str, name: str) -> str:

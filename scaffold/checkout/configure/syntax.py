@@ -27,12 +27,12 @@ class Argument(NamedTuple):
     """plain, quoted, bracket or parenthesis."""
 
 
-class Statement(NamedTuple):
+class CMakeStatement(NamedTuple):
     name: str
     """In lower case."""
     arguments: tuple[Argument, ...]
     where: Location
-    body: tuple[Statement, ...] = ()
+    body: tuple[CMakeStatement, ...] = ()
     """What stands before its `end...`, if it opens a block."""
 
 
@@ -40,14 +40,14 @@ def cmake_error(cause: str, hint: str, where: Location) -> Failed:
     return Failed(Problem(f"CMake would stop here: {cause}", hint, where))
 
 
-def parse(path: str, data: bytes) -> tuple[Statement, ...]:
+def parse(path: str, data: bytes) -> tuple[CMakeStatement, ...]:
     text = data.decode(encoding_of(data), "surrogateescape").removeprefix("\ufeff").replace("\r\n", "\n")
     return _block(_commands(path, text), None)
 
 
-def _commands(path: str, text: str) -> Iterator[Statement]:
+def _commands(path: str, text: str) -> Iterator[CMakeStatement]:
     position, line, depth, last_line = 0, 1, 0, 0
-    name: Statement | None = None
+    name: CMakeStatement | None = None
     arguments: list[Argument] = []
     while position < len(text):
         here = Location(path, line)
@@ -60,7 +60,7 @@ def _commands(path: str, text: str) -> Iterator[Statement]:
         elif name is None:
             if not re.fullmatch(r"[A-Za-z_]\w*", token[0], re.ASCII) or here.line == last_line:
                 raise cmake_error(f"`{token[0]}` does not begin a command on a new line.", "Remove or mend it.", here)
-            name, arguments = Statement(token[0].lower(), (), here), []
+            name, arguments = CMakeStatement(token[0].lower(), (), here), []
         elif not depth and token[0] != "(":
             break
         elif token[0] == ")" and depth == 1:
@@ -75,8 +75,8 @@ def _commands(path: str, text: str) -> Iterator[Statement]:
         raise cmake_error(f"`{name.name}` has no {missing} parenthesis.", "Add it.", name.where)
 
 
-def _block(commands: Iterator[Statement], opener: Statement | None) -> tuple[Statement, ...]:
-    body: list[Statement] = []
+def _block(commands: Iterator[CMakeStatement], opener: CMakeStatement | None) -> tuple[CMakeStatement, ...]:
+    body: list[CMakeStatement] = []
     for command in commands:
         if opener and command.name == f"end{opener.name}":
             return tuple(body)

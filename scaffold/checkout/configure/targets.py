@@ -20,7 +20,7 @@ _VISIBILITY = ("PRIVATE", "PUBLIC", "INTERFACE", "SYSTEM", "BEFORE", "AFTER")
 _FOLDER_SETTINGS = ("include_directories", "add_definitions", "add_compile_definitions", "add_compile_options")
 
 
-class Rule(NamedTuple):
+class CustomCommand(NamedTuple):
     """One add_custom_command."""
 
     command: tuple[str, ...]
@@ -34,7 +34,7 @@ class Rule(NamedTuple):
 
 
 @dataclass
-class Target:
+class CMakeTarget:
     where: Location
     is_custom: bool
     depends: list[str] = field(default_factory=list)
@@ -44,14 +44,14 @@ class Target:
 
 @dataclass
 class Project:
-    targets: dict[str, Target] = field(default_factory=dict)
-    rules: dict[str, Rule] = field(default_factory=dict)
+    targets: dict[str, CMakeTarget] = field(default_factory=dict)
+    rules: dict[str, CustomCommand] = field(default_factory=dict)
     """By their outputs."""
     not_followed: list[tuple[Location, str]] = field(default_factory=list)
     folder_settings: list[tuple[Location, str, list[str]]] = field(default_factory=list)
     """Commands such as add_definitions, with their folders or definitions. They do not reach custom commands."""
 
-    def rules_for(self, target: str) -> list[Rule]:
+    def rules_for(self, target: str) -> list[CustomCommand]:
         """Those that building the target runs."""
         seen, pending = {target: None}, list(self.targets[target].depends)
         while pending:
@@ -84,13 +84,13 @@ class Project:
             if "OUTPUT" not in groups or "APPEND" in groups:
                 raise NotFollowed("an add_custom_command that adds to a target or to another command")
             folder = [scope.get("CMAKE_CURRENT_BINARY_DIR") or "", *groups.get("WORKING_DIRECTORY", ())]
-            rule = Rule(tuple(groups.get("COMMAND", ())), os.path.join(*folder), tuple(depends), where)
+            rule = CustomCommand(tuple(groups.get("COMMAND", ())), os.path.join(*folder), tuple(depends), where)
             self.rules.update(dict.fromkeys(map(guess, groups["OUTPUT"]), rule))
         elif name in self.targets:
             raise WrongUse(f"{self.targets[name].where} has declared the target {name} already.")
         else:
             inherited = (scope.items(".include_directories"), scope.items(".definitions"))
-            self.targets[name] = Target(where, command == "add_custom_target", depends, *inherited)
+            self.targets[name] = CMakeTarget(where, command == "add_custom_target", depends, *inherited)
 
     def _configure_target(self, command: str, words: list[str], scope: Scope) -> None:
         target = self.targets.get(words[0])

@@ -27,7 +27,7 @@ _MULTIPLIES = re.compile("(?i)matmul|gmm|gemm|ffn|矩阵乘")
 _ASCEND950 = re.compile("[39]50")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     cells: list[str]
     span: Span
 
@@ -36,13 +36,13 @@ class Table(NamedTuple):
     columns: list[str]
     rule: Span
     """The line of dashes."""
-    rows: list[Row]
+    rows: list[TableRow]
     heading: str
     """That of its section."""
     is_chinese: bool
 
 
-class Kind(NamedTuple):
+class OperatorCategory(NamedTuple):
     """What decides the section of an operator, with the weightiest first."""
 
     multiplies: bool
@@ -52,7 +52,7 @@ class Kind(NamedTuple):
     is_quantised: bool
 
     @classmethod
-    def of_row(cls, columns: list[str], row: list[str]) -> Kind:
+    def of_row(cls, columns: list[str], row: list[str]) -> OperatorCategory:
         cells = dict(zip(columns, row, strict=False))
         title, inputs = cells.get("summary", ""), cells.get("dtypes", "").partition("→")[0]
         only_communicates = re.search("(?i)all_?(gather|to|reduce)|scatter", title) and not _MULTIPLIES.search(title)
@@ -65,7 +65,7 @@ class Kind(NamedTuple):
         )
 
     @classmethod
-    def of_heading(cls, heading: str) -> Kind:
+    def of_heading(cls, heading: str) -> OperatorCategory:
         return cls(
             not re.search("(?i)纯通信|communication only", heading),
             bool(_ASCEND950.search(heading)),
@@ -74,7 +74,7 @@ class Kind(NamedTuple):
             bool(re.search("(?i)量化|quant", heading)),
         )
 
-    def likeness(self, other: Kind) -> list[bool]:
+    def likeness(self, other: OperatorCategory) -> list[bool]:
         return [own == others for own, others in zip(self, other, strict=True)]
 
 
@@ -101,7 +101,7 @@ class MarkdownSource(Source):
         tables = []
         for table in re.finditer(rb"(?m)^ *\|.*\n *\|[-:| ]+$(?:\n *\|.*)*", self.code):
             lines = re.compile(rb"\|.*\S").finditer(self.code, *table.span())
-            head, rule, *rows = (Row(_cells(self.text(*line.span())), Span(*line.span())) for line in lines)
+            head, rule, *rows = (TableRow(_cells(self.text(*line.span())), Span(*line.span())) for line in lines)
             headings = [each.span() for each in re.compile(rb"(?m)^#.*").finditer(self.code, 0, table.start())]
             heading = self.text(*headings[-1]) if headings else ""
             columns = [_column(cell) for cell in head.cells]
@@ -161,11 +161,13 @@ class _Tables(TouchPoint[MarkdownSource]):
         tables = self.tables(source)
         if not tables:
             raise source.error(f"Cannot find {self.title}.", "Restore it.")
-        kind = Kind.of_row(tables[0].columns, _cells(text))
+        kind = OperatorCategory.of_row(tables[0].columns, _cells(text))
 
         def likeness(table: Table) -> tuple[list[bool], list[bool]]:
-            others = (Kind.of_row(table.columns, row.cells) for row in table.rows if row.span != ignored)
-            return kind.likeness(Kind.of_heading(table.heading)), max(map(kind.likeness, others), default=[])
+            others = (OperatorCategory.of_row(table.columns, row.cells) for row in table.rows if row.span != ignored)
+            return kind.likeness(OperatorCategory.of_heading(table.heading)), max(
+                map(kind.likeness, others), default=[]
+            )
 
         return max(tables, key=likeness)
 

@@ -18,15 +18,15 @@ from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, Launc
 from scaffold.checkout.points.info import Enumerators
 from scaffold.checkout.tree import CPP_SUFFIXES
 from scaffold.errors import BadInput, Location
-from scaffold.generate.fork.names import Renaming
+from scaffold.generate.fork.names import ForkRenaming
 from scaffold.generate.fork.repairs import Repairs
 from scaffold.generate.fork.spec import FORK_OF, fork_spec, how_to_write
 from scaffold.generate.lifecycle.install import install, repeated
 from scaffold.generate.lifecycle.new import root_flag
 from scaffold.generate.tracking.lock import LOCK, SPEC
-from scaffold.generate.wire.blocks import Needs, by_hand
+from scaffold.generate.wire.blocks import ExampleWiring, by_hand
 from scaffold.generate.wire.command import next_steps, top_level_example
-from scaffold.generate.wire.launcher import Underivable
+from scaffold.generate.wire.launcher import CannotDerive
 from scaffold.library.spec import NoSpec
 from scaffold.model.names import Names
 from scaffold.model.wiring import Phrase
@@ -49,14 +49,14 @@ def plan_fork(root: Path, names: Names, example: str) -> Plan:
     if problems := collisions(index.points, names):
         raise BadInput(*problems)
 
-    needs = Needs(index, parent, names.abbr)
-    renaming = Renaming(needs, names, _own_files(parent))
+    needs = ExampleWiring(index, parent, names.abbr)
+    renaming = ForkRenaming(needs, names, _own_files(parent))
     repairs = Repairs(check_tree(index, only=()), names.abbr)
     blocks = needs.basics()
     try:
         blocks += needs.harness()
         closing = next_steps(needs, blocks)
-    except Underivable as reason:
+    except CannotDerive as reason:
         gap = f"Like {parent.name}, {names.snake} is not in the harness, and has no abbreviation yet: {reason}."
         closing = [gap, by_hand(needs, names.snake, names.pascal)]
     _name_launchers(needs, blocks, renaming)
@@ -89,7 +89,7 @@ def _own_files(parent: Example) -> list[str]:
     return [path for path in paths if not _NOT_COPIED.search(path.removeprefix(f"{parent.folder}/"))]
 
 
-def _name_launchers(needs: Needs, blocks: list[Block], renaming: Renaming) -> None:
+def _name_launchers(needs: ExampleWiring, blocks: list[Block], renaming: ForkRenaming) -> None:
     """A registration need not use the operator's name, and a helper may serve several operators."""
     old, new = needs.names.pascal, renaming.new.pascal
     for block in blocks:
@@ -107,7 +107,7 @@ def _name_launchers(needs: Needs, blocks: list[Block], renaming: Renaming) -> No
                 )
 
 
-def _copy(needs: Needs, path: str, renaming: Renaming, repairs: Repairs) -> RenderedFile:
+def _copy(needs: ExampleWiring, path: str, renaming: ForkRenaming, repairs: Repairs) -> RenderedFile:
     checkout = needs.example.checkout
     data = needs.own_host() if path == needs.host.path else checkout.read(path)
     if path in needs.example.headers:
@@ -122,7 +122,7 @@ def _copy(needs: Needs, path: str, renaming: Renaming, repairs: Repairs) -> Rend
     return RenderedFile(renaming.paths[path], text, bool(os.stat(checkout.root / path).st_mode & 0o100))
 
 
-def _renamed(needs: Needs, block: Block, renaming: Renaming, repairs: Repairs) -> Block:
+def _renamed(needs: ExampleWiring, block: Block, renaming: ForkRenaming, repairs: Repairs) -> Block:
     """`beside` keeps naming the parent's entry."""
     point = needs.points[block.point]
     if isinstance(point, HostIncludes | DeviceIncludes):
@@ -133,7 +133,7 @@ def _renamed(needs: Needs, block: Block, renaming: Renaming, repairs: Repairs) -
     return block._replace(key=renaming.plain(block.key), text=renaming.plain(block.text))
 
 
-def _left_out(needs: Needs, names: Names) -> list[str]:
+def _left_out(needs: ExampleWiring, names: Names) -> list[str]:
     """Tuning data and bindings were made for the parent, so the user decides whether they hold for the fork."""
     checkout, old = needs.example.checkout, needs.names
     wired = {point.path for point in needs.points if not isinstance(point, Enumerators)}

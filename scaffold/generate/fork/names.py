@@ -7,7 +7,7 @@ from posixpath import basename, dirname, normpath, splitext
 
 from scaffold.checkout.outline import Definition, outline
 from scaffold.checkout.tree import CPP_SUFFIXES
-from scaffold.generate.wire.blocks import Needs
+from scaffold.generate.wire.blocks import ExampleWiring
 from scaffold.model.names import Names
 
 # The toolchain looks this variable up by name.
@@ -19,10 +19,10 @@ _CLOSING = {"(": ")", "<": ">", "{": "}"}
 _FOREIGN_SCOPE = ("AscendC::", "std::", "tla::")
 
 
-class Renaming:
+class ForkRenaming:
     """Whole tokens are renamed, and only those that the parent defines."""
 
-    def __init__(self, needs: Needs, names: Names, files: list[str]) -> None:
+    def __init__(self, needs: ExampleWiring, names: Names, files: list[str]) -> None:
         self.parent, self.old, self.new = needs.example, needs.names, names
         self.paths = {**self._kernel_paths(), **{path: self._own_path(path, needs.host.path) for path in files}}
         self.words = {self.old.pascal: names.pascal}

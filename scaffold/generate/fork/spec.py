@@ -12,7 +12,7 @@ from scaffold.checkout.example import Example
 from scaffold.checkout.points.harness import LaunchFunctions, Registrations
 from scaffold.errors import BadInput
 from scaffold.generate.tracking.lock import LOCK, SPEC, decode
-from scaffold.generate.wire.blocks import Needs
+from scaffold.generate.wire.blocks import ExampleWiring
 from scaffold.library import evidence
 from scaffold.library.spec import REFERENCE, Harness, NoSpec, fitting_description, work_out
 from scaffold.model.names import Names
@@ -38,7 +38,7 @@ class ForkSpec(NamedTuple):
     """Its reference, unless that is copied with the parent's files."""
 
 
-def fork_spec(needs: Needs, blocks: Sequence[Block], names: Names, paths: Mapping[str, str]) -> ForkSpec:
+def fork_spec(needs: ExampleWiring, blocks: Sequence[Block], names: Names, paths: Mapping[str, str]) -> ForkSpec:
     """`blocks` are the parent's, and `paths` maps its files to the fork's. Raises NoSpec."""
     parent = needs.example
     try:
@@ -92,7 +92,7 @@ def _inherited(parent: Example, names: Names, paths: Mapping[str, str]) -> ForkS
     return ForkSpec("\n".join(lines))
 
 
-def _worked_out(needs: Needs, blocks: Sequence[Block], names: Names) -> ForkSpec:
+def _worked_out(needs: ExampleWiring, blocks: Sequence[Block], names: Names) -> ForkSpec:
     parent = needs.example
     description = fitting_description(parent, _first_name(parent))
     lines, reference = work_out(parent, description, names, _harness(needs, blocks))
@@ -100,7 +100,7 @@ def _worked_out(needs: Needs, blocks: Sequence[Block], names: Names) -> ForkSpec
     return ForkSpec(text, (RenderedFile(f"{names.example_dir}/{REFERENCE}", reference, False),) if reference else ())
 
 
-def _harness(needs: Needs, blocks: Sequence[Block]) -> Harness:
+def _harness(needs: ExampleWiring, blocks: Sequence[Block]) -> Harness:
     """The fork may get launch functions that its parent lacks."""
     registry = needs.points.one(Registrations).id
     registered = dict.fromkeys(block.key.partition(" ")[2].lower() for block in blocks if block.point == registry)

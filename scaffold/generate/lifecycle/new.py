@@ -11,7 +11,7 @@ from scaffold.checkout import Checkout, TouchPoints, collisions
 from scaffold.checkout.collisions import epilogue_collisions
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.lifecycle.install import in_the_way, put, unchanged
-from scaffold.generate.lifecycle.product import Product, blank_lock, produce
+from scaffold.generate.lifecycle.product import Generated, blank_lock, produce
 from scaffold.generate.lifecycle.reference import copy_reference, has_same_reference
 from scaffold.generate.tracking.committed import with_ignore_warnings
 from scaffold.generate.tracking.lock import LOCK, SPEC, OperatorLock, whole_digest
@@ -19,7 +19,7 @@ from scaffold.generate.tracking.work_tree import WorkTree
 from scaffold.model.operator import Operator
 from scaffold.plan import Plan
 from scaffold.spec.explain import notes
-from scaffold.spec.load import AnyOperator, Check, Spec
+from scaffold.spec.load import AnyOperator, Check, LoadedSpec
 from scaffold.spec.naming import names_problems
 
 
@@ -54,7 +54,7 @@ def _collisions(points: TouchPoints, operator: Operator) -> list[Problem]:
     return problems or epilogue_collisions(points.checkout, operator)
 
 
-def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
+def plan_new(root: Path, spec: LoadedSpec, source: Path | None = None) -> Plan:
     """`source` is the file that the spec was read from. If that is where the spec belongs, it stays the user's."""
     tree, lock = WorkTree(root), blank_lock(spec.operator)
     spec_path = lock.beside(SPEC)
@@ -65,7 +65,7 @@ def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
     try:
         product = produce(tree, spec.operator)
     except BadInput as error:
-        problems, product = list(error.problems), Product((), [])
+        problems, product = list(error.problems), Generated((), [])
     if isinstance(spec.operator, Operator):
         try:
             problems += _collisions(tree.points, spec.operator)
@@ -94,7 +94,7 @@ def plan_new(root: Path, spec: Spec, source: Path | None = None) -> Plan:
     return with_ignore_warnings(plan)
 
 
-def _again(tree: WorkTree, spec: Spec, source: Path | None, present: OperatorLock) -> Plan:
+def _again(tree: WorkTree, spec: LoadedSpec, source: Path | None, present: OperatorLock) -> Plan:
     spec_path = present.beside(SPEC)
     same_names = present.has_spec and blank_lock(spec.operator).names == present.names
     if same_names and has_same_reference(tree, present, spec, source):

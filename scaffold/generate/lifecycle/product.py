@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from scaffold.spec.load import AnyOperator
 
 
-class Product(NamedTuple):
+class Generated(NamedTuple):
     files: tuple[RenderedFile, ...]
     blocks: list[Block]
 
@@ -25,7 +25,7 @@ def blank_lock(operator: AnyOperator) -> OperatorLock:
     return OperatorLock(PROJECT, {"name": operator.name, "package": operator.package}, None, {}, {})
 
 
-def produce(tree: WorkTree, operator: AnyOperator, present: OperatorLock | None = None) -> Product:
+def produce(tree: WorkTree, operator: AnyOperator, present: OperatorLock | None = None) -> Generated:
     """`present` is the operator's lock, if it is in the tree already."""
     if isinstance(operator, Operator):
         from scaffold.checkout.slots import with_tree_slots
@@ -38,4 +38,4 @@ def produce(tree: WorkTree, operator: AnyOperator, present: OperatorLock | None 
         from scaffold.render.pto import render_project
 
         rendered = render_project(operator)
-    return Product(rendered.files, tree.points.blocks(rendered.wiring) if rendered.wiring else [])
+    return Generated(rendered.files, tree.points.blocks(rendered.wiring) if rendered.wiring else [])

@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING
 
 from scaffold.errors import BadInput, Problem
 from scaffold.generate.lifecycle.install import in_the_way
-from scaffold.generate.merge.text import Text
-from scaffold.generate.tracking.lock import OperatorLock, Reference, whole_digest
+from scaffold.generate.merge.text import FileText
+from scaffold.generate.tracking.lock import OperatorLock, ReferenceEntry, whole_digest
 from scaffold.generate.tracking.work_tree import WorkTree
 from scaffold.model.operator import Operator
 
 if TYPE_CHECKING:
     from scaffold.render.rendered import RenderedFile
-    from scaffold.spec.load import Spec
+    from scaffold.spec.load import LoadedSpec
 
 
-def reference_name(spec: Spec) -> str:
+def reference_name(spec: LoadedSpec) -> str:
     return spec.operator.reference if isinstance(spec.operator, Operator) else ""
 
 
 def copy_reference(
-    tree: WorkTree, lock: OperatorLock, spec: Spec, source: Path | None, files: Sequence[RenderedFile]
-) -> Reference | None:
+    tree: WorkTree, lock: OperatorLock, spec: LoadedSpec, source: Path | None, files: Sequence[RenderedFile]
+) -> ReferenceEntry | None:
     """For `new`. A file that is in its place already stays the user's."""
     name = reference_name(spec)
     if not name:
@@ -35,13 +35,13 @@ def copy_reference(
     data, path = _read(spec, _beside(spec, source)), lock.beside(name)
     if not os.path.lexists(tree.root / path):
         tree.draft.write(path, data)
-        return Reference(name, whole_digest(Text.of(data).body))
+        return ReferenceEntry(name, whole_digest(FileText.of(data).body))
     if _read(spec, tree.root / path) != data:
         raise BadInput(in_the_way(path))
-    return Reference(name, None)
+    return ReferenceEntry(name, None)
 
 
-def has_same_reference(tree: WorkTree, present: OperatorLock, spec: Spec, source: Path | None) -> bool:
+def has_same_reference(tree: WorkTree, present: OperatorLock, spec: LoadedSpec, source: Path | None) -> bool:
     """For `new` once more: whether the reference is the one that it copied, or the one that the example has now."""
     name = reference_name(spec)
     if not name:
@@ -49,13 +49,13 @@ def has_same_reference(tree: WorkTree, present: OperatorLock, spec: Spec, source
     if present.reference is None or present.reference.name != name:
         return False
     paths = (_beside(spec, source), tree.root / present.beside(name))
-    asked, there = (whole_digest(Text.of(_read(spec, path)).body) for path in paths)
+    asked, there = (whole_digest(FileText.of(_read(spec, path)).body) for path in paths)
     return asked in (there, present.reference.copied)
 
 
 def keep_reference(
-    tree: WorkTree, old: OperatorLock, new: OperatorLock, spec: Spec, files: Sequence[RenderedFile]
-) -> Reference | None:
+    tree: WorkTree, old: OperatorLock, new: OperatorLock, spec: LoadedSpec, files: Sequence[RenderedFile]
+) -> ReferenceEntry | None:
     """For `sync`. A file that the spec no longer names stays where it is, as the user's."""
     name = reference_name(spec)
     if not name:
@@ -69,14 +69,14 @@ def keep_reference(
         tree.draft.write(target, data, os.access(tree.root / source, os.X_OK))
         if tree.own_file(source) is not None:
             tree.draft.delete(source)
-    return old.reference if old.reference and old.reference.name == name else Reference(name, None)
+    return old.reference if old.reference and old.reference.name == name else ReferenceEntry(name, None)
 
 
-def _beside(spec: Spec, source: Path | None) -> Path:
+def _beside(spec: LoadedSpec, source: Path | None) -> Path:
     return (source or Path(spec.where("reference").file)).parent / reference_name(spec)
 
 
-def _check_name(spec: Spec, files: Sequence[RenderedFile]) -> None:
+def _check_name(spec: LoadedSpec, files: Sequence[RenderedFile]) -> None:
     name = reference_name(spec)
     for file in files:
         if basename(file.path).lower() == name.lower():
@@ -84,7 +84,7 @@ def _check_name(spec: Spec, files: Sequence[RenderedFile]) -> None:
             raise BadInput(Problem(cause, "Give it another name, such as reference.py.", spec.where("reference")))
 
 
-def _read(spec: Spec, path: Path) -> bytes:
+def _read(spec: LoadedSpec, path: Path) -> bytes:
     hint = "Put your reference there, as a Python file that defines reference(ranks), or correct the name."
     try:
         if path.is_file():

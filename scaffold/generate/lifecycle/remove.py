@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from scaffold.errors import Failed, Location, Problem
-from scaffold.generate.merge.text import Text
+from scaffold.generate.merge.text import FileText
 from scaffold.generate.tracking.edits import edits_of
 from scaffold.generate.tracking.lock import LOCK, PROJECT, SPEC, OperatorLock, whole_digest
 from scaffold.generate.tracking.neighbours import stale_uses, without_lost_blocks
@@ -44,7 +44,7 @@ def _losses(tree: WorkTree, lock: OperatorLock) -> list[Problem]:
         lines = "This line was" if first == last else f"Lines {first} to {last} were"
         losses.append(Problem(f"{lines} edited by hand.", _HINT, Location(path, first)))
     for path, digest in _copies(lock).items():
-        if (data := tree.own_file(path)) is not None and whole_digest(Text.of(data).body) != digest:
+        if (data := tree.own_file(path)) is not None and whole_digest(FileText.of(data).body) != digest:
             is_spec = path == lock.beside(SPEC)
             cause = (
                 "The spec was edited after the last sync."

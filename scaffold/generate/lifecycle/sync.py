@@ -16,7 +16,7 @@ from scaffold.generate.lifecycle.reference import keep_reference
 from scaffold.generate.lifecycle.slots import empty_slots
 from scaffold.generate.lifecycle.update import SETTLE, Update
 from scaffold.generate.merge.rename import Renaming
-from scaffold.generate.merge.text import Text
+from scaffold.generate.merge.text import FileText
 from scaffold.generate.tracking.committed import ignored_locks
 from scaffold.generate.tracking.lock import LOCK, PROJECT, SPEC, OperatorLock, whole_digest
 from scaffold.generate.tracking.neighbours import abbreviation_rival, stale_uses, without_lost_blocks
@@ -118,7 +118,7 @@ def _sync(update: Update, old: OperatorLock, claimed: set[tuple[str, str]]) -> O
     new = tree.describe(new._replace(files=old.files, blocks=old.blocks), files, blocks)
     # After a rename, an edited file that is no longer generated stays behind under the old name, as the user's.
     staying = {path: fingerprint for path, fingerprint in staying.items() if owns_file(tree, new, path)}
-    new = new._replace(files=new.files | staying, spec=old.spec and whole_digest(Text.of(spec).body))
+    new = new._replace(files=new.files | staying, spec=old.spec and whole_digest(FileText.of(spec).body))
     new = new._replace(reference=keep_reference(tree, old, new, loaded, files))
     if isinstance(operator, Operator):
         update.conflicts += empty_slots(tree, new, with_tree_slots(tree.points.checkout, operator, old.tree_names()))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.merge.text import Text
+from scaffold.generate.merge.text import FileText
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import TRANSPOSE_NAMES, Operator, Tuned
 from scaffold.model.sizes import Tiling, Workload
@@ -22,7 +22,7 @@ _KEY = "tuned"
 
 def plan_save(root: Path, spec_file: str, dtype: DType, winners: Sequence[tuple[Workload, Tiling]]) -> Plan:
     draft = Draft(root)
-    text = Text.of(draft.read(spec_file) or b"")
+    text = FileText.of(draft.read(spec_file) or b"")
     body = text.body.replace("\r\n", "\n")
     operator = parse_spec(body, spec_file).operator
     assert isinstance(operator, Operator)

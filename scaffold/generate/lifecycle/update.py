@@ -11,10 +11,10 @@ from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.lifecycle.install import in_the_way
 from scaffold.generate.merge.rename import Renaming
 from scaffold.generate.merge.steps import has_leading_edits
-from scaffold.generate.merge.text import Text
+from scaffold.generate.merge.text import FileText
 from scaffold.generate.merge.three_way import Merged, merge, with_markers
 from scaffold.generate.tracking.edits import edits_in_block, edits_in_file
-from scaffold.generate.tracking.lock import PROJECT, Fingerprints, OperatorLock, Place, whole_digest
+from scaffold.generate.tracking.lock import PROJECT, BlockPlace, Fingerprints, OperatorLock, whole_digest
 from scaffold.generate.tracking.work_tree import WorkTree, file_bytes, place_of
 from scaffold.render.rendered import RenderedFile
 
@@ -53,7 +53,7 @@ class Update:
         self.conflicts: list[Problem] = []
         self.notes: list[str] = []
         self._replacements: dict[str, tuple[bytes, list[Splice]]] = {}
-        self._removals: list[Place] = []
+        self._removals: list[BlockPlace] = []
         self._additions: list[Block] = []
         self._disputes: list[tuple[str, tuple[str, ...], str | None]] = []
         """A conflicting block's point, the keys that it may have, and what the generated side makes of it."""
@@ -69,7 +69,7 @@ class Update:
                 raise BadInput(in_the_way(file.path))
             data = None if source is None else tree.own_file(source)
             if source is not None and data is not None:
-                self._merge_file(old.files[source], source, Text.of(data), file, renaming, leading_edits)
+                self._merge_file(old.files[source], source, FileText.of(data), file, renaming, leading_edits)
             elif tree.draft.read(file.path) is None:
                 tree.draft.write(file.path, file_bytes(file), file.executable)
 
@@ -87,11 +87,17 @@ class Update:
         path = "" if old.origin == PROJECT else old.tree_names().epilogue_header
         if path not in old.files:
             return False
-        text, base = Text.of(self.tree.own_file(path) or b"").body, old.files[path]
+        text, base = FileText.of(self.tree.own_file(path) or b"").body, old.files[path]
         return whole_digest(text) != base.whole and has_leading_edits(base.chunks, text, path)
 
     def _merge_file(
-        self, base: Fingerprints, source: str, text: Text, file: RenderedFile, renaming: Renaming, leading_edits: bool
+        self,
+        base: Fingerprints,
+        source: str,
+        text: FileText,
+        file: RenderedFile,
+        renaming: Renaming,
+        leading_edits: bool,
     ) -> None:
         if whole_digest(file.text) == base.whole == whole_digest(text.body):
             data = text.encode(text.body)
@@ -104,7 +110,7 @@ class Update:
             self.tree.draft.write(file.path, data, file.executable)
 
     def blocks(self, old: OperatorLock, blocks: Sequence[Block], renaming: Renaming) -> None:
-        def leads(before: Place, after: Place) -> bool:
+        def leads(before: BlockPlace, after: BlockPlace) -> bool:
             return before.point == after.point and renaming.leads(before.key, after.key)
 
         ancestors = _ancestors(old.blocks, [place_of(block) for block in blocks], leads)
@@ -122,7 +128,7 @@ class Update:
             elif self.tree.own_block(place) is not None:
                 self._removals.append(place)
 
-    def _merge_block(self, base: Fingerprints, source: Place, block: Block, renaming: Renaming) -> None:
+    def _merge_block(self, base: Fingerprints, source: BlockPlace, block: Block, renaming: Renaming) -> None:
         text = self.tree.own_block(source)
         if text is None:
             self._additions.append(block)

@@ -20,7 +20,7 @@ _START = Chunk("", "", "start")
 """The title of what comes before the first title."""
 
 
-class Section(NamedTuple):
+class BodySection(NamedTuple):
     title: Chunk
     chunks: list[Chunk]
     """With the title."""
@@ -62,10 +62,10 @@ class Part(NamedTuple):
 
 
 class Outline(NamedTuple):
-    old: list[Section]
+    old: list[BodySection]
     parts: list[Part]
     """Together they cover the old sections, and all of the text in the tree."""
-    new: list[Section]
+    new: list[BodySection]
 
 
 def outline(body: Versions) -> Outline:
@@ -75,10 +75,10 @@ def outline(body: Versions) -> Outline:
 
     titles = {chunk.fingerprint for chunk in (*body.base, *body.ours, *body.theirs) if is_title(chunk)}
 
-    def sections(chunks: list[Chunk]) -> list[Section]:
+    def sections(chunks: list[Chunk]) -> list[BodySection]:
         starts = [at for at, chunk in enumerate(chunks) if chunk.fingerprint in titles]
         cuts = enumerate(pairwise((0, *starts, len(chunks))))
-        return [Section(chunks[start] if number else _START, chunks[start:end]) for number, (start, end) in cuts]
+        return [BodySection(chunks[start] if number else _START, chunks[start:end]) for number, (start, end) in cuts]
 
     old = sections(body.base)
     places = [at for at in _outside_own_blocks(body) if body.ours[at].fingerprint in titles]

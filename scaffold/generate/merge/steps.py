@@ -10,7 +10,7 @@ from scaffold.generate.merge.bodies import bodies, has_steps, with_functions_in_
 from scaffold.generate.merge.buffers import Surroundings
 from scaffold.generate.merge.chunks import Chunk, fingerprints, split
 from scaffold.generate.merge.scopes import opened
-from scaffold.generate.merge.sections import Part, Section, outline
+from scaffold.generate.merge.sections import BodySection, Part, outline
 from scaffold.generate.merge.versions import Sides, Versions
 
 _GONE = "This edit was in code that the spec no longer has in this form."
@@ -199,7 +199,7 @@ def _joined(lists: Iterable[list[Chunk]]) -> list[Chunk]:
     return [chunk for each in lists for chunk in each]
 
 
-def _loops(sections: list[Section]) -> int:
+def _loops(sections: list[BodySection]) -> int:
     return sum(opened(each.title) < 0 for each in sections)
 
 

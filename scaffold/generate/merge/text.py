@@ -9,14 +9,14 @@ from scaffold.checkout.source import encoding_of
 _BOM = "\ufeff"
 
 
-class Text(NamedTuple):
+class FileText(NamedTuple):
     body: str
     """With the file's own line endings."""
     encoding: str = "utf-8"
     bom: str = ""
 
     @classmethod
-    def of(cls, data: bytes) -> Text:
+    def of(cls, data: bytes) -> FileText:
         encoding = encoding_of(data)
         body = data.decode(encoding, "surrogateescape")
         return cls(body.removeprefix(_BOM), encoding, _BOM if body.startswith(_BOM) else "")

@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from scaffold.generate.merge.text import Text
+from scaffold.generate.merge.text import FileText
 from scaffold.generate.merge.three_way import edited_lines
-from scaffold.generate.tracking.lock import LOCK, Fingerprints, OperatorLock, Place, whole_digest
+from scaffold.generate.tracking.lock import LOCK, BlockPlace, Fingerprints, OperatorLock, whole_digest
 from scaffold.generate.tracking.work_tree import WorkTree
 
 
@@ -42,10 +42,10 @@ def edits_of(tree: WorkTree, lock: OperatorLock) -> list[HandEdit]:
 
 def edits_in_file(tree: WorkTree, path: str, base: Fingerprints) -> list[HandEdit]:
     data = tree.own_file(path)
-    return [] if data is None else _edits(base, Text.of(data).body, path, 0)
+    return [] if data is None else _edits(base, FileText.of(data).body, path, 0)
 
 
-def edits_in_block(tree: WorkTree, place: Place, base: Fingerprints) -> list[HandEdit]:
+def edits_in_block(tree: WorkTree, place: BlockPlace, base: Fingerprints) -> list[HandEdit]:
     text = tree.own_block(place)
     if text is None:
         return []

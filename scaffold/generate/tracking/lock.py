@@ -35,7 +35,7 @@ class Fingerprints(NamedTuple):
         return f"{self.whole}:{''.join(self.chunks)}"
 
 
-class Place(NamedTuple):
+class BlockPlace(NamedTuple):
     """Where a block is, in the terms of the touch points."""
 
     point: str
@@ -43,7 +43,7 @@ class Place(NamedTuple):
     guard: str = ""
 
 
-class Reference(NamedTuple):
+class ReferenceEntry(NamedTuple):
     """The user's NumPy reference, beside the spec."""
 
     name: str
@@ -57,8 +57,8 @@ class OperatorLock(NamedTuple):
     spec: str | None
     """The digest of the spec at the last sync. None if there is no spec, or if the tool did not make that file."""
     files: dict[str, Fingerprints]
-    blocks: dict[Place, Fingerprints]
-    reference: Reference | None = None
+    blocks: dict[BlockPlace, Fingerprints]
+    reference: ReferenceEntry | None = None
 
     @property
     def name(self) -> str:
@@ -130,7 +130,7 @@ def _lock(fields: Any) -> OperatorLock:
             for path, fingerprint in fields["files"]
         },
         {
-            Place(*(_matching(".*", part) for part in place)): _fingerprint(fingerprint)
+            BlockPlace(*(_matching(".*", part) for part in place)): _fingerprint(fingerprint)
             for *place, fingerprint in fields["blocks"]
         },
     )
@@ -138,7 +138,7 @@ def _lock(fields: Any) -> OperatorLock:
         name, copied = fields["reference"]
         _matching(FROM_SPEC, lock.origin)
         lock = lock._replace(
-            reference=Reference(_matching(r"[\w-]+\.py", name), copied and _matching("[!-~]+", copied))
+            reference=ReferenceEntry(_matching(r"[\w-]+\.py", name), copied and _matching("[!-~]+", copied))
         )
     # A fork copies its parent's files, whose names need not be UTF-8. Python reads such bytes as these surrogates.
     paths = (path if lock.has_spec else re.sub("[\udc80-\udcff]", "", path) for path in lock.files)

@@ -12,7 +12,7 @@ from scaffold.checkout.collisions import ABBREVIATED
 from scaffold.checkout.example import is_kernel_header
 from scaffold.checkout.points.info import Abbreviations
 from scaffold.errors import Location, Problem
-from scaffold.generate.tracking.lock import FROM_SPEC, LOCK, PROJECT, SPEC, OperatorLock, Place
+from scaffold.generate.tracking.lock import FROM_SPEC, LOCK, PROJECT, SPEC, BlockPlace, OperatorLock
 
 if TYPE_CHECKING:
     from scaffold.generate.tracking.work_tree import WorkTree
@@ -72,7 +72,7 @@ def owns_file(tree: WorkTree, lock: OperatorLock, path: str) -> bool:
     return stem == lock.name or any(os.fsencode(basename(path)) in text for text in others)
 
 
-def _owns_block(tree: WorkTree, lock: OperatorLock, place: Place) -> bool:
+def _owns_block(tree: WorkTree, lock: OperatorLock, place: BlockPlace) -> bool:
     names, key = lock.tree_names(), place.key
     first = re.split("[/ ]", key)[0]
     if first in (names.snake, names.abbr, names.enum) or re.fullmatch(

@@ -11,9 +11,18 @@ from typing import TYPE_CHECKING
 
 from scaffold.checkout import Checkout, TouchPoints
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.merge.text import Text
+from scaffold.generate.merge.text import FileText
 from scaffold.generate.tracking.committed import has_lost_its_lock, lost_lock
-from scaffold.generate.tracking.lock import LOCK, PROJECT, SPEC, Fingerprints, OperatorLock, Place, decode, whole_digest
+from scaffold.generate.tracking.lock import (
+    LOCK,
+    PROJECT,
+    SPEC,
+    BlockPlace,
+    Fingerprints,
+    OperatorLock,
+    decode,
+    whole_digest,
+)
 from scaffold.generate.tracking.ownership import foreign_entries, left_behind
 from scaffold.plan import Draft, settle
 from scaffold.spelling import meant
@@ -124,7 +133,7 @@ class WorkTree:
             return self._lock_paths[name]
         naming = re.compile(rf"""(?m)^name *: *["']?{re.escape(name)}["']? *(#.*)?\r?$""")
         for path in self._lock_paths.values():
-            if naming.search(Text.of(self.draft.read(path.removesuffix(LOCK) + SPEC) or b"").body):
+            if naming.search(FileText.of(self.draft.read(path.removesuffix(LOCK) + SPEC) or b"").body):
                 return path
         if name and has_lost_its_lock(self.root / "examples" / name):
             raise BadInput(lost_lock(f"examples/{name}/{LOCK}"))
@@ -143,7 +152,7 @@ class WorkTree:
         path = self.points[point].path
         return self.draft.read(path) or self.points.checkout.read(path)
 
-    def own_block(self, place: Place) -> str | None:
+    def own_block(self, place: BlockPlace) -> str | None:
         point = self.points.get(place.point)
         if point is None or self.draft.read(point.path) is None:
             return None
@@ -155,7 +164,7 @@ class WorkTree:
             for path, data in self.points.add(blocks, files).items():
                 self.draft.write(path, data)
 
-    def remove_block(self, place: Place) -> None:
+    def remove_block(self, place: BlockPlace) -> None:
         point = self.points[place.point]
         self.draft.write(point.path, point.remove(self.shared_file(place.point), place.key))
 
@@ -165,7 +174,7 @@ class WorkTree:
         def fingerprint(known: Fingerprints | None, text: str, path: str) -> Fingerprints:
             return known if known and known.whole == whole_digest(text) else Fingerprints.of(text, path)
 
-        texts = {file.path: Text.of(file_bytes(file)).body for file in files}
+        texts = {file.path: FileText.of(file_bytes(file)).body for file in files}
         places = {place_of(block): block.text for block in blocks}
         return lock._replace(
             files={path: fingerprint(lock.files.get(path), text, path) for path, text in texts.items()},
@@ -183,5 +192,5 @@ class WorkTree:
         return [f"Left in place, since coc-scaffold did not make them: {', '.join(found[:3])}{more}."] if found else []
 
 
-def place_of(block: Block) -> Place:
-    return Place(block.point, block.key, block.guard)
+def place_of(block: Block) -> BlockPlace:
+    return BlockPlace(block.point, block.key, block.guard)

@@ -19,9 +19,9 @@ from scaffold.checkout.points.script import DEFAULT, GeneratorArms, VerifyBranch
 from scaffold.checkout.points.variants import ENGINE, EngineChoice, EngineSettings, PerformanceArms, TileDepths
 from scaffold.checkout.source import Splice, spliced
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.wire.launcher import Underivable, derive_launcher
+from scaffold.generate.wire.launcher import CannotDerive, derive_launcher
 from scaffold.generate.wire.listing import listing_of
-from scaffold.generate.wire.script import Commands, derive_commands
+from scaffold.generate.wire.script import ScriptCommands, derive_commands
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.names import Names
 from scaffold.model.wiring import Wiring
@@ -31,7 +31,7 @@ def _present(point: TouchPoint[Any], entry: Entry, guard: str = "") -> Block:
     return Block(point.id, entry.key, point.source().dedented(entry.span), guard)
 
 
-class Needs:
+class ExampleWiring:
     """`names` holds the example's own names, and the abbreviation to register."""
 
     def __init__(self, index: Index, example: Example, abbr: str) -> None:
@@ -99,7 +99,7 @@ class Needs:
         for use in self.example.device_types_in_host:
             if use not in self._replaceable_types():
                 where = f"{self.host.path}:{self.host.line(use.offset)}"
-                raise Underivable(f"the harness's host compiler does not know {use.name} ({where})")
+                raise CannotDerive(f"the harness's host compiler does not know {use.name} ({where})")
         points, hosted = self.points, self.index.hosts.get(self.example.name)
         guard = hosted.guard if hosted else guard_of(self.example.arch)
         return [
@@ -158,7 +158,7 @@ class Needs:
         ]
 
     @cached_property
-    def _own_commands(self) -> Commands:
+    def _own_commands(self) -> ScriptCommands:
         commands = derive_commands(self.example)
         self.derived.append(f"the lines in {self.example.checkout.run_script}, from scripts/run.sh")
         return commands
@@ -200,7 +200,7 @@ class Needs:
         return blocks
 
 
-def by_hand(needs: Needs, name: str, pascal: str) -> str:
+def by_hand(needs: ExampleWiring, name: str, pascal: str) -> str:
     """What the user can do when the harness's part cannot be worked out."""
     checkout = needs.example.checkout
     return (

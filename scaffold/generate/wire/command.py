@@ -17,8 +17,8 @@ from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.lifecycle.product import produce
 from scaffold.generate.tracking.lock import LOCK, SPEC
 from scaffold.generate.tracking.work_tree import WorkTree
-from scaffold.generate.wire.blocks import Needs, by_hand
-from scaffold.generate.wire.launcher import Underivable
+from scaffold.generate.wire.blocks import ExampleWiring, by_hand
+from scaffold.generate.wire.launcher import CannotDerive
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.operator import Operator
 from scaffold.plan import Plan
@@ -34,7 +34,7 @@ def top_level_example(index: Index, name: str) -> Example:
     return example
 
 
-def _problems(needs: Needs) -> Iterator[Problem]:
+def _problems(needs: ExampleWiring) -> Iterator[Problem]:
     index, example, names = needs.index, needs.example, needs.names
     flag = Location("--abbr")
     yield from (each for each in names_problems(names, lambda key: Location(f"--{key}")) if each.where == flag)
@@ -54,7 +54,7 @@ def _problems(needs: Needs) -> Iterator[Problem]:
     yield from _guard_problems(needs)
 
 
-def _guard_problems(needs: Needs) -> Iterator[Problem]:
+def _guard_problems(needs: ExampleWiring) -> Iterator[Problem]:
     """A guard that was copied along with a header would make the harness skip that header."""
     example = needs.example
     others = (needs.index.examples[name] for name in needs.index.hosts if name != example.name)
@@ -67,7 +67,7 @@ def _guard_problems(needs: Needs) -> Iterator[Problem]:
             yield Problem(cause, "Name it after this file.", Location(source.path, source.line(guard.span.start)))
 
 
-def next_steps(needs: Needs, blocks: list[Block]) -> list[str]:
+def next_steps(needs: ExampleWiring, blocks: list[Block]) -> list[str]:
     registry, checkout = needs.points.one(Registrations).id, needs.example.checkout
     dtype = next(block.key.partition(" ")[2] for block in blocks if block.point == registry)
     code = INPUT_DTYPES[dtype.lower()].code if dtype.lower() in INPUT_DTYPES else "DATA_TYPE"
@@ -76,7 +76,7 @@ def next_steps(needs: Needs, blocks: list[Block]) -> list[str]:
     return [*derived, f"Next: cd {checkout.harness} && {run}"]
 
 
-def _from_spec(needs: Needs) -> list[Block]:
+def _from_spec(needs: ExampleWiring) -> list[Block]:
     """A generated operator that lost a block, in a merge for example, gets back exactly what it had."""
     checkout, path = needs.example.checkout, f"{needs.example.folder}/{SPEC}"
     operator = load_spec(checkout.root / path, path).operator
@@ -86,11 +86,11 @@ def _from_spec(needs: Needs) -> list[Block]:
     return produce(WorkTree(checkout.root, needs.points), operator).blocks
 
 
-def _from_files(needs: Needs) -> list[Block]:
+def _from_files(needs: ExampleWiring) -> list[Block]:
     example = needs.example
     try:
         blocks = [*needs.basics(), *needs.harness()]
-    except Underivable as reason:
+    except CannotDerive as reason:
         cause = f"Cannot work out how the harness would run {example.name}: {reason}."
         raise BadInput(Problem(cause, by_hand(needs, example.name, example.pascal), Location(example.folder))) from None
     for point in needs.points.all(OperatorTable):
@@ -101,7 +101,7 @@ def _from_files(needs: Needs) -> list[Block]:
 def plan_wire(root: Path, name: str, abbr: str) -> Plan:
     index = Index.complete(Checkout(root))
     example = top_level_example(index, name)
-    needs = Needs(index, example, abbr)
+    needs = ExampleWiring(index, example, abbr)
     if problems := list(_problems(needs)):
         raise BadInput(*problems)
     blocks = _from_spec(needs) if example.is_generated else _from_files(needs)

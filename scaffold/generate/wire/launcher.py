@@ -38,11 +38,11 @@ _BY_NAME = {
 _HOST_ONLY = re.compile(r"\b(argv|argc|Options|CreateOperator|ReadFile|aclrtMalloc\w*)\b")
 
 
-class Underivable(Exception):
+class CannotDerive(Exception):
     """Why an example's own files do not show how the harness would run it: the end of a sentence."""
 
 
-class Derived(NamedTuple):
+class DerivedLauncher(NamedTuple):
     dtype: DType
     functions: dict[str, str]
     """By name, helpers first."""
@@ -68,7 +68,7 @@ class _Slice:
         statements = descendants(main, "expression_statement", "declaration") if main else ()
         launches = [node for node in statements if _LAUNCH.search(self.code(node))]
         if not launches:
-            raise Underivable("its main function launches no kernel itself")
+            raise CannotDerive("its main function launches no kernel itself")
         self.launch = launches[-1]
         self.main_start = main.start_byte if main else 0
         self.above = self._statements_above()
@@ -142,7 +142,7 @@ class _Slice:
             for word in _words(code):
                 if _HOST_ONLY.fullmatch(word) or word in helpers:
                     line = self.source.line(node.start_byte)
-                    raise Underivable(f"its launch depends on {word} ({self.source.path}:{line}), which only main has")
+                    raise CannotDerive(f"its launch depends on {word} ({self.source.path}:{line}), which only main has")
                 if word in self.declarations and word not in seen:
                     seen.add(word)
                     changes = re.compile(rf"(?m)^\s*{word}\s*(?:\.|->|[-+*/]?=(?!=))|&\s*{word}\b(?!\s*=)")
@@ -186,13 +186,13 @@ def _function(head: str, takes_block_num: bool, statements: list[str]) -> str:
     return f"{_signature(head, takes_block_num)}\n{{\n{indent(chr(10).join(statements), '    ')}\n}}"
 
 
-def derive_launcher(example: Example, names: Names) -> Derived:
+def derive_launcher(example: Example, names: Names) -> DerivedLauncher:
     """It runs the element types and layouts that main.cpp runs, in each tile configuration, and refuses the rest."""
     if not example.checkout.has(example.main):
-        raise Underivable("it has no main.cpp")
+        raise CannotDerive("it has no main.cpp")
     source = example.cpp(example.main)
     if re.search(rb"\.topK\s*=(?!=)(?!\s*1\s*;)", source.code):
-        raise Underivable("it routes each token to several experts, and the harness has no topK to set")
+        raise CannotDerive("it routes each token to several experts, and the harness has no topK to set")
     takes_block_num = example.checkout.launcher_takes_block_num
     statements = _Slice(source).statements()
     body = "\n".join(statements)
@@ -210,7 +210,9 @@ def derive_launcher(example: Example, names: Names) -> Derived:
     aliases = [each for definitions in example.definitions.values() for each in definitions]
     configs = [each for each in aliases if len(used) == 1 and each.name.rpartition("_M0_")[0] in used]
     if len(configs) < 2 or len(set(re.findall(r"_M0_\d+\b", body))) > 1:
-        return Derived(dtype, {launcher: _function(f"void {launcher}", takes_block_num, [*checks, *statements])})
+        return DerivedLauncher(
+            dtype, {launcher: _function(f"void {launcher}", takes_block_num, [*checks, *statements])}
+        )
 
     helper = f"Launch{names.pascal}WithTile"
     generic = [re.sub(r"\b\w+_M0_\d+\b", "ConfigAlias", statement) for statement in statements]
@@ -228,4 +230,4 @@ def derive_launcher(example: Example, names: Names) -> Derived:
         helper: f"{template}\n{_function(f'static void {helper}', takes_block_num, generic)}",
         launcher: _function(f"void {launcher}", takes_block_num, checks),
     }
-    return Derived(dtype, functions)
+    return DerivedLauncher(dtype, functions)

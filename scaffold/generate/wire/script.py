@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scaffold.checkout.cpp import descendants, span_of, text_of
 from scaffold.checkout.example import Example
 from scaffold.checkout.shell import ShellSource
-from scaffold.generate.wire.launcher import Underivable
+from scaffold.generate.wire.launcher import CannotDerive
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -28,7 +28,7 @@ _PYTHON = re.compile(r"\bpython3?\b")
 _PROGRAM = re.compile(r"EXEC_BIN|/bin/|PROGRAM|run_ranks")
 
 
-class Commands(NamedTuple):
+class ScriptCommands(NamedTuple):
     generate: str
     verify: str
 
@@ -104,11 +104,11 @@ def _whole_statement(node: Node, peer: Node) -> Node:
     return node
 
 
-def derive_commands(example: Example) -> Commands:
+def derive_commands(example: Example) -> ScriptCommands:
     """What stands before the ranks start makes the data; what stands after they end compares it."""
     path = f"{example.folder}/scripts/run.sh"
     if not example.checkout.has(path):
-        raise Underivable("it has no scripts/run.sh to show how its data is made")
+        raise CannotDerive("it has no scripts/run.sh to show how its data is made")
     source = example.checkout.source(ShellSource, path)
     for body in (*reversed(list(descendants(source.root, "do_group"))), source.root):
         statements = [node for node in body.named_children if node.type != "comment"]
@@ -121,5 +121,5 @@ def derive_commands(example: Example) -> Commands:
             first = next(number for number in calls if number > start)
             last = max(number for number, code in enumerate(codes) if re.search(r"\b(python3?|wait|exit)\b", code))
             generate = [statements[number] for number in calls if number < start]
-            return Commands(script.translated(generate), script.translated(statements[first : last + 1]))
-    raise Underivable(f"{path} does not run a Python generator, then the program, then a Python comparison")
+            return ScriptCommands(script.translated(generate), script.translated(statements[first : last + 1]))
+    raise CannotDerive(f"{path} does not run a Python generator, then the program, then a Python comparison")

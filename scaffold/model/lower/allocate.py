@@ -107,7 +107,7 @@ class _Allocator:
         # The user's function works in place, and gets two buffers to use as it likes.
         spare = (self._shared(Shape.FULL, FP32), self._shared(Shape.TEMPORARY, UINT8))
         copy = [] if buffer in dying else [Instruction("Muls", target, (*sources, constant(1.0)), node.visits)]
-        return [*copy, Instruction("Custom", target, (target,), node.visits, spoils=spare)]
+        return [*copy, Instruction("Custom", target, (target,), node.visits, clobbers=spare)]
 
     def _settle(self, node: Node, buffer: Buffer) -> Operand:
         self._busy.add(buffer)

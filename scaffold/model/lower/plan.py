@@ -91,7 +91,7 @@ class Instruction(NamedTuple):
     """Of the elements that it visits."""
     mode: str = ""
     """A Cast's rounding, a comparison, or the operation of a helper that repeats an instruction."""
-    spoils: tuple[Buffer, ...] = ()
+    clobbers: tuple[Buffer, ...] = ()
     barrier: bool = False
     """Whether it has to wait for the vector instructions before it."""
 
@@ -101,7 +101,7 @@ class Instruction(NamedTuple):
 
     @property
     def writes(self) -> set[Buffer]:
-        return {self.target.buffer, *self.spoils}
+        return {self.target.buffer, *self.clobbers}
 
 
 class Section(NamedTuple):

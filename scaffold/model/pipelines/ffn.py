@@ -35,7 +35,7 @@ W2_SCALE = Tensor(
 )
 
 
-class Buffer(NamedTuple):
+class WorkspacePart(NamedTuple):
     """A part of the workspace. `rows` in its formula stands for those of two rounds."""
 
     name: str
@@ -65,14 +65,18 @@ def second_weights(op: Operator, w1: Tensor, w2: Tensor) -> tuple[Tensor, ...]:
     return (w2._replace(element=INT8, fill=fill_second_int8_weights), W2_SCALE) if op.dequant else (w2,)
 
 
-def buffers(op: Operator) -> list[Buffer]:
-    found = [Buffer("Hidden", "Two rounds of rows after SwiGLU.", index("rows * n / 2"), "ElementA", op.staged_size)]
+def buffers(op: Operator) -> list[WorkspacePart]:
+    found = [
+        WorkspacePart("Hidden", "Two rounds of rows after SwiGLU.", index("rows * n / 2"), "ElementA", op.staged_size)
+    ]
     if op.dequant:
-        found.append(Buffer("SecondProduct", "Two rounds of the product with w2.", index("rows * k"), "ElementC", 4))
+        found.append(
+            WorkspacePart("SecondProduct", "Two rounds of the product with w2.", index("rows * k"), "ElementC", 4)
+        )
     returned = index(f"m * {op.pattern.top_k} * k")
     found.append(
-        Buffer("Returned", "The result of each of this rank's rows, sorted by expert.", returned, "ElementD", 2)
+        WorkspacePart("Returned", "The result of each of this rank's rows, sorted by expert.", returned, "ElementD", 2)
     )
     if op.maths.epilogue:
-        found.append(Buffer("Combined", "[M, K]: the sums, before the epilogue.", index("m * k"), "ElementD", 2))
+        found.append(WorkspacePart("Combined", "[M, K]: the sums, before the epilogue.", index("m * k"), "ElementD", 2))
     return found

@@ -44,7 +44,7 @@ class Sides(NamedTuple):
     n: int
 
 
-class Tensor(NamedTuple):
+class PtoTensor(NamedTuple):
     """An argument or the result of the operator, as PyTorch sees it."""
 
     name: str
@@ -79,23 +79,23 @@ class Gemm(NamedTuple):
         )
 
     @property
-    def operands(self) -> tuple[Tensor, Tensor]:
+    def operands(self) -> tuple[PtoTensor, PtoTensor]:
         m, k, n = self.shape
         return self._operand("a", m, k, self.layout_a), self._operand("b", k, n, self.layout_b)
 
-    def _operand(self, name: str, rows: int, columns: int, layout: Layout) -> Tensor:
+    def _operand(self, name: str, rows: int, columns: int, layout: Layout) -> PtoTensor:
         if layout is Layout.DN:
-            return Tensor(f"{name}_dn", self.dtype, (columns, rows), transposed=True)
-        return Tensor(name, self.dtype, (rows, columns))
+            return PtoTensor(f"{name}_dn", self.dtype, (columns, rows), transposed=True)
+        return PtoTensor(name, self.dtype, (rows, columns))
 
     @property
-    def inputs(self) -> tuple[Tensor, ...]:
-        bias = (Tensor("bias", self.accumulator, (self.shape.n,)),) if self.bias else ()
+    def inputs(self) -> tuple[PtoTensor, ...]:
+        bias = (PtoTensor("bias", self.accumulator, (self.shape.n,)),) if self.bias else ()
         return (*self.operands, *bias)
 
     @property
-    def output(self) -> Tensor:
-        return Tensor("out", self.out_dtype, (self.shape.m, self.shape.n))
+    def output(self) -> PtoTensor:
+        return PtoTensor("out", self.out_dtype, (self.shape.m, self.shape.n))
 
     @property
     def epilogue(self) -> tuple[str, ...]:

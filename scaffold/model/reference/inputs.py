@@ -43,11 +43,11 @@ def make_inputs(
         for tensor in operator.inputs:
             values = tensor.fill(rng, tensor.dims(workload), depth, exact) if tensor.fill else rank[tensor.name]
             element = operator.dtype_of(tensor, dtype)
-            for _, part, factor in (each for each in scalings if _bearer(operator, each) == tensor.name):
+            for _, part, factor in (each for each in scalings if _scaled_tensor(operator, each) == tensor.name):
                 if not operator.is_whole(tensor):
                     values[part] *= factor
                 elif factor > 1:
-                    values[part] = np.clip(values[part] * factor, *element.whole_range)
+                    values[part] = np.clip(values[part] * factor, *element.integer_range)
             rank[tensor.name] = element.cast(values)
     return ranks
 
@@ -90,7 +90,7 @@ def _large_parts(operator: Operator) -> Iterator[_Scaling]:
     yield from (_Scaling(name, slice(1, None, 7), factor) for name, factor in factors.items())
 
 
-def _bearer(operator: Operator, scaling: _Scaling) -> str:
+def _scaled_tensor(operator: Operator, scaling: _Scaling) -> str:
     """The elements of an MX type have a short range, so their scales take any factor but 0."""
     return "a_scale" if operator.mx_to and scaling.tensor == "a" and scaling.factor else scaling.tensor
 

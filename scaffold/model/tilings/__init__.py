@@ -9,14 +9,14 @@ from scaffold.model.dtypes import DType
 from scaffold.model.operator import Operator, Tuned
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
 from scaffold.model.tilings import collective, communicate_first, compute_first
-from scaffold.model.tilings.rule import COMM_RESULTS, COST, Definition
+from scaffold.model.tilings.rule import COMM_RESULTS, COST, TilingConstant
 
 LEAST_COMM = Comm(interval=1, tile_m=2, block_m=1, data_split=1, npu_split=1)
 """If a tile is refused with these, it is refused with any."""
 
 
 @lru_cache(maxsize=64)
-def rule_of(op: Operator) -> tuple[Definition, ...]:
+def rule_of(op: Operator) -> tuple[TilingConstant, ...]:
     if not op.pattern.multiplies:
         return tuple(collective.rule(op))
     return tuple((compute_first if op.pattern.pipeline.computes_first else communicate_first).rule(op))

@@ -6,12 +6,12 @@ from scaffold.model.index import index
 from scaffold.model.limits import MAX_INTERVAL
 from scaffold.model.operator import Operator
 from scaffold.model.pipelines import collectives
-from scaffold.model.tilings.rule import Definition, define
+from scaffold.model.tilings.rule import TilingConstant, define
 
 _STEPS_IN_A_ROUND = 8
 
 
-def rule(op: Operator) -> list[Definition]:
+def rule(op: Operator) -> list[TilingConstant]:
     dtype = collectives.travelling_dtype(op)
     on_a_link = index("width * size", width=op.product.shape[1], size=dtype.size if dtype else op.dtypes[0].size)
     if op.pattern.shares_sums:

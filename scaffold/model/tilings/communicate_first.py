@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from scaffold.model.operator import Operator
-from scaffold.model.tilings.rule import Definition, define
+from scaffold.model.tilings.rule import TilingConstant, define
 
 _ROUND_BYTES = 4 << 20
 """A link takes about 25 times as long over these as the ranks take over a barrier."""
@@ -16,11 +16,11 @@ _SHORTEST_LINE = 320
 """A cube core takes as long over a shorter line as over one of this many bytes."""
 
 
-def rule(op: Operator) -> list[Definition]:
+def rule(op: Operator) -> list[TilingConstant]:
     return [*_strips(op), *_interval(op), *_copies(), *_cost(op)]
 
 
-def _strips(op: Operator) -> list[Definition]:
+def _strips(op: Operator) -> list[TilingConstant]:
     rows = define("rows", "work", "What a rank sends to each peer.", work=op.pattern.work)
     if op.pattern.grouped:
         sent = f"ranks * m * {op.pattern.top_k}" if op.pattern.top_k else "ranks * m"
@@ -38,7 +38,7 @@ def _strips(op: Operator) -> list[Definition]:
     ]
 
 
-def _interval(op: Operator) -> list[Definition]:
+def _interval(op: Operator) -> list[TilingConstant]:
     bits = op.cube_dtype.bits
     wanted = define(
         "wanted",
@@ -67,7 +67,7 @@ def _interval(op: Operator) -> list[Definition]:
     return [least, wanted, define("interval", f"max(least, {short})", why)]
 
 
-def _copies() -> list[Definition]:
+def _copies() -> list[TilingConstant]:
     return [
         define("blockM", "64"),
         define("tileM", "min(256, ubRows)"),
@@ -76,8 +76,8 @@ def _copies() -> list[Definition]:
     ]
 
 
-def _cost(op: Operator) -> list[Definition]:
-    def loaded(name: str, side: str, is_line: bool) -> Definition:
+def _cost(op: Operator) -> list[TilingConstant]:
+    def loaded(name: str, side: str, is_line: bool) -> TilingConstant:
         return define(name, f"max({side}, {_SHORTEST_LINE * 8 // op.cube_dtype.bits})" if is_line else side)
 
     trans_a, trans_b = op.transposes[0]

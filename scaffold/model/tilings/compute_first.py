@@ -5,17 +5,17 @@ from __future__ import annotations
 from scaffold.model.index import index
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import LONGEST_INTERVAL
-from scaffold.model.tilings.rule import Definition, define
+from scaffold.model.tilings.rule import TilingConstant, define
 
 _NARROWEST_TILE = 160
 """A narrower tile takes as long as one of this width, because its lines are short both in B and on the links."""
 
 
-def rule(op: Operator) -> list[Definition]:
+def rule(op: Operator) -> list[TilingConstant]:
     return [*_tiles(op), *_interval(op), *_copies(), _cost(op)]
 
 
-def _tiles(op: Operator) -> list[Definition]:
+def _tiles(op: Operator) -> list[TilingConstant]:
     down, across = op.pattern.work.operands
     rows = [define("rows", "m"), define("tilesDown", "down", down=down)]
     if op.pattern.grouped:
@@ -30,7 +30,7 @@ def _tiles(op: Operator) -> list[Definition]:
     ]
 
 
-def _interval(op: Operator) -> list[Definition]:
+def _interval(op: Operator) -> list[TilingConstant]:
     return [
         define(
             "step",
@@ -60,7 +60,7 @@ def _interval(op: Operator) -> list[Definition]:
     ]
 
 
-def _copies() -> list[Definition]:
+def _copies() -> list[TilingConstant]:
     return [
         define("blockM", "gcd(m0, 64)"),
         define("tileM", "min(64, ubRows)"),
@@ -69,7 +69,7 @@ def _copies() -> list[Definition]:
     ]
 
 
-def _cost(op: Operator) -> Definition:
+def _cost(op: Operator) -> TilingConstant:
     if op.ordered:
         return define("cost", "0", "The first tile serves every M, so that a row is multiplied alike in any batch.")
     return define("cost", "waves * sides", "What the busiest cube core loads.")

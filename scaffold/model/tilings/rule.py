@@ -12,7 +12,7 @@ COST = "cost"
 """The name of its last result. Of the spec's tiles, the first with the least cost is used."""
 
 
-class Definition(NamedTuple):
+class TilingConstant(NamedTuple):
     """One line of a rule. Python evaluates it, and the generated host class has it as a constant.
 
     Its formula may use the earlier definitions and m, n, k, ranks, experts, cores, m0, n0, k0 and ubRows, which is the
@@ -26,5 +26,5 @@ class Definition(NamedTuple):
     """A sentence for the generated code."""
 
 
-def define(name: str, formula: str, why: str = "", **values: Index | int) -> Definition:
-    return Definition(name, index(formula, **values), why)
+def define(name: str, formula: str, why: str = "", **values: Index | int) -> TilingConstant:
+    return TilingConstant(name, index(formula, **values), why)

@@ -45,7 +45,7 @@ class Member(NamedTuple):
     port: Port | None = None
 
 
-class Block(NamedTuple):
+class PhaseLines(NamedTuple):
     """The lines of one phase, without their indentation."""
 
     title: str
@@ -89,7 +89,7 @@ class EmittedPass(NamedTuple):
     maths: list[str]
     tensors: list[Member]
     buffers: list[Member]
-    blocks: list[Block]
+    blocks: list[PhaseLines]
     has_scalars: bool
     has_custom: bool
     helpers: Helpers
@@ -183,7 +183,7 @@ class _Emitter:
     def _names(self, buffer: Buffer) -> list[str]:
         return [self._buffer(buffer), *([self._next[buffer]] if buffer in self._next else [])]
 
-    def _block(self, phase: Phase) -> Block:
+    def _block(self, phase: Phase) -> PhaseLines:
         sweeps = self._pass.by_rows and phase.halvings is not None
         self._scope, self._indent = (self._outer.inner(), 12) if sweeps else (self._outer, 8)
         lines: list[str] = []
@@ -204,7 +204,7 @@ class _Emitter:
             else []
         )
         rounded = " and ".join(f"`{self._buffer(each.buffer)}`" for each in phase.stores)
-        return Block(
+        return PhaseLines(
             self._sweep_title(phase) if sweeps else "",
             str(halved(_WIDTH, phase.halvings or 0)) if sweeps else "",
             before,
@@ -287,7 +287,7 @@ class _Emitter:
                 f"AscendC::SELMODE::VSEL_TENSOR_{'SCALAR' if isinstance(each.sources[2], Scalar) else 'TENSOR'}_MODE"
             )
         elif each.opcode == "Custom":
-            name, arguments = "Custom", [target, *map(self._buffer, each.spoils)]
+            name, arguments = "Custom", [target, *map(self._buffer, each.clobbers)]
         return f"{name}({', '.join(arguments)}, {count});"
 
     def _transfer(self, transfer: Transfer) -> list[str]:

@@ -72,8 +72,8 @@ def emit_statements(program: Program, scalars: Collection[str]) -> list[str]:
     for each in reversed(program.statements):
         tree = parse_statement(each.text, "")[1]
         line = f"{scope.name(each.name, each.name)} = {text(tree, each.step is not None)}"
-        unheeded = ["E501"] * (len(line) > _ROOM) + ["F841"] * (each.name not in wanted)
-        lines.insert(0, f"{line}  # noqa: {', '.join(unheeded)}  # fmt: skip" if unheeded else line)
+        suppressed = ["E501"] * (len(line) > _ROOM) + ["F841"] * (each.name not in wanted)
+        lines.insert(0, f"{line}  # noqa: {', '.join(suppressed)}  # fmt: skip" if suppressed else line)
         wanted = (wanted - {each.name}) | {part.text for part in _walk(tree) if part.kind == "name"}
     entries = [f'"{name}": {scope.name(name, name)}' for name in ("x", *program.outputs)]
     line = f"return {{{', '.join(entries)}}}"

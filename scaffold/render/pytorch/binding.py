@@ -13,7 +13,7 @@ from scaffold.render.emit import cpp_layout
 from scaffold.render.emit.cpp_names import Scope, camel_case
 from scaffold.render.engine import environment
 from scaffold.render.pytorch.dtypes import TORCH_TYPES
-from scaffold.render.pytorch.signature import Argument, Signature
+from scaffold.render.pytorch.signature import Signature, TorchTensor
 from scaffold.render.pytorch.unfused import Unfused
 from scaffold.render.rendered import RenderedFile
 
@@ -82,23 +82,23 @@ class _Cpp:
         return sizes
 
     @property
-    def measured(self) -> list[Argument]:
+    def measured(self) -> list[TorchTensor]:
         """The inputs whose axes are read before they are checked."""
         sources = (size.source for size in self._signature.sizes.values())
         return list(dict.fromkeys([self._signature.inputs[0], *sources]))
 
-    def check(self, each: Argument) -> str:
+    def check(self, each: TorchTensor) -> str:
         arguments = [f'"{each.name}"', self.variable(each.name), "a", self._dtype(each), self._list(each.shape)]
         arguments += [self.formula(each.first_axis)] if each.first_axis else []
         kept_whole = (argument.replace(", ", ",\0") for argument in arguments)
         return cpp_layout.call(f"Check({', '.join(kept_whole)});", 4).replace("\0", " ")
 
-    def is_zeroed(self, each: Argument) -> bool:
+    def is_zeroed(self, each: TorchTensor) -> bool:
         """The kernel leaves the rows past the last token alone."""
         pattern = self._op.pattern
         return pattern.grouped and each.name not in pattern.counts and not pattern.combines
 
-    def allocation(self, each: Argument) -> str:
+    def allocation(self, each: TorchTensor) -> str:
         options = "a.options()" + (f".dtype({self._dtype(each)})" if each.dtype else "")
         shape = self._list(each.shape)
         if each.first_axis:
@@ -106,7 +106,7 @@ class _Cpp:
         maker = "at::zeros_symint" if self.is_zeroed(each) else "at::empty_symint"
         return f"{'ColumnMajor' if each.column_major else maker}({shape}, {options})"
 
-    def _dtype(self, each: Argument) -> str:
+    def _dtype(self, each: TorchTensor) -> str:
         return TORCH_TYPES[each.dtype.name].cpp if each.dtype else "input"
 
     def _list(self, sides: Iterable[Index]) -> str:

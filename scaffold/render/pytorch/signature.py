@@ -18,7 +18,7 @@ _ROWS = (index("m"), index("ranks * m"), _SHARED_OUT)
 """Rows that keep the order of A's, and so can keep their axes."""
 
 
-class Argument(NamedTuple):
+class TorchTensor(NamedTuple):
     """An input or an output."""
 
     tensor: Tensor
@@ -44,7 +44,7 @@ class Argument(NamedTuple):
 class Size(NamedTuple):
     """One of N, K and the number of experts, as a formula over the `length` of an input's axis."""
 
-    source: Argument
+    source: TorchTensor
     axis: int
     formula: Index
 
@@ -74,7 +74,7 @@ class Signature:
                 conditions.setdefault(even, Condition(even, f"{side} must be even, because {each.name} is int4"))
         return list(conditions.values())
 
-    def _argument(self, tensor: Tensor) -> Argument:
+    def _argument(self, tensor: Tensor) -> TorchTensor:
         op, shape = self._op, list(tensor.shape)
         stored = op.dtype_of(tensor, op.dtypes[0])
         dtype = None if all(op.dtype_of(tensor, each) == each for each in op.dtypes) else stored
@@ -89,7 +89,7 @@ class Signature:
         # What the experts get is sorted by expert, whatever its length.
         follows_a = shape[0] in (_ROWS[:1] if op.pattern.grouped else _ROWS)
         first_axis = shape[0].substituted({"m": Index("batch")}) if follows_a else None
-        return Argument(tensor, dtype, tuple(shape), column_major, packed_axis, first_axis)
+        return TorchTensor(tensor, dtype, tuple(shape), column_major, packed_axis, first_axis)
 
     def _size(self, name: str) -> Size:
         """From the first axis that has it as its length, or else from the first that has a multiple or a part."""

@@ -8,8 +8,8 @@ from scaffold.errors import Location
 from scaffold.sim.device.code import Code, Side
 from scaffold.sim.device.frames import Variable, local_variables
 from scaffold.sim.device.instructions import breaches, host_call
-from scaffold.sim.device.ir import SYMBOL, Function, plain_name
-from scaffold.sim.device.rules import STACK_BYTES, DeviceFinding, Rule, found_at, in_library
+from scaffold.sim.device.ir import SYMBOL, IrFunction, plain_name
+from scaffold.sim.device.rules import STACK_BYTES, DeviceFinding, DeviceRule, found_at, in_library
 
 _Chain = tuple[Location, ...]
 """The lines of the calls that lead to a function, innermost first."""
@@ -42,7 +42,7 @@ class Calls:
         self._open: set[str] = set()
         self._unmarked: set[str] = set()
         self.findings: list[DeviceFinding] = []
-        self.device_functions: list[Function] = []
+        self.device_functions: list[IrFunction] = []
         """Those that the cores run, except the simulator's."""
         functions = list(self._module.functions.values())
         self.kernels = [function for function in functions if code.side(function) is Side.KERNEL]
@@ -55,7 +55,7 @@ class Calls:
             if function.symbol not in self._stacks and function.symbol not in self._unmarked:
                 self._check_host(function)
 
-    def _visit(self, function: Function, outer: _Chain) -> _Stack:
+    def _visit(self, function: IrFunction, outer: _Chain) -> _Stack:
         if function.symbol in self._stacks:
             return self._stacks[function.symbol]
         self._open.add(function.symbol)
@@ -67,14 +67,14 @@ class Calls:
         self._stacks[function.symbol] = stack
         return stack
 
-    def _visit_callbacks(self, function: Function, outer: _Chain) -> _Stack:
+    def _visit_callbacks(self, function: IrFunction, outer: _Chain) -> _Stack:
         """An instruction may be handed one of the operator's functions."""
         callees = filter(None, map(self._module.functions.get, SYMBOL.findall(function.body)))
         sides = (Side.SIMULATOR, Side.DEVICE, Side.BOTH, Side.CALLER)
         followed = [each for each in callees if self._code.side(each) in sides and each.symbol not in self._open]
         return max((self._visit(each, outer) for each in followed), key=lambda stack: stack.size, default=_Stack())
 
-    def _visit_body(self, function: Function, outer: _Chain) -> _Stack:
+    def _visit_body(self, function: IrFunction, outer: _Chain) -> _Stack:
         self.device_functions.append(function)
 
         def lines(where: Location | None) -> _Chain:
@@ -96,30 +96,30 @@ class Calls:
         stacks = (stack.under([each for each in variables if index in each.life]) for index, stack in peaks)
         return max(stacks, key=lambda stack: stack.size, default=_Stack())
 
-    def _callees(self, function: Function) -> Iterator[tuple[int, Function, Location | None]]:
+    def _callees(self, function: IrFunction) -> Iterator[tuple[int, IrFunction, Location | None]]:
         """Each with the index of its instruction. Taking a function's address counts as calling it."""
         for index, (text, where) in enumerate(self._module.instructions(function)):
             for symbol in SYMBOL.findall(text):
                 if symbol in self._module.functions:
                     yield index, self._module.functions[symbol], where
 
-    def _may_call(self, callee: Function, chain: _Chain) -> bool:
+    def _may_call(self, callee: IrFunction, chain: _Chain) -> bool:
         side, name = self._code.side(callee), callee.name
         if self._is_spared(callee, side, chain):
             return False
         if side is Side.SYSTEM:
-            self._add(Rule.STANDARD_LIBRARY, f"Device code calls `{name}` of the standard library.", chain)
+            self._add(DeviceRule.STANDARD_LIBRARY, f"Device code calls `{name}` of the standard library.", chain)
         elif side is Side.HOST and not self._is_tolerated(callee):
             self._report_unmarked(callee, chain)
         elif side is Side.KERNEL:
-            self._add(Rule.KERNEL_CALL, f"Device code calls the kernel `{name}`.", chain)
+            self._add(DeviceRule.KERNEL_CALL, f"Device code calls the kernel `{name}`.", chain)
         elif callee.symbol in self._open:
-            self._add(Rule.RECURSION, f"`{name}` calls itself, directly or through other functions.", chain)
+            self._add(DeviceRule.RECURSION, f"`{name}` calls itself, directly or through other functions.", chain)
         else:
             return True
         return False
 
-    def _is_spared(self, callee: Function, side: Side, chain: _Chain) -> bool:
+    def _is_spared(self, callee: IrFunction, side: Side, chain: _Chain) -> bool:
         if side is Side.HOST and callee.where:
             # bisheng passes over a host function when it has a device overload to take, and clang does not.
             is_constexpr = "constexpr" in self._code.heading(callee.where).split()
@@ -130,20 +130,20 @@ class Calls:
             return not any("std::sqrt" in self._code.line(place) for place in chain[:1])
         return side is Side.SYSTEM and callee.name.startswith("~")  # The object is reported where it is made.
 
-    def _is_tolerated(self, unmarked: Function) -> bool:
+    def _is_tolerated(self, unmarked: IrFunction) -> bool:
         """Against the reference, one of CATCCOS's schedulers has a few unmarked accessors, which call nothing."""
         file = unmarked.where.file if unmarked.where else ""
         is_upstreams = file == _UPSTREAM_SCHEDULER and unmarked.name in _UPSTREAM_ACCESSORS
         return is_upstreams and not any(self._callees(unmarked))
 
-    def _report_unmarked(self, callee: Function, chain: _Chain) -> None:
-        finding = found_at(Rule.HOST_FUNCTION, host_call(callee.name), chain)
+    def _report_unmarked(self, callee: IrFunction, chain: _Chain) -> None:
+        finding = found_at(DeviceRule.HOST_FUNCTION, host_call(callee.name), chain)
         if callee.where and not in_library(callee.where) and self._code.is_in_checkout(callee.where):
             finding = finding._replace(sites=(callee.where, finding.sites[0]))
         self.findings.append(finding)
         self._excuse(callee)
 
-    def _excuse(self, function: Function) -> None:
+    def _excuse(self, function: IrFunction) -> None:
         """It was meant for the device, so its own calls of device functions are no further mistakes."""
         if function.symbol not in self._unmarked:
             self._unmarked.add(function.symbol)
@@ -153,9 +153,9 @@ class Calls:
     def _check_stack(self, stack: _Stack) -> None:
         if stack.size > STACK_BYTES:
             cause = f"The kernel's variables take about {stack.size} bytes of stack, and a core has {STACK_BYTES}."
-            self._add(Rule.STACK, f"{cause} The largest takes {stack.largest}.", stack.chain)
+            self._add(DeviceRule.STACK, f"{cause} The largest takes {stack.largest}.", stack.chain)
 
-    def _check_host(self, function: Function) -> None:
+    def _check_host(self, function: IrFunction) -> None:
         if self._code.side(function) not in (Side.HOST, Side.CALLER):
             return
         for text, where in self._module.instructions(function):
@@ -166,17 +166,19 @@ class Calls:
                 callee = self._module.functions.get(symbol)
                 side, name = (self._code.side(callee), callee.name) if callee else (None, plain_name(symbol))
                 if side is Side.KERNEL and not (function.name == "operator()" and self._code.is_launch(place)):
-                    self._add(Rule.KERNEL_CALL, f"The host calls the kernel `{name}` like a function.", (place,))
+                    self._add(DeviceRule.KERNEL_CALL, f"The host calls the kernel `{name}` like a function.", (place,))
                 elif side is Side.DEVICE or self._is_instruction(symbol, callee):
-                    self._add(Rule.DEVICE_FUNCTION, f"Host code calls `{name}`, which is a device function.", (place,))
+                    self._add(
+                        DeviceRule.DEVICE_FUNCTION, f"Host code calls `{name}`, which is a device function.", (place,)
+                    )
 
-    def _is_instruction(self, symbol: str, callee: Function | None) -> bool:
+    def _is_instruction(self, symbol: str, callee: IrFunction | None) -> bool:
         if not re.match(r"_ZN7AscendC\d", symbol):
             return False
         if callee is None or callee.where is None:
             return symbol in self._module.declared
         return not callee.implicit and not re.search(r"\b(constexpr|default)\b", self._code.heading(callee.where))
 
-    def _add(self, rule: Rule, cause: str, chain: _Chain) -> None:
+    def _add(self, rule: DeviceRule, cause: str, chain: _Chain) -> None:
         if chain:
             self.findings.append(found_at(rule, cause, chain))

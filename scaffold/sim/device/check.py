@@ -13,7 +13,7 @@ from scaffold.sim.device.bitcode import intermediate_code
 from scaffold.sim.device.calls import Calls
 from scaffold.sim.device.code import Code
 from scaffold.sim.device.ir import Module
-from scaffold.sim.device.rules import DeviceFinding, Rule, one_for_each_line
+from scaffold.sim.device.rules import DeviceFinding, DeviceRule, one_for_each_line
 from scaffold.sim.device.spaces import check_address_spaces
 from scaffold.sim.sources import SourceChanged, as_first_read, require_unchanged
 from scaffold.sim.units import Unit
@@ -57,7 +57,7 @@ def _cached(compiler: Compiler, unit: Unit, object_file: Path) -> tuple[int, lis
     folder, _ = cache.fetch(cache.digest(object_file.parent.name, _own_source()), make)
     count, rows = json.loads((folder / _RESULT).read_bytes())
     return count, [
-        DeviceFinding(Rule(rule), cause, tuple(Location(*site) for site in sites)) for rule, cause, sites in rows
+        DeviceFinding(DeviceRule(rule), cause, tuple(Location(*site) for site in sites)) for rule, cause, sites in rows
     ]
 
 

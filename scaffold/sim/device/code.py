@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from scaffold.errors import Location
-from scaffold.sim.device.ir import Function, Module
+from scaffold.sim.device.ir import IrFunction, Module
 from scaffold.sim.device.scopes import Scope, end_of_block, is_namespace, scope_at
 from scaffold.sim.objects import SIMULATOR
 from scaffold.sim.runtime_library import INCLUDE_DIR
@@ -36,12 +36,12 @@ class Code:
         self._lines: dict[str, list[str]] = {}
         self._sides: dict[str, Side] = {}
 
-    def side(self, function: Function) -> Side:
+    def side(self, function: IrFunction) -> Side:
         if function.symbol not in self._sides:
             self._sides[function.symbol] = self._side(function)
         return self._sides[function.symbol]
 
-    def _side(self, function: Function) -> Side:
+    def _side(self, function: IrFunction) -> Side:
         where, marks = function.where, self.module.marks.get(function.symbol, set())
         if where and where.file.startswith(SIMULATOR):
             return Side.HOST if where.file.startswith(_HOST_HEADERS) else Side.SIMULATOR

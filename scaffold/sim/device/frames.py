@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scaffold.errors import Location
 from scaffold.sim.device.code import Code
-from scaffold.sim.device.ir import VALUE, Instruction
+from scaffold.sim.device.ir import VALUE, IrInstruction
 
 _SMALL_BYTES = 64
 """A variable of up to this size counts for its whole function, which saves looking for its block."""
@@ -21,7 +21,7 @@ class Variable(NamedTuple):
     """The indices of the instructions during which it exists."""
 
 
-def local_variables(code: Code, instructions: Sequence[Instruction]) -> list[Variable]:
+def local_variables(code: Code, instructions: Sequence[IrInstruction]) -> list[Variable]:
     uses: dict[str, list[int]] = {}
     for index, (text, where) in enumerate(instructions):
         for value in VALUE.findall(text) if where else ():

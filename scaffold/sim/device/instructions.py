@@ -6,19 +6,23 @@ from collections.abc import Iterator, Sequence
 from scaffold.errors import Location
 from scaffold.model.arch import ATLAS_A2
 from scaffold.sim.device.code import Code, is_simulators
-from scaffold.sim.device.ir import SYMBOL, VALUE, Instruction, plain_name
-from scaffold.sim.device.rules import Rule
+from scaffold.sim.device.ir import SYMBOL, VALUE, IrInstruction, plain_name
+from scaffold.sim.device.rules import DeviceRule
 
-_Breach = tuple[Rule, str]
+_Breach = tuple[DeviceRule, str]
 
 _BY_SYMBOL = [
     (re.compile(pattern), rule, cause)
     for pattern, rule, cause in (
-        (r"__cxa_(\w+_exception|throw|rethrow|\w+_catch)$|llvm\.eh\.", Rule.EXCEPTION, "uses an exception"),
-        (r"__dynamic_cast$|__cxa_bad_|_ZTI", Rule.RTTI, "uses typeid or dynamic_cast"),
-        (r"_ZT[VT]", Rule.VIRTUAL, "makes an object of a class with virtual functions or virtual bases"),
-        (r"_Z(n[wa]|d[la])|(malloc|calloc|realloc|aligned_alloc|free)$", Rule.ALLOCATION, "allocates or frees memory"),
-        (r"__cxa_guard_|_ZGV", Rule.STATIC, "initialises a static variable at run time"),
+        (r"__cxa_(\w+_exception|throw|rethrow|\w+_catch)$|llvm\.eh\.", DeviceRule.EXCEPTION, "uses an exception"),
+        (r"__dynamic_cast$|__cxa_bad_|_ZTI", DeviceRule.RTTI, "uses typeid or dynamic_cast"),
+        (r"_ZT[VT]", DeviceRule.VIRTUAL, "makes an object of a class with virtual functions or virtual bases"),
+        (
+            r"_Z(n[wa]|d[la])|(malloc|calloc|realloc|aligned_alloc|free)$",
+            DeviceRule.ALLOCATION,
+            "allocates or frees memory",
+        ),
+        (r"__cxa_guard_|_ZGV", DeviceRule.STATIC, "initialises a static variable at run time"),
     )
 ]
 _DEVICE_API = re.compile(
@@ -36,7 +40,7 @@ _BFLOAT16_TO_FLOAT = "_ZNK10bfloat16_tcv"
 _TO_BFLOAT16 = re.compile(r"@_ZN10bfloat16_tC[12]I\w+\(.*, (?:float|half|i\d+)[\w ]* %")
 
 
-def breaches(code: Code, instructions: Sequence[Instruction]) -> Iterator[tuple[Rule, str, Location | None]]:
+def breaches(code: Code, instructions: Sequence[IrInstruction]) -> Iterator[tuple[DeviceRule, str, Location | None]]:
     on_atlas_a2 = f"-D__NPU_ARCH__={ATLAS_A2.catlass_arch}" in code.unit.preprocessor
     # C passes a float to printf as a double.
     printed = {value for text, _ in instructions if _prints(text) for value in VALUE.findall(text)}
@@ -47,19 +51,23 @@ def breaches(code: Code, instructions: Sequence[Instruction]) -> Iterator[tuple[
         result, opcode, operands = operation.groups()
         found = [breach for symbol in SYMBOL.findall(text) if (breach := _of_symbol(code, symbol))]
         if result and re.fullmatch(r"%(vfn|vbase\.offset)\d*", result):
-            found.append((Rule.VIRTUAL, "Device code calls a virtual function, or uses a virtual base."))
+            found.append((DeviceRule.VIRTUAL, "Device code calls a virtual function, or uses a virtual base."))
         if opcode != "alloca" and _WIDE.search(operands) and result not in printed and not _prints(text):
-            found.append((Rule.DOUBLE, "Device code uses double precision."))
+            found.append((DeviceRule.DOUBLE, "Device code uses double precision."))
         if opcode in ("uitofp", "fptoui") and not re.match(r"(nneg )?i1 ", operands):
-            found.append((Rule.UNSIGNED_FLOAT, "Device code converts between an unsigned integer and floating point."))
+            found.append(
+                (DeviceRule.UNSIGNED_FLOAT, "Device code converts between an unsigned integer and floating point.")
+            )
         if on_atlas_a2:
             # An implicit conversion and a cast look alike here, and only the cast is allowed in arithmetic.
             if opcode == "fpext" and operands.startswith("half ") and where and not _CAST.search(code.line(where)):
                 widened.add(result)
             if opcode in _ARITHMETIC and (" half " in f" {operands}" or widened.intersection(VALUE.findall(operands))):
-                found.append((Rule.HALF, "Atlas A2 has no scalar arithmetic on half."))
+                found.append((DeviceRule.HALF, "Atlas A2 has no scalar arithmetic on half."))
             if _BFLOAT16_TO_FLOAT in text or _TO_BFLOAT16.search(text):
-                found.append((Rule.BFLOAT16, "Atlas A2 can neither compute with a bfloat16_t scalar nor cast one."))
+                found.append(
+                    (DeviceRule.BFLOAT16, "Atlas A2 can neither compute with a bfloat16_t scalar nor cast one.")
+                )
         yield from ((rule, cause, where) for rule, cause in found)
 
 
@@ -80,8 +88,8 @@ def _of_symbol(code: Code, symbol: str) -> _Breach | None:
     if symbol not in code.module.declared or _DEVICE_API.match(name):
         return None
     if _HOST_API.match(name) or code.declares(name):
-        return None if code.declares(name, on_device=True) else (Rule.HOST_FUNCTION, host_call(name))
-    return Rule.STANDARD_LIBRARY, f"Device code calls `{name}` of the standard library."
+        return None if code.declares(name, on_device=True) else (DeviceRule.HOST_FUNCTION, host_call(name))
+    return DeviceRule.STANDARD_LIBRARY, f"Device code calls `{name}` of the standard library."
 
 
 def host_call(name: str) -> str:
@@ -91,11 +99,11 @@ def host_call(name: str) -> str:
 def _of_variable(code: Code, symbol: str, name: str) -> _Breach | None:
     words = re.split(r"\b(global|constant)\b", code.module.globals[symbol], maxsplit=1)
     if "thread_local" in words[0]:
-        return Rule.GLOBAL, "Device code uses a thread_local variable."
+        return DeviceRule.GLOBAL, "Device code uses a thread_local variable."
     is_constant = words[1:2] == ["constant"] and "external" not in words[0].split()
     is_static_local = symbol.startswith("_ZZ")
     if is_constant or is_static_local or code.declares_in_gm(name):
         return None
     if re.match(r"_ZN?St", symbol) or name in ("stdout", "stderr"):
-        return Rule.STANDARD_LIBRARY, f"Device code uses `{name}` of the standard library."
-    return Rule.GLOBAL, f"Device code uses `{name}`, which is a variable of the host."
+        return DeviceRule.STANDARD_LIBRARY, f"Device code uses `{name}` of the standard library."
+    return DeviceRule.GLOBAL, f"Device code uses `{name}`, which is a variable of the host."

@@ -21,7 +21,7 @@ _TYPE_TOKEN = re.compile(rf"%{_NAME}|<\{{|\}}>|\w+|\S")
 _FLOAT_BYTES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "ptr": 8, "x86_fp80": 16, "fp128": 16}
 
 
-class Function(NamedTuple):
+class IrFunction(NamedTuple):
     symbol: str
     name: str
     """As in the source, without its scope and template arguments."""
@@ -31,7 +31,7 @@ class Function(NamedTuple):
     """The compiler wrote it."""
 
 
-class Instruction(NamedTuple):
+class IrInstruction(NamedTuple):
     text: str
     where: Location | None
 
@@ -60,10 +60,10 @@ class Module:
             marks.setdefault(symbol, set()).update(re.findall(r'c"(.*?)\\00"', self.globals[string]))
         return marks
 
-    def instructions(self, function: Function) -> Iterator[Instruction]:
+    def instructions(self, function: IrFunction) -> Iterator[IrInstruction]:
         for text in function.body.replace("\n          to label", " to label").split("\n"):
             debug = _DEBUG.search(text)
-            yield Instruction(text, self._place(debug[1]) if debug else None)
+            yield IrInstruction(text, self._place(debug[1]) if debug else None)
 
     def size_of(self, type_text: str) -> int:
         """Of the type with which the text begins."""
@@ -90,13 +90,13 @@ class Module:
         size = -(-int(token[1:]) // 8) if re.fullmatch(r"i\d+", token) else _FLOAT_BYTES.get(token, 1)
         return size, size
 
-    def _function(self, match: re.Match[str]) -> Function:
+    def _function(self, match: re.Match[str]) -> IrFunction:
         body = self._code[match.end() : self._code.index("\n}\n", match.end())]
         if not (debug := _DEBUG.search(match[2])):
-            return Function(match[1], match[1], None, body, implicit=True)
+            return IrFunction(match[1], match[1], None, body, implicit=True)
         node = self._metadata[debug[1]]
         name = re.sub(r"(?<=[\w)\]])(?<!operator)<.*", "", _string(node, "name"))
-        return Function(match[1], name, self._place(debug[1]), body, "DIFlagArtificial" in node)
+        return IrFunction(match[1], name, self._place(debug[1]), body, "DIFlagArtificial" in node)
 
     def _place(self, number: str) -> Location | None:
         if number not in self._places:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from scaffold.errors import Location
 from scaffold.sim.compiler import Compiler, CompilerFailed
 from scaffold.sim.device.code import Code
-from scaffold.sim.device.ir import Function
-from scaffold.sim.device.rules import DeviceFinding, Rule, found_at
+from scaffold.sim.device.ir import IrFunction
+from scaffold.sim.device.rules import DeviceFinding, DeviceRule, found_at
 from scaffold.sim.objects import run_on
 
 _FLAGS = (
@@ -41,7 +41,7 @@ class _Error(NamedTuple):
 
 
 def check_address_spaces(
-    compiler: Compiler, code: Code, functions: Sequence[Function], folder: Path
+    compiler: Compiler, code: Code, functions: Sequence[IrFunction], folder: Path
 ) -> list[DeviceFinding]:
     """`functions` are those of the device. Raises CompilerFailed unless the compiler got to every kernel."""
     output = ""
@@ -55,7 +55,9 @@ def check_address_spaces(
     # After an error in a function, the compiler no longer finds that function for its callers.
     causes = [error for error in on_device if _about_spaces(error)] or on_device
     findings = [
-        found_at(Rule.ADDRESS_SPACE, _cause(error), [place for place in error.chain if code.is_in_checkout(place)])
+        found_at(
+            DeviceRule.ADDRESS_SPACE, _cause(error), [place for place in error.chain if code.is_in_checkout(place)]
+        )
         for error in causes
     ]
     reached = sum(_LAUNCH_REACHED in error.message for error in errors)
@@ -69,7 +71,7 @@ def check_address_spaces(
     return findings
 
 
-def _lines_of(code: Code, function: Function) -> Iterator[tuple[Location, int]]:
+def _lines_of(code: Code, function: IrFunction) -> Iterator[tuple[Location, int]]:
     if (start := function.where) and start.line and not function.implicit:
         places = (where for _, where in code.module.instructions(function) if where and where.file == start.file)
         last = max((place.line or 0 for place in places), default=start.line)

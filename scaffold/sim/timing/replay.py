@@ -27,7 +27,7 @@ _ROWS = (
 )
 
 
-class Span(NamedTuple):
+class TimedSpan(NamedTuple):
     """A time in which a pipe was at work. Short pauses are closed, so that a pipe has at most some hundreds."""
 
     rank: int
@@ -51,7 +51,7 @@ class Timing(NamedTuple):
     hidden_us: float
     """The part of that time in which one of its cube cores multiplies."""
     barriers: int
-    spans: tuple[Span, ...] = ()
+    spans: tuple[TimedSpan, ...] = ()
     """Those of one rank."""
 
 
@@ -68,7 +68,7 @@ def replay(report_dir: Path, costs: Costs, *, spans: bool = False) -> Timing:
     times = (found[name] / 1000 for name in ("total", "cube", "link", "memory", "communication", "hidden"))
     total, cube, link, memory, communication, hidden = times
     rows = tuple(
-        Span(rank, f"{'AIC' if is_cube else 'AIV'} {index}", *_ROWS[row], start / 1000, end / 1000)
+        TimedSpan(rank, f"{'AIC' if is_cube else 'AIV'} {index}", *_ROWS[row], start / 1000, end / 1000)
         for rank, is_cube, index, row, start, end in found["spans"]
     )
     return Timing(total, cube, link, memory, communication, hidden, found["barriers"], rows)

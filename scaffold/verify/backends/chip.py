@@ -29,7 +29,7 @@ _DEVICE_ROW = re.compile(r"(?m)^\|\s*\d+[\s|]+((?:Ascend ?)?\d{3}[\w-]*)\s*\|\s*
 _SECONDS = 30
 
 
-class Chip(NamedTuple):
+class InstalledChip(NamedTuple):
     name: str
     """Empty if it cannot be read."""
 
@@ -50,14 +50,14 @@ class Chip(NamedTuple):
 
 
 @cache
-def read_chip() -> Chip:
+def read_chip() -> InstalledChip:
     """ACL is asked first: npu-smi calls an Atlas A3 "Ascend910", which is also the name of an older chip."""
     library = Path(os.environ.get("ASCEND_HOME_PATH", ""), "lib64/libascendcl.so")
     if library.is_absolute() and library.is_file():
         answer = _output([sys.executable, "-I", "-c", _ASK_ACL, str(library)])
         if found := re.search(r"(?m)^chip=(.+)$", answer):
-            return Chip(found[1].strip())
-    return Chip(" and ".join(dict.fromkeys(_DEVICE_ROW.findall(_output(["npu-smi", "info"])))))
+            return InstalledChip(found[1].strip())
+    return InstalledChip(" and ".join(dict.fromkeys(_DEVICE_ROW.findall(_output(["npu-smi", "info"])))))
 
 
 def objection_to(arch: Arch, tested: str) -> Problem | None:

@@ -6,11 +6,11 @@ import os
 import re
 from pathlib import Path
 
-from scaffold.checkout.configure import MARK, TOOLCHAIN, Rule, configure, guess
+from scaffold.checkout.configure import MARK, TOOLCHAIN, CustomCommand, configure, guess
 from scaffold.errors import Failed, Location, Problem
 from scaffold.model.arch import ASCEND950
 from scaffold.sim.bisheng import read_command_line
-from scaffold.sim.units import Options, Program, shown
+from scaffold.sim.units import CppProgram, SourceOptions, shown
 from scaffold.verify.backends.base import Target
 
 _HOMES = dict.fromkeys(("ASCEND_HOME_PATH", "SHMEM_HOME_PATH"), TOOLCHAIN)
@@ -23,7 +23,7 @@ class Recipe:
 
     def __init__(self, target: Target) -> None:
         self._target, self._checkout = target, target.checkout
-        self._options: dict[Path, Options] = {}
+        self._options: dict[Path, SourceOptions] = {}
         folder = self._checkout.impl_dir if target.harness else target.names.example_dir
         self._lists = f"{folder}/CMakeLists.txt"
         if not self._checkout.has(self._lists):
@@ -51,7 +51,7 @@ class Recipe:
             **({"RDMA_TRANSPORT": "ON"} if self._target.needs_rdma else {}),
         }
 
-    def _example(self) -> Program:
+    def _example(self) -> CppProgram:
         name = self._example_target()
         rules = list(filter(_runs_bisheng, self._project.rules_for(name)))
         for rule in rules:
@@ -62,9 +62,9 @@ class Recipe:
             hint = "Declare it with catccos_example_add_executable, and list main.cpp after SOURCES."
             raise self._failure(f"The target {name} gives bisheng no source.", hint, self._project.targets[name].where)
         self._note_idle_settings()
-        return Program(self._checkout.root, tuple(self._options), arch=self._target.arch, options=self._options)
+        return CppProgram(self._checkout.root, tuple(self._options), arch=self._target.arch, options=self._options)
 
-    def _library(self) -> Program:
+    def _library(self) -> CppProgram:
         snake = self._target.names.snake
         if (name := f"{snake}_kernel_build") in self._project.targets:
             for rule in filter(_runs_bisheng, self._project.rules_for(name)):
@@ -73,7 +73,7 @@ class Recipe:
             hint = f"Add catccos_example_add_library({snake} SOURCES {snake}_wrapper.cpp ...)."
             raise self._failure("This file builds no library for the PyTorch binding.", hint, Location(self._lists))
         sources, arch = tuple(self._options), self._target.arch
-        return Program(self._checkout.root, sources, arch=arch, shared=True, options=self._options)
+        return CppProgram(self._checkout.root, sources, arch=arch, shared=True, options=self._options)
 
     def _example_target(self) -> str:
         """The operator's name, unless its build script asks for another."""
@@ -86,7 +86,7 @@ class Recipe:
         hint = f"Add catccos_example_add_executable({names.snake} SOURCES main.cpp ...), or correct the name."
         raise self._failure(f"This file declares no target {names.snake}.", hint, Location(self._lists))
 
-    def _harness(self) -> Program:
+    def _harness(self) -> CppProgram:
         checkout, files = self._checkout, self._target.harness
         wanted = [Path(path) for path in checkout.impl_files if files.get(path)]
         for rule in filter(_runs_bisheng, self._project.rules.values()):
@@ -97,7 +97,7 @@ class Recipe:
         main = self._project.targets.get(_HARNESS_TARGET)
         # Our driver stands in for the harness's main.cpp, and for the tiling library that main.cpp links.
         folders = [*self._own(main.include_dirs if main else []), *map(Path, checkout.include_dirs)]
-        return Program(
+        return CppProgram(
             root=checkout.root,
             kernel_sources=tuple(wanted),
             host_sources=(Path(checkout.harness_main),),
@@ -109,7 +109,7 @@ class Recipe:
             optimised=self._target.optimised,
         )
 
-    def _sources(self, rule: Rule) -> list[Path]:
+    def _sources(self, rule: CustomCommand) -> list[Path]:
         """Without those that are only guessed and do not exist."""
         certain = [] if rule.is_guess else rule.command
         sources = []
@@ -125,7 +125,7 @@ class Recipe:
         root = self._checkout.root
         return [Path(shown(os.path.normpath(path), root)) for path in paths if not path.startswith(TOOLCHAIN)]
 
-    def _take(self, rule: Rule, sources: list[Path]) -> None:
+    def _take(self, rule: CustomCommand, sources: list[Path]) -> None:
         if not sources:
             return
         line, arch = read_command_line(_guessed_arguments(rule)), self._target.arch
@@ -153,7 +153,7 @@ class Recipe:
             cause = f"The build {found}, and the operator is for {arch.title}."
             raise self._failure(cause, f"Put {wanted} after COMPILE_DEFINITIONS.", self._at(rule.where, "CATLASS_ARCH"))
         folders = self._own([os.path.join(rule.folder, folder) for folder in line.include_dirs])
-        self._options.update(dict.fromkeys(sources, Options(tuple(dict.fromkeys(folders)), defines)))
+        self._options.update(dict.fromkeys(sources, SourceOptions(tuple(dict.fromkeys(folders)), defines)))
 
     def _note_idle_settings(self) -> None:
         used = {str(self._checkout.root / path) for each in self._options.values() for path in each.include_dirs}
@@ -176,17 +176,17 @@ class Recipe:
         return Failed(Problem(cause, "\n  ".join([hint, *self.notes]), where))
 
 
-def _has_guesses(rule: Rule) -> bool:
+def _has_guesses(rule: CustomCommand) -> bool:
     return rule.is_guess or any(MARK in word for word in rule.command)
 
 
-def _guessed_arguments(rule: Rule) -> tuple[str, ...]:
+def _guessed_arguments(rule: CustomCommand) -> tuple[str, ...]:
     """An argument is left out if the guess for its value is empty."""
     empty = re.compile(rf"(-[DI]|.*/)?{MARK}+")
     return tuple(guess(word) for word in rule.command[1:] if not empty.fullmatch(word))
 
 
-def _runs_bisheng(rule: Rule) -> bool:
+def _runs_bisheng(rule: CustomCommand) -> bool:
     return bool(rule.command) and os.path.basename(guess(rule.command[0])) in ("bisheng", "ccec")
 
 

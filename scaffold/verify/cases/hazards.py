@@ -19,7 +19,7 @@ from scaffold.model.tilings import default_tiling
 from scaffold.verify.cases.case import Case
 from scaffold.verify.cases.planner import Planner
 
-Layout = tuple[bool, bool]
+Transposes = tuple[bool, bool]
 
 PAST_16_BITS = 65_536 + 1_031
 """Odd, and far enough past the limit that exact weights, of which few are not zero, have terms beyond it."""
@@ -54,7 +54,7 @@ def hazard_cases(planner: Planner, ranks: int, more_ranks: Sequence[int] = ()) -
     )
     cases, notes = [], []
     for (what, case), (_, free) in zip(hazards, wanted, strict=True):
-        if objections := planner.objections(case) or _distortions(op, case.workload, free.workload):
+        if objections := planner.objections(case) or _reasons_to_skip(op, case.workload, free.workload):
             notes.append(f"Not exercised: {what}, since {'; '.join(objections)}.")
         else:
             cases.append(case)
@@ -62,19 +62,19 @@ def hazard_cases(planner: Planner, ranks: int, more_ranks: Sequence[int] = ()) -
 
 
 def _hazards(planner: Planner, ranks: int, more_ranks: Sequence[int]) -> list[Hazard]:
-    maker = _Maker(planner, ranks)
+    maker = _HazardMaker(planner, ranks)
     # An epilogue computes whole rows of a tile however thin the shape is, and on every rank.
     alone = planner.operator.vector_passes and 1 in more_ranks
-    tall = _Maker(planner, 1) if alone and not planner.objections_to_ranks(1) else maker
+    tall = _HazardMaker(planner, 1) if alone and not planner.objections_to_ranks(1) else maker
     hazards = [*maker.sizes(), *maker.tilings(), *maker.routings(), *maker.defaults(), *maker.tuned(), tall.tall()]
     # Two ranks each sum everything, and leave the slots for sums unused.
     three = planner.operator.pattern.shares_sums and more_ranks and ranks < 3 and not planner.objections_to_ranks(3)
-    hazards += (_Maker(planner, 3) if three else maker).aligned_copies()
-    return hazards + [hazard for other in more_ranks for hazard in _Maker(planner, other).rank_count()]
+    hazards += (_HazardMaker(planner, 3) if three else maker).aligned_copies()
+    return hazards + [hazard for other in more_ranks for hazard in _HazardMaker(planner, other).rank_count()]
 
 
-def _distortions(op: Operator, workload: Workload, wanted: Workload) -> list[str]:
-    """The spec's conditions may take from a case the very size that it is for, or make it too dear."""
+def _reasons_to_skip(op: Operator, workload: Workload, wanted: Workload) -> list[str]:
+    """The spec's conditions may take from a case the very size that it is for, or make it too expensive."""
     longest = max(wanted[:3])
     spare = 64 * (longest == PAST_16_BITS)  # Rounded down to a multiple of 64, it is still far past the limit.
     if max(workload[:3]) < longest - spare and longest > _LONG_SIDE:
@@ -83,12 +83,12 @@ def _distortions(op: Operator, workload: Workload, wanted: Workload) -> list[str
     return ["the spec's conditions make it too large"] * (sizes[0] > max(2 * sizes[1], _MOST_ELEMENTS))
 
 
-def _extremes(layouts: Sequence[Layout], measure: Callable[[bool, bool], int]) -> list[Layout]:
+def _extremes(layouts: Sequence[Transposes], measure: Callable[[bool, bool], int]) -> list[Transposes]:
     """The least and the greatest by some measure of whether A and B are transposed, or one if all are equal."""
     return list(dict.fromkeys(pick(layouts, key=lambda layout: measure(*layout)) for pick in (min, max)))
 
 
-class _Maker:
+class _HazardMaker:
     def __init__(self, planner: Planner, ranks: int) -> None:
         self._planner, self._operator, self._ranks = planner, planner.operator, ranks
         self._tile = self._operator.tiles[0]
@@ -195,7 +195,7 @@ class _Maker:
 
     def _at_capacity(self) -> Iterator[Hazard]:
         """On the fewest ranks and tokens with which one rank can be sent more rows than it may take."""
-        makers = [_Maker(self._planner, ranks) for ranks in (self._ranks, 3, 4, SERVER_RANKS, MAX_RANKS)]
+        makers = [_HazardMaker(self._planner, ranks) for ranks in (self._ranks, 3, 4, SERVER_RANKS, MAX_RANKS)]
         growing = (maker._case(m, 22, 19, interval=1) for m in _CAPACITY_TOKENS for maker in makers)
         passing = (each for each in growing if can_pass_capacity(self._operator.pattern, each.workload))
         if case := next((each for each in passing if not self._planner.objections(each)), None):
@@ -222,7 +222,7 @@ class _Maker:
                     break
 
     def tuned(self) -> Iterator[Hazard]:
-        """Their own shapes are a model's, and too dear for every run."""
+        """Their own shapes are a model's, and too expensive for every run."""
         tilings = dict.fromkeys((each.workload.ranks, each.dtype, each.tiling) for each in self._operator.tuned)
         for ranks, dtype, tiling in list(tilings)[:_TUNED_TILINGS]:
             ranks = self._ranks if self._ranks % tiling.comm.npu_split == 0 else ranks
@@ -238,7 +238,7 @@ class _Maker:
             workloads = (op.workload(m, n, 19, self._ranks) for n in count(43, tile.n))
             n = self._planner.with_rounds(workloads, tiling, slots.STAGES + 1).n
         elif op.pattern.top_k:
-            # Rows that go one by one are dear. But each expert has a strip of its own, however few its rows are.
+            # Rows that go one by one are expensive. But each expert has a strip of its own, however few its rows are.
             experts = strips.SYMMETRIC_STAGES * self._ranks + 1
             m, n = experts * self._ranks // op.pattern.top_k + 1, 27
         else:
@@ -257,7 +257,7 @@ class _Maker:
         m: int,
         n: int,
         k: int,
-        transposes: Layout | None = None,
+        transposes: Transposes | None = None,
         tile: Tile | None = None,
         routing: Routing = Routing.UNEVEN,
         experts: int = 0,

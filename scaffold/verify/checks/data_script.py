@@ -87,24 +87,24 @@ class _ScriptRun:
         self._must_pass("compare", "The data script's compare rejects right outputs.")
         for tensor in self._operator.outputs:
             rank = max(rank for rank, outputs in enumerate(expected) if outputs[tensor.name].value.size)
-            right, spoilt = expected[rank][tensor.name].value, self._spoilt(expected[rank][tensor.name])
-            if spoilt is None:
+            right, corrupted = expected[rank][tensor.name].value, self._corrupted(expected[rank][tensor.name])
+            if corrupted is None:
                 continue
-            self._write(tensor, rank, spoilt)
+            self._write(tensor, rank, corrupted)
             if self._run("compare").returncode == 0:
                 raise _Wrong(f"The data script's compare accepts a wrong value in {tensor.file(rank)}.")
             self._write(tensor, rank, right)
 
-    def _spoilt(self, right: Bounded) -> NDArray[Any] | None:
+    def _corrupted(self, right: Bounded) -> NDArray[Any] | None:
         """With the last of its most certain elements moved towards the other sign. None if none is defined."""
         spread = np.nan_to_num(right.high - right.low, nan=np.inf).ravel()
         place = len(spread) - 1 - int(spread[::-1].argmin())
         if spread[place] == np.inf:
             return None
-        spoilt, value = right.value.copy(), right.value.flat[place]
+        corrupted, value = right.value.copy(), right.value.flat[place]
         size = max(1.0, float(np.nanmax(np.abs(np.where(np.isfinite(right.high), right.value, 0)))))
-        spoilt.flat[place] -= np.copysign(size * max(1, 4 * self._tolerance()) + spread[place], value)
-        return spoilt
+        corrupted.flat[place] -= np.copysign(size * max(1, 4 * self._tolerance()) + spread[place], value)
+        return corrupted
 
     def _input(self, tensor: Tensor, rank: int) -> NDArray[Any]:
         stored = self._storage(tensor)

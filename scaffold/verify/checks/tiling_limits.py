@@ -19,7 +19,7 @@ from scaffold.verify.under_test import OperatorUnderTest
 _LARGEST = 2 * limits.MAX_DIMENSION
 
 
-def check_bounds(
+def check_tiling_limits(
     runner: Runner, driver: Path, planner: Planner, tested: OperatorUnderTest
 ) -> tuple[list[Fault], list[Fault]]:
     """Faults and warnings. Accepting too much is only a warning, since a hand edit may have lifted a limit."""

@@ -23,7 +23,7 @@ from scaffold.model.sizes import Condition, Workload
 from scaffold.model.storage import Storage
 from scaffold.model.tensors import Tensor
 from scaffold.verify.cases.case import Case
-from scaffold.verify.data.user_code import Reference, load_custom
+from scaffold.verify.data.user_code import UserReference, load_custom
 
 
 class Trial(NamedTuple):
@@ -104,7 +104,7 @@ class SpecContract(Contract):
         self._custom = load_custom(root, operator)
         path = spec_file.parent / operator.reference
         shown_as = str(path.relative_to(root) if path.is_relative_to(root) else path)
-        self._reference = Reference(path, shown_as, operator) if operator.reference else None
+        self._reference = UserReference(path, shown_as, operator) if operator.reference else None
         self.chooses_inputs = bool(self._reference and self._reference.chooses_inputs)
 
     def dtype_of(self, tensor: Tensor, trial: Trial) -> DType:

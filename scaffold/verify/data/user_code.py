@@ -73,7 +73,7 @@ def load_custom(root: Path, operator: Operator) -> golden.Custom | None:
     return custom
 
 
-class Reference:
+class UserReference:
     """The file that the spec names. It gives any of the outputs, and must give those that the spec's maths does not."""
 
     def __init__(self, path: Path, shown_as: str, operator: Operator) -> None:

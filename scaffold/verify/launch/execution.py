@@ -14,7 +14,7 @@ from scaffold.sim.build import NotModelled
 from scaffold.verify.backends import Backend, Target
 from scaffold.verify.cases.case import Case
 from scaffold.verify.cases.planner import Planner
-from scaffold.verify.checks.tiling_limits import check_bounds
+from scaffold.verify.checks.tiling_limits import check_tiling_limits
 from scaffold.verify.launch.runner import Runner
 from scaffold.verify.results import CaseResult, Fault, Inspection, OperatorResult, Verdict
 from scaffold.verify.under_test import OperatorUnderTest
@@ -59,7 +59,7 @@ class Execution:
                     if self._ends_the_run(result):
                         break
                 else:
-                    faults, warnings = self._check_bounds(runner) if bounds else ([], [])
+                    faults, warnings = self._check_limits(runner) if bounds else ([], [])
             except Failed as error:
                 faults = [Fault("build", str(problem)) for problem in error.problems]
             except NotModelled as gap:  # Its cases count as not run, and the other operators still get their turn.
@@ -90,11 +90,11 @@ class Execution:
             warnings=(*runner.warnings, *warnings),
         )
 
-    def _check_bounds(self, runner: Runner) -> tuple[list[Fault], list[Fault]]:
+    def _check_limits(self, runner: Runner) -> tuple[list[Fault], list[Fault]]:
         if self._driver is None:
             return [], []
         planner = Planner(self._tested.operator, self._backend.cores(self._tested.operator.arch))
-        return check_bounds(runner, self._driver, planner, self._tested)
+        return check_tiling_limits(runner, self._driver, planner, self._tested)
 
     def _inspect(self, *, failed: bool) -> Inspection:
         """It starts only when all is built, so that it does not hold up the first verdict."""

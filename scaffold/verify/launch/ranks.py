@@ -15,7 +15,7 @@ from pathlib import Path
 from scaffold.errors import CannotRun, Problem
 from scaffold.verify.results import Fault
 
-Command = Callable[[int, int], Sequence[object]]
+RankCommand = Callable[[int, int], Sequence[object]]
 """Gives a rank's command line from its index and the descriptor on which it may reply."""
 
 _POLL_SECONDS = 0.02
@@ -48,7 +48,9 @@ class Ranks:
     When one rank dies, the others have `grace` seconds to end by themselves.
     """
 
-    def __init__(self, count: int, command: Command, folder: Path, env: Mapping[str, str], grace: float = 0) -> None:
+    def __init__(
+        self, count: int, command: RankCommand, folder: Path, env: Mapping[str, str], grace: float = 0
+    ) -> None:
         self.folder = folder
         self._grace = grace
         self._processes: list[subprocess.Popen[bytes]] = []
@@ -114,7 +116,7 @@ class Ranks:
             os.close(pipe)
         self._processes, self._replies = [], []
 
-    def _start(self, rank: int, command: Command, env: Mapping[str, str]) -> None:
+    def _start(self, rank: int, command: RankCommand, env: Mapping[str, str]) -> None:
         ours, theirs = os.pipe()
         self._replies.append(ours)
         words = [str(word) for word in command(rank, theirs)]

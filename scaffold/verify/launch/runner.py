@@ -25,7 +25,7 @@ from scaffold.verify.cases.planner import Planner
 from scaffold.verify.data.files import CaseData
 from scaffold.verify.launch.driver import problem_words, read_tilings, tiling_words
 from scaffold.verify.launch.dry import DryRunner, once_request
-from scaffold.verify.launch.ranks import Command, Ranks, RanksFailed, free_address
+from scaffold.verify.launch.ranks import RankCommand, Ranks, RanksFailed, free_address
 from scaffold.verify.results import CaseResult, Fault, Verdict
 from scaffold.verify.scratch import scratch_folder, scratch_space
 from scaffold.verify.under_test import OperatorUnderTest
@@ -273,7 +273,7 @@ class Runner:
         return self._ranks(count, lambda rank, fd: [driver, abbr, count, rank, address, devices[rank], fd], trace=trace)
 
     @contextlib.contextmanager
-    def _ranks(self, count: int, command: Command, *, trace: bool, data_link: str = "") -> Iterator[Ranks]:
+    def _ranks(self, count: int, command: RankCommand, *, trace: bool, data_link: str = "") -> Iterator[Ranks]:
         """`data_link` is a name in the ranks' working directory that is to lead to the data."""
         folder = Path(tempfile.mkdtemp(prefix=f"r{count}-", dir=self.folder))
         if data_link:

@@ -26,7 +26,7 @@ from scaffold.verify.scratch import scratch_folder, scratch_space
 KERNEL = "kernel"
 TORCH = "torch"
 
-Case = Callable[[Path], Fault | None]
+PtoCase = Callable[[Path], Fault | None]
 """Runs in an empty folder. Returns what is wrong, or raises StepFailed."""
 
 
@@ -34,7 +34,7 @@ def on_simulator(op: PtoGemm, project: Path, request: Request) -> OperatorResult
     tools.pto_checkout()
     compiler = tools.simulator_compiler()
     wanted = _chosen(request, KERNEL, TORCH)
-    cases: dict[str, Case] = {}
+    cases: dict[str, PtoCase] = {}
     notes = []
     dumps: dict[str, Path] = {}
 
@@ -92,7 +92,7 @@ def on_npu(op: PtoGemm, project: Path, request: Request) -> OperatorResult:
     if (soc := os.environ.get("SOC_VERSION")) and arch_called(soc) != ATLAS_A2:
         cause = f"SOC_VERSION is {soc}, so the kernel would be built for another chip than this machine's."
         raise CannotRun(Problem(cause, f"Set it to the chip that `coc-scaffold doctor` shows, {otherwise}"))
-    cases: dict[str, Case] = {TORCH: lambda folder: wheel.build_install_test(project, folder, python, env, request)}
+    cases: dict[str, PtoCase] = {TORCH: lambda folder: wheel.build_install_test(project, folder, python, env, request)}
     return _run(op, "npu", cases, [], request)
 
 
@@ -117,7 +117,7 @@ def _host_compiler() -> str:
     raise CannotRun(Problem("The CPU wheel needs g++ or clang++.", "Install one, or leave the wheel out with --quick."))
 
 
-def _run(op: PtoGemm, backend: str, cases: dict[str, Case], notes: list[str], request: Request) -> OperatorResult:
+def _run(op: PtoGemm, backend: str, cases: dict[str, PtoCase], notes: list[str], request: Request) -> OperatorResult:
     gemm = op.gemm
     parameters = {**gemm.shape._asdict(), "dtype": gemm.dtype.name, "out_dtype": gemm.out_dtype.name, "cores": op.cores}
     prepare_folder(request.dump)
@@ -137,7 +137,7 @@ def _run(op: PtoGemm, backend: str, cases: dict[str, Case], notes: list[str], re
     return OperatorResult(op.name, tuple(results), notes=tuple(notes), compiled=compiled)
 
 
-def _attempt(case: Case) -> tuple[Fault | None, Path | None]:
+def _attempt(case: PtoCase) -> tuple[Fault | None, Path | None]:
     """A failed case's folder is kept for a week, for its logs and data."""
     with scratch_space():
         folder = Path(tempfile.mkdtemp(dir=scratch_folder("pto")))

@@ -20,7 +20,7 @@ _NOT_RUN = "not-run"
 _HINT = "Write it again with `coc-scaffold verify --all --update-baseline`."
 
 
-class Key(NamedTuple):
+class FaultKey(NamedTuple):
     """It has no line number, rank or value, so it outlives edits to the files."""
 
     example: str
@@ -56,27 +56,27 @@ class BaselineChoice(NamedTuple):
             raise BadInput(Problem(f"The baseline cannot be written to {self.file}.", hint, Location(flags[0])))
 
 
-def _key(example: str, case: str, fault: Fault) -> Key:
+def _key(example: str, case: str, fault: Fault) -> FaultKey:
     files = " ".join(sorted({site.file for site in fault.sites if not Path(site.file).is_absolute()}))
-    said = "" if case else _gist(fault.message)
-    return Key(example, case, fault.kind, ": ".join(filter(None, (files, said))))
+    said = "" if case else _first_error_or_sentence(fault.message)
+    return FaultKey(example, case, fault.kind, ": ".join(filter(None, (files, said))))
 
 
-def _gist(message: str) -> str:
+def _first_error_or_sentence(message: str) -> str:
     """The compiler's first error, or else the first sentence, without line numbers."""
     error = re.search(r": (?:fatal )?error: (.*)", message)
     return error[1] if error else re.sub(r"(:\d+)+", "", re.split(r"\n|(?<=\.) ", message)[0])
 
 
-def _keys(result: OperatorResult) -> Iterator[Key]:
+def _keys(result: OperatorResult) -> Iterator[FaultKey]:
     yield from (_key(result.name, "", fault) for fault in result.faults)
     for case in result.cases:
         yield from (_key(result.name, case.id, fault) for fault in case.faults)
         if case.verdict is Verdict.NOT_RUN:
-            yield Key(result.name, case.id, _NOT_RUN, "")
+            yield FaultKey(result.name, case.id, _NOT_RUN, "")
 
 
-def load(root: Path, file: Path | None) -> set[Key]:
+def load(root: Path, file: Path | None) -> set[FaultKey]:
     """The faults in `file`, which must exist, or else those of the tree's own baseline if it has one."""
     path = file or root / DEFAULT_NAME
     if not (file or path.exists()):
@@ -86,7 +86,7 @@ def load(root: Path, file: Path | None) -> set[Key]:
         if stored["version"] != _VERSION:
             cause = f"This baseline has format {stored['version']}, and this tool reads format {_VERSION}."
             raise BadInput(Problem(cause, "Upgrade coc-scaffold.", Location(str(path))))
-        return {Key(*(str(each[field]) for field in Key._fields)) for each in stored["faults"]}
+        return {FaultKey(*(str(each[field]) for field in FaultKey._fields)) for each in stored["faults"]}
     except OSError as error:
         raise BadInput(Problem(f"Cannot read the baseline: {error.strerror}.", _HINT, Location(str(path)))) from None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -94,7 +94,7 @@ def load(root: Path, file: Path | None) -> set[Key]:
         raise BadInput(Problem("This is not a baseline of `verify`.", _HINT, where)) from None
 
 
-def update(root: Path, file: Path | None, results: Sequence[OperatorResult]) -> set[Key]:
+def update(root: Path, file: Path | None, results: Sequence[OperatorResult]) -> set[FaultKey]:
     """Writes one fault to a line, sorted, so that changes to the file merge and review well. Returns those faults."""
     accepted = {key for result in results for key in _keys(result)}
     lines = ",\n".join(f"  {json.dumps(key._asdict())}" for key in sorted(accepted))
@@ -110,7 +110,7 @@ def update(root: Path, file: Path | None, results: Sequence[OperatorResult]) -> 
     return accepted
 
 
-def judged(result: OperatorResult, accepted: set[Key]) -> OperatorResult:
+def judged(result: OperatorResult, accepted: set[FaultKey]) -> OperatorResult:
     """The result with its known faults marked, and with those of the baseline that it no longer has."""
 
     def marked(case: str, faults: tuple[Fault, ...]) -> tuple[Fault, ...]:
@@ -119,7 +119,7 @@ def judged(result: OperatorResult, accepted: set[Key]) -> OperatorResult:
     cases = []
     for case in result.cases:
         faults = marked(case.id, case.faults)
-        expected = case.verdict is Verdict.FAILED or Key(result.name, case.id, _NOT_RUN, "") in accepted
+        expected = case.verdict is Verdict.FAILED or FaultKey(result.name, case.id, _NOT_RUN, "") in accepted
         is_known = expected and case.verdict in (Verdict.FAILED, Verdict.NOT_RUN) and all(each.known for each in faults)
         cases.append(replace(case, faults=faults, verdict=Verdict.KNOWN if is_known else case.verdict))
     # A case that did not run, or that something new stopped, cannot show that its old fault is gone.

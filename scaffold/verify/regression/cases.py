@@ -33,7 +33,7 @@ def regression_cases(tested: OperatorUnderTest, planner: Planner, rank_counts: S
         ]
     else:
         cases.append(many_rounds(_with_multiples(planner, _ALIGNED), fewest))
-    if not tested.generated:  # The shapes of a generated operator's spec are often a model's, and too dear.
+    if not tested.generated:  # The shapes of a generated operator's spec are often a model's, and too expensive.
         cases += [Case(op.workload(*shape, fewest), op.dtypes[0], False) for shape in op.test_shapes]
     return [case for case in dict.fromkeys(cases) if not planner.objections(case)]
 

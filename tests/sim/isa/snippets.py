@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from scaffold.model.arch import ASCEND950, ATLAS_A2
-from scaffold.sim.build import CompileError, Program, build
+from scaffold.sim.build import CompileError, CppProgram, build
 from scaffold.sim.report import read_report
 from scaffold.sim.settings import Settings
 
@@ -104,6 +104,6 @@ def _program(arch):
     table = "\n".join(["const Snippet SNIPPETS[] = {", *_sources[arch], "};"])
     overlay = {Path("snippets.h"): table}
     try:
-        return build(Program(Path(__file__).parent, (Path("bench.cpp"),), arch=arch, overlay=overlay)).executable
+        return build(CppProgram(Path(__file__).parent, (Path("bench.cpp"),), arch=arch, overlay=overlay)).executable
     except CompileError as error:
         return error  # so that each test does not compile it again
