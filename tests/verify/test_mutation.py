@@ -34,6 +34,17 @@ COLLECTIVES = {
     "mxfp8_alltoall": "pattern: alltoall\narch: ascend950\ntensors: {d: {dtype: mxfp8}}",
 }
 """Between them they have every block of the skeleton with no matmul. Its passes are those of the others."""
+ROUTED = {
+    "top_k_dispatch": "pattern: alltoallv_grouped_matmul\ntop_k: 64",
+    "moe_ffn": "pattern: moe_ffn\ntop_k: 64",
+    "int8_moe_ffn": "pattern: moe_ffn\ntop_k: 64\ncapacity: m * top_k\nprologue: [quant]\nepilogue: [residual]",
+}
+"""Their passes are those of the others too, and are left as they are."""
+EVERY_KERNEL = KERNELS | COLLECTIVES | ROUTED
+ROUTED_CASES = (
+    "r2-fp16-nn-m3n70k23e11-everyexpert-exact-tile32-i1t8b4d1p1",  # Each expert has a strip, so there are six rounds.
+    "r2-fp16-nn-m330n2k3-notokens-exact-tile32-i1t8b4d1p1",  # Each core sorts two pieces of slots.
+)
 # Small tiles make many rounds cheap.
 COMMON = "name: op\nabbr: op\ntiles: [{m: 32, n: 32, k: 32}]\ntransposes: [nn]\ncomm: {tile_m: 8, block_m: 16}\n"
 SYNCHRONISATION = re.compile(
@@ -42,7 +53,7 @@ SYNCHRONISATION = re.compile(
     r"|\w+\.(?:Init|Finalize)BlockLoop\(\);)$"
 )
 MEETING = re.compile(r"^( *)(AscendC::SyncAll\b.*;)$")
-"""Of one rank's vector cores. It is switched in the kernels whose exchange or whose weights depend on it."""
+"""Of one rank's vector cores. It is switched in the kernels whose exchange, routing or weights depend on it."""
 SWITCH = '#include <cstdlib>\n#define KEPT(id) (std::atoi(std::getenv("MUTANT")) != id)\n'
 
 # What the simulator cannot detect as missing, by words of the comment above it, and why it stays in the kernels.
@@ -52,10 +63,10 @@ UNSEEN = {
 }
 
 
-def add_switches(root, meetings=False):
+def add_switches(root, meetings=False, headers="op*.hpp"):
     """Returns each mutant's statement, with any comment above it."""
     mutants = {}
-    for header in sorted(root.glob("include/catccos/dgemm/kernel/op*.hpp")):
+    for header in sorted(root.glob(f"include/catccos/dgemm/kernel/{headers}")):
         lines = header.read_text().split("\n")
         for index, line in enumerate(lines):
             if match := SYNCHRONISATION.match(line) or (meetings and MEETING.match(line)):
@@ -66,13 +77,14 @@ def add_switches(root, meetings=False):
     return mutants
 
 
-@pytest.mark.parametrize("kernel", [*KERNELS, *COLLECTIVES])
+@pytest.mark.parametrize("kernel", EVERY_KERNEL)
 def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_path, monkeypatch, kernel):
-    keys = COMMON + KERNELS[kernel] if kernel in KERNELS else "name: op\nabbr: op\n" + COLLECTIVES[kernel]
+    keys = ("name: op\nabbr: op\n" if kernel in COLLECTIVES else COMMON) + EVERY_KERNEL[kernel]
     (tmp_path / "op.yaml").write_text(keys + "\ndtypes: fp16" * ("dtypes" not in keys))
     made = cli("new", "--spec", tmp_path / "op.yaml", cwd=sandbox)
     assert made.returncode == 0, made.stderr
-    mutants = add_switches(sandbox, meetings=any(key in keys for key in ("transport", "weights: {dtype")))
+    meetings = any(key in keys for key in ("transport", "weights: {dtype", "top_k"))
+    mutants = add_switches(sandbox, meetings, "op.hpp" if kernel in ROUTED else "op*.hpp")
     assert len(mutants) >= 8
     assert kernel in COLLECTIVES or all(any(words in statement for statement in mutants.values()) for words in UNSEEN)
 
@@ -98,6 +110,8 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
     if kernel in COLLECTIVES:  # Each core has to take three pieces, or no buffer is used again.
         few_cores = planner.tiling(operator.tiles[0], interval=1, tile_m=2, block_m=18, data_split=1)
         cases.insert(1, cases[0]._replace(workload=planner.near(57, 9600, 1, 3), tiling=few_cores))
+    if kernel in ROUTED:
+        cases = [planner.parse(each) for each in ROUTED_CASES]
     monkeypatch.setenv("MUTANT", "0")
     assert first_failure(cases) is None
     assert [seed for seed in range(1, 20) if first_failure(cases[:1], seed)] == []
