@@ -13,6 +13,7 @@ from scaffold.model.wiring import Launcher, Wiring
 from scaffold.render.context.operator import FILTERS, context
 from scaffold.render.engine import environment
 from scaffold.render.listing import listing
+from scaffold.render.picture.svg import picture
 from scaffold.render.rendered import Rendered, RenderedFile
 from scaffold.spec.naming import is_private_word
 
@@ -62,6 +63,8 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
         example(f"{names.snake}_host.h", "host.h", guard=f"{names.snake.upper()}_HOST_H"),
         example(f"{names.snake}_device.h", f"{kind}device.h", guard=f"{names.snake.upper()}_DEVICE_H"),
         example("README.md", f"README.{op.language}.md"),
+        RenderedFile(f"{names.example_dir}/dataflow.svg", picture(op)),
+        example(".gitattributes", "gitattributes"),
         *map(example, ("main.cpp", "CMakeLists.txt")),
         *(example(f"scripts/{name}") for name in ("build.sh", "run.sh", "gen_data.py", "test_shapes.csv")),
     ]
