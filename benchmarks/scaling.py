@@ -14,7 +14,7 @@ PATTERNS = ("matmul_allreduce", "matmul_reduce_scatter", "allgather_matmul")
 
 def populate(root: Path, count: int) -> None:
     """What `count` runs of `new` would leave, in one step."""
-    from scaffold.generate.lifecycle.product import blank_lock, produce
+    from scaffold.generate.lifecycle.generated import blank_lock, produce
     from scaffold.generate.tracking.lock import LOCK, SPEC
     from scaffold.generate.tracking.work_tree import WorkTree, file_bytes
     from scaffold.plan import apply

@@ -47,7 +47,7 @@ class Spec:
 
 def load_spec(path: StrPath) -> Spec:
     """Reads a YAML spec. Raises BadInput with everything that is wrong in it."""
-    from scaffold.generate.lifecycle.product import blank_lock
+    from scaffold.generate.lifecycle.generated import blank_lock
 
     with _as_library():
         loaded = load.load_spec(Path(path))

@@ -38,7 +38,7 @@ class Problem:
 
 
 class ScaffoldError(Exception):
-    """Carries every problem that was found, so that the user can mend them all in one go."""
+    """Carries every problem that was found, so that the user can fix them all in one go."""
 
     exit_code = Exit.FAILED
 

@@ -34,7 +34,7 @@ from scaffold.verify.checks.tiling_limits import check_tiling_limits
 from scaffold.verify.launch.runner import Runner
 from scaffold.verify.request import Request
 from scaffold.verify.results import CaseResult
-from scaffold.verify.run import plan_cases
+from scaffold.verify.selection import plan_cases
 from scaffold.verify.under_test import find_operators
 from tools.mutants import SWITCH, Mutant, mutants_of, with_switches
 
@@ -135,12 +135,12 @@ class MutantRunner:
                 return rejected
         sys.exit(complaint)
 
-    def judge(self, number: int, *, bounds: bool, expensive: bool) -> tuple[str, str]:
+    def judge(self, number: int, *, probes_limits: bool, expensive: bool) -> tuple[str, str]:
         """The first fault or warning of `verify`, and its case. Without `expensive`, only the cheap cases run."""
         os.environ[SWITCH] = str(number)
         with Runner(self._backend, self._tested) as runner:
             faults, warnings = (
-                check_tiling_limits(runner, self._driver, self._planner, self._tested) if bounds else ([], [])
+                check_tiling_limits(runner, self._driver, self._planner, self._tested) if probes_limits else ([], [])
             )
             found = chain(
                 ((fault.kind, "limits") for fault in faults + warnings),
@@ -192,7 +192,7 @@ def mutate(
 
     def judged(number: int, part: str, mutant: Mutant) -> MutantOutcome:
         outcome = blank(part, mutant)
-        result, case = bench.judge(number, bounds=part == "host", expensive=outcome.key not in explained)
+        result, case = bench.judge(number, probes_limits=part == "host", expensive=outcome.key not in explained)
         return outcome._replace(result=result, case=case)
 
     wanted = list(islice(cycle(_TURNS), count))
@@ -213,7 +213,7 @@ def mutate(
             batch.remove(rejected)
             wanted.append(rejected[0])
             yield blank(*rejected)._replace(result=UNBUILT)
-    if batch and (clean := bench.judge(0, bounds=True, expensive=False))[0] != SURVIVED:
+    if batch and (clean := bench.judge(0, probes_limits=True, expensive=False))[0] != SURVIVED:
         sys.exit(f"{pattern} fails without a mutant: {clean[0]} in {clean[1]}")
     yield from (judged(number, *candidate) for number, candidate in enumerate(batch, 1))
 

@@ -6,7 +6,8 @@ import math
 from collections.abc import Sequence
 
 from scaffold.bench.profile import ShapeResult
-from scaffold.estimate.output import GRID, Drawing, shape_name
+from scaffold.estimate.drawing import GRID, Drawing
+from scaffold.estimate.output import shape_name
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _ROW, _BOTTOM = 900, 330, 30, 60, 24, 50
 _MARK, _BEST = "#4477aa", "#cc3311"

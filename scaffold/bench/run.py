@@ -28,7 +28,7 @@ from scaffold.verify.backends.npu import find_profiler
 from scaffold.verify.cases.planner import Planner
 from scaffold.verify.request import Request
 from scaffold.verify.results import VerifyReport
-from scaffold.verify.run import rank_counts
+from scaffold.verify.selection import rank_counts
 from scaffold.verify.under_test import find_operators
 
 Row = dict[str, Any]

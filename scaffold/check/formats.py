@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from scaffold.check.findings import RULES, SEVERITIES, Finding
+from scaffold.check.outcome import CheckOutcome
 from scaffold.check.review import code
 from scaffold.checkout.points.docs import escape
 
@@ -16,32 +15,6 @@ _MANY = 8
 _ONLY_NEW_ONES = (
     "To fail only on new findings, run `coc-scaffold check --update-baseline` once, and commit the file that it writes."
 )
-
-
-class CheckOutcome(NamedTuple):
-    findings: list[Finding]
-    accepted: int = 0
-    """How many more the baseline holds."""
-    mended: int = 0
-    """How many in the baseline are gone."""
-
-    @property
-    def passed(self) -> bool:
-        return all(finding.severity != "error" for finding in self.findings)
-
-    @property
-    def summary(self) -> str:
-        counts = Counter(finding.severity for finding in self.findings)
-        parts = [f"{counts[each]} {each}{'s' * (counts[each] != 1)}" for each in SEVERITIES if counts[each]]
-        text = f"{', '.join(parts) or 'No findings'}."
-        if self.accepted:
-            text += f" The baseline holds {self.accepted} more."
-        if self.mended:
-            text += f" {self.mended} in the baseline can go: run with --update-baseline."
-        return text
-
-    def shown(self, notes: bool) -> list[Finding]:
-        return [finding for finding in self.findings if notes or finding.severity != "note"]
 
 
 def as_text(outcome: CheckOutcome, notes: bool) -> str:
@@ -79,7 +52,9 @@ def as_markdown(outcome: CheckOutcome, notes: bool, sections: Iterable[str]) -> 
 
 def as_junit(outcome: CheckOutcome) -> str:
     """One test for each rule. Errors fail it; other findings are its output."""
-    from xml.etree.ElementTree import Element, SubElement, indent, tostring
+    from xml.etree.ElementTree import Element, SubElement
+
+    from scaffold.check.junit import as_document
 
     by_rule = {rule: [finding for finding in outcome.findings if finding.rule == rule] for rule in RULES}
     root = Element("testsuites")
@@ -94,6 +69,4 @@ def as_junit(outcome: CheckOutcome) -> str:
             SubElement(case, "skipped", message="A file is unreadable.")
     suite.set("failures", str(len(suite.findall("*/failure"))))
     suite.set("skipped", str(len(suite.findall("*/skipped"))))
-    indent(root)
-    xml = re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "?", tostring(root, encoding="unicode"))
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + xml.encode("ascii", "xmlcharrefreplace").decode()
+    return as_document(root)

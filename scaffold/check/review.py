@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from scaffold.check.rules.steps import STEPS, status
+from scaffold.check.status import STEPS, status
 from scaffold.checkout import Checkout
 from scaffold.checkout.index import Index
 from scaffold.checkout.source import encoding_of

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 
 from scaffold.check.findings import SEVERITIES, Finding
-from scaffold.check.report import found
 from scaffold.check.rules import completeness, copies, generators, launchers, manuals, registry, scripts
+from scaffold.check.rules.base import found
 from scaffold.check.rules.files import check_files
 from scaffold.checkout import Checkout
 from scaffold.checkout.index import Index

@@ -71,10 +71,9 @@ class Source:
         self.plain = plain.replace(b"\\\r\n", b" \\\n").replace(b"\r\n", b" \n")
         if b"\0" in data:
             raise self.error("This file is UTF-16 or binary.", "Save it as UTF-8.")
-        if b"<<<<<<<" in data or b">>>>>>>" in data:
-            marker = re.search(rb"(?m)^(?:<{7}|>{7})(?: |$)", self.plain)
-            if marker:
-                raise self.error("This file has unresolved merge markers.", "Finish the merge first.", marker.start())
+        if line := first_marker(data):
+            cause = "This file has unresolved merge markers."
+            raise BadInput(Problem(cause, "Finish the merge first.", Location(path, line)))
 
     def error(self, cause: str, hint: str, offset: int | None = None) -> BadInput:
         return BadInput(Problem(cause, hint, Location(self.path, None if offset is None else self.line(offset))))

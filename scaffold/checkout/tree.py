@@ -48,6 +48,7 @@ class Checkout:
     run_script = f"{harness}/scripts/run.sh"
     harness_readme = f"{harness}/README.md"
     harness_main = f"{harness}/main.cpp"
+    harness_target = "dynamic_tiling"
     impl_dir = f"{harness}/impl"
     catlass = "3rdparty/catlass"
 

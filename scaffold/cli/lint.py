@@ -60,7 +60,7 @@ def check(
 
 def list_(root: Root = None, output: FormatOption = Format.TEXT) -> None:
     """Show each operator against each step of its registration."""
-    from scaffold.check.rules import steps
+    from scaffold.check import status as steps
     from scaffold.checkout import Checkout
     from scaffold.checkout.index import Index
 

@@ -7,7 +7,7 @@ import math
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from scaffold.estimate.output import GRID, INK, Drawing
+from scaffold.estimate.drawing import GRID, INK, Drawing
 from scaffold.estimate.results import Estimate
 from scaffold.sim.timing.replay import TimedSpan
 

@@ -103,7 +103,7 @@ class Timer:
             if not answer.reply.startswith("ok"):
                 reason = report.errors[0] if report.errors else answer.failure or answer.reply.partition(" ")[2]
                 cause = f"{name} does not run with {_shown(workload)}:\n{reason}"
-                raise Failed(Problem(cause, "Mend that first. `coc-scaffold verify` says more about it."))
+                raise Failed(Problem(cause, "Fix that first. `coc-scaffold verify` says more about it."))
             yield answer
 
     def build(self, dtype: DType) -> DryRunner:
@@ -132,7 +132,9 @@ def _names_in_harness(example: Example) -> Names:
     if abbreviations := index.abbreviations.get(example.name):
         return Names(example.name, abbreviations[0], example.pascal, index.enumerators[example.name][0])
     cause = f"{example.name} is not in the dynamic-tiling harness, through which it would be launched."
-    raise BadInput(Problem(cause, f"Add it with `coc-scaffold wire {example.name}`.", Location(example.folder)))
+    raise BadInput(
+        Problem(cause, f"Add it with `coc-scaffold wire {example.name} --abbr A`.", Location(example.folder))
+    )
 
 
 def _registered_dtypes(example: Example, names: Names) -> tuple[DType, ...]:

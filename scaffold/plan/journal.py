@@ -44,7 +44,7 @@ def apply(plan: Plan) -> None:
         (journal / _MANIFEST).unlink()
     except OSError as error:
         recover(root)
-        hint = "Nothing was changed. Mend that, and run the command again."
+        hint = "Nothing was changed. Fix that, and run the command again."
         raise CannotRun(Problem(f"Cannot write: {error.strerror}.", hint, Location(str(root)))) from error
     except BaseException:
         recover(root)

@@ -65,7 +65,7 @@ def _build(program: CppProgram, progress: Callable[[str], None]) -> Built:
             hint = "Run this code on an NPU, or write it with the instructions in docs/simulator-coverage.md."
             raise NotModelled(Problem(cause, hint)) from None
         cause = f"The code does not build for the simulator:\n{failure}"
-        hint = "Mend the first error. If it is about an Ascend C name that is spelt right, the simulator lacks it."
+        hint = "Fix the first error. If it is about an Ascend C name that is spelt right, the simulator lacks it."
         raise CompileError(Problem(cause, hint)) from None
     compiled = built + sum(made for _, made in results)
     if compiled:

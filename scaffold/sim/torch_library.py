@@ -88,7 +88,7 @@ def build_library(binding: Binding, torch: PyTorch, progress: Callable[[str], No
         return cache.fetch(cache.digest(link), lambda folder: compiler.run(link, folder))[0] / _LIBRARY, made
     except CompilerFailed as failure:
         cause = f"The PyTorch binding does not build for the simulator:\n{_first_errors(str(failure))}"
-        hint = "Mend the first error. If it is about a name of torch_npu's that is spelt right, the stand-in lacks it."
+        hint = "Fix the first error. If it is about a name of torch_npu's that is spelt right, the stand-in lacks it."
         raise CompileError(Problem(cause, hint)) from None
 
 

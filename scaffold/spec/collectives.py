@@ -1,12 +1,11 @@
-"""What a spec with no matmul may say, and the rules for the 8-bit floats that its maths may store."""
+"""What a spec with no matmul may say."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from scaffold.errors import Problem
-from scaffold.model.arch import ASCEND950
-from scaffold.model.dtypes import BF16, FP16, INT8, MXFP8
+from scaffold.model.dtypes import BF16, FP16, INT8
 from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import Pattern
@@ -15,7 +14,6 @@ from scaffold.model.quantisation.scaling import QUANT_OF_A
 from scaffold.model.sizes import Condition
 from scaffold.spec import keys
 from scaffold.spec.fields import Values
-from scaffold.spec.maths_keys import TENSOR_DTYPES
 
 _OF_A_MATMUL = ("tiles", "weights", "dequant", "output_dtype", "reduce_dtype", "gather_output")
 _TO_QUANTISE = "To send int8, end the prologue with quant."
@@ -72,23 +70,3 @@ def collective_problems(operator: Operator, values: Values) -> Iterator[Problem]
         for clash in (each for each in names if each.replace("_", "").lower() == "dscale"):
             cause = f"The scales of d are an output called {collectives.SCALE}, so the spec cannot have {clash}."
             yield Problem(cause, "Rename yours.", values.where("prologue"))
-
-
-def small_float_problems(operator: Operator, values: Values) -> Iterator[Problem]:
-    """Those of `tensors`, in any pattern."""
-    inputs = {name for program in operator.maths.programs for name in program.tensors}
-    entries = values["tensors"].given if values["tensors"] else {}
-    for name, entry in entries.items():
-        dtype = TENSOR_DTYPES.get(entry["dtype"])
-        if not (dtype and dtype.is_small_float):
-            continue
-        pattern = operator.pattern
-        only_moves = not (pattern.multiplies or pattern.reduces or values["epilogue"])
-        if operator.arch != ASCEND950:
-            yield Problem(f"{operator.arch.title} has no {dtype.name}.", "Set arch to ascend950.", entry.where())
-        elif dtype == MXFP8 and not (only_moves and name == "d" and not entry["shape"]):
-            cause = f"{name} cannot be {dtype.name}: the kernel makes that only of rows that are about to travel."
-            yield Problem(cause, "It is for d, with allgather or alltoall and no epilogue.", entry.where())
-        elif name in inputs:
-            cause = f"{name} cannot be {dtype.name}: the maths can store that type, but cannot load it."
-            yield Problem(cause, "Choose another type.", entry.where())

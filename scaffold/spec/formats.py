@@ -1,4 +1,4 @@
-"""What the MX types, int4 and NZ weights ask of the rest of a spec, and of a problem's sides."""
+"""What the MX types, 8-bit floats, int4 and NZ weights ask of the rest of a spec, and of a problem's sides."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from scaffold.errors import Problem
 from scaffold.model.arch import ASCEND950, ATLAS_A2
-from scaffold.model.dtypes import BF16, FP16
+from scaffold.model.dtypes import BF16, FP16, MXFP8
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Condition
 from scaffold.spec.fields import Values
+from scaffold.spec.maths_keys import TENSOR_DTYPES
 
 _LONGEST_STRIP = 65520
 """On Ascend950, CATLASS puts the distance between the strips of a transposed NZ matrix in a field of 16 bits."""
@@ -67,3 +68,23 @@ def _conditions(operator: Operator) -> Iterator[tuple[str, str]]:
                 f"{side} <= {_LONGEST_STRIP}",
                 f"{side.upper()} must be at most {_LONGEST_STRIP} for a transposed NZ weight",
             )
+
+
+def small_float_problems(operator: Operator, values: Values) -> Iterator[Problem]:
+    """The problems of the 8-bit floats under `tensors`, in any pattern."""
+    inputs = {name for program in operator.maths.programs for name in program.tensors}
+    entries = values["tensors"].given if values["tensors"] else {}
+    for name, entry in entries.items():
+        dtype = TENSOR_DTYPES.get(entry["dtype"])
+        if not (dtype and dtype.is_small_float):
+            continue
+        pattern = operator.pattern
+        only_moves = not (pattern.multiplies or pattern.reduces or values["epilogue"])
+        if operator.arch != ASCEND950:
+            yield Problem(f"{operator.arch.title} has no {dtype.name}.", "Set arch to ascend950.", entry.where())
+        elif dtype == MXFP8 and not (only_moves and name == "d" and not entry["shape"]):
+            cause = f"{name} cannot be {dtype.name}: the kernel makes that only of rows that are about to travel."
+            yield Problem(cause, "It is for d, with allgather or alltoall and no epilogue.", entry.where())
+        elif name in inputs:
+            cause = f"{name} cannot be {dtype.name}: the maths can store that type, but cannot load it."
+            yield Problem(cause, "Choose another type.", entry.where())

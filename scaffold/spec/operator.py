@@ -18,16 +18,11 @@ from scaffold.model.quantisation import antiquant
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.transports import TRANSPORTS
 from scaffold.spec import keys
-from scaffold.spec.collectives import (
-    collective_conditions,
-    collective_problems,
-    settle_matmul_keys,
-    small_float_problems,
-)
+from scaffold.spec.collectives import collective_conditions, collective_problems, settle_matmul_keys
 from scaffold.spec.exchange import exchange_problems, pattern_of
 from scaffold.spec.experts import experts_problems, routed_pattern
 from scaffold.spec.fields import Values, suggestion
-from scaffold.spec.formats import format_conditions, format_problems
+from scaffold.spec.formats import format_conditions, format_problems, small_float_problems
 from scaffold.spec.maths import KEYS as MATHS_KEYS
 from scaffold.spec.maths import read_maths
 from scaffold.spec.naming import names_problems

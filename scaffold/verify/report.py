@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
+from scaffold.check.junit import as_document
 from scaffold.verify.results import (
     BINDING_CASE,
     CaseResult,
@@ -30,7 +31,6 @@ _TAGS = {Verdict.FAILED: "failure", Verdict.NOT_RUN: "error", Verdict.REFUSED: "
 """In JUnit. A case that could not run is an error, because CI dashboards show a skipped one as green."""
 _CASES_IN_FULL = 5
 _FAULTS_IN_FULL = 4
-_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def as_text(report: VerifyReport) -> str:
@@ -135,9 +135,7 @@ def as_junit(report: VerifyReport) -> str:
         suite = ElementTree.SubElement(suites, "testsuite", name=name, tests="1", failures="0", errors="0", skipped="1")
         test = ElementTree.SubElement(suite, "testcase", classname=name, name="description", time="0")
         ElementTree.SubElement(test, "skipped", message=f"Left out: {reason}.")
-    ElementTree.indent(suites)
-    xml = _NOT_IN_XML.sub("?", ElementTree.tostring(suites, encoding="unicode"))
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + xml.encode("ascii", "xmlcharrefreplace").decode()
+    return as_document(suites)
 
 
 FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown, "junit": as_junit}
@@ -175,11 +173,11 @@ def tally(operator: OperatorResult) -> str:
     if known := sum(fault.known for fault in operator.faults):
         parts.append(f"{known} known in the wiring, the build or the device code")
     if elsewhere := new.total():
-        parts.append(f"{elsewhere} in the wiring or the build to mend")
+        parts.append(f"{elsewhere} in the wiring or the build to fix")
     if in_script:
         parts.append("the data script is wrong")
     if on_device:
-        parts.append(f"{on_device} in the device code to mend")
+        parts.append(f"{on_device} in the device code to fix")
     if binding := _binding_verdict(operator):
         parts.append(f"PyTorch binding {_WORDS[binding]}")
     if operator.unchecked:

@@ -111,14 +111,14 @@ class RunEnvironment:
     """A sentence on what a pass there does not prove."""
 
     @classmethod
-    def joined(cls, run_environments: Iterable[RunEnvironment]) -> RunEnvironment:
+    def joined(cls, environments: Iterable[RunEnvironment]) -> RunEnvironment:
         """For a run whose operators ran in different places. It counts as simulated if any part of it was."""
-        distinct = list(dict.fromkeys(run_environments))
+        distinct = list(dict.fromkeys(environments))
         return cls(
-            distinct[0].backend if len({run_environment.backend for run_environment in distinct}) == 1 else "mixed",
-            any(run_environment.simulated for run_environment in distinct),
-            " and ".join(run_environment.description for run_environment in distinct),
-            next((run_environment for run_environment in distinct if run_environment.simulated), distinct[0]).caveat,
+            distinct[0].backend if len({each.backend for each in distinct}) == 1 else "mixed",
+            any(each.simulated for each in distinct),
+            " and ".join(each.description for each in distinct),
+            next((each for each in distinct if each.simulated), distinct[0]).caveat,
         )
 
 

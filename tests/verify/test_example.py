@@ -11,7 +11,7 @@ from scaffold.verify.checks.data_script import check_script
 from scaffold.verify.checks.tiling_limits import check_tiling_limits
 from scaffold.verify.launch.runner import Runner
 from scaffold.verify.request import Request
-from scaffold.verify.run import plan_cases
+from scaffold.verify.selection import plan_cases
 from scaffold.verify.under_test import find_operators
 
 HOST = "examples/small/small_host.h"

@@ -17,7 +17,7 @@ from scaffold.verify.cases.planner import Planner
 from scaffold.verify.launch.execution import Execution
 from scaffold.verify.request import Request
 from scaffold.verify.results import Verdict
-from scaffold.verify.run import plan_cases
+from scaffold.verify.selection import plan_cases
 from scaffold.verify.under_test import find_operators
 
 KERNEL = "include/catccos/dgemm/kernel/small.hpp"

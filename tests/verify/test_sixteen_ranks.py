@@ -7,7 +7,7 @@ from scaffold.model import limits
 from scaffold.spec.load import parse_spec
 from scaffold.verify.backends import choose_backend
 from scaffold.verify.request import Request
-from scaffold.verify.run import plan_cases
+from scaffold.verify.selection import plan_cases
 from scaffold.verify.under_test import find_operators
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from scaffold.check.findings import Finding
-from scaffold.check.report import entry_place, found
+from scaffold.check.rules.base import entry_place, found
 from scaffold.checkout.index import Index
 from scaffold.checkout.points.docs import AbbreviationTable, OperatorTable
 from scaffold.checkout.points.info import Abbreviations

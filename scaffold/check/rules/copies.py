@@ -8,7 +8,7 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from scaffold.check.findings import Finding
-from scaffold.check.report import Place, found, place
+from scaffold.check.rules.base import Place, found, place
 from scaffold.checkout.cpp import CppSource
 from scaffold.checkout.example import Example, is_kernel_header
 from scaffold.checkout.index import Index

@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection, Iterator
 from posixpath import basename, splitext
 
-from scaffold.check import repository
 from scaffold.check.findings import Finding
-from scaffold.check.report import found
+from scaffold.check.rules import repository
+from scaffold.check.rules.base import found
 from scaffold.check.rules.folders import one_folder_only
 from scaffold.check.rules.shapes import refused_shapes, unusable_shapes
 from scaffold.check.rules.syntax import python_faults, shell_faults

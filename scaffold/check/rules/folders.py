@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from scaffold.check.findings import Finding
-from scaffold.check.report import found
+from scaffold.check.rules.base import found
 
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))#.*")
 _FOLDER_OF = re.compile(r'\bdirname +"?\$\{?([A-Za-z_]\w*)')

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from scaffold.check.findings import Finding
-from scaffold.check.report import Place, entry_place, found, place
+from scaffold.check.rules.base import Place, entry_place, found, place
 from scaffold.checkout.cpp import text_of
 from scaffold.checkout.example import Example
 from scaffold.checkout.index import Index

@@ -9,7 +9,7 @@ from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from scaffold.check.findings import Finding
-from scaffold.check.report import found, place
+from scaffold.check.rules.base import found, place
 from scaffold.checkout.cpp import CppSource, descendants, text_of
 from scaffold.checkout.example import Example, method_body
 from scaffold.checkout.index import Index, Launch

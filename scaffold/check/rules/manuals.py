@@ -8,7 +8,7 @@ from posixpath import basename, dirname, normpath
 from urllib.parse import unquote
 
 from scaffold.check.findings import Finding
-from scaffold.check.report import found
+from scaffold.check.rules.base import found
 from scaffold.checkout.example import Example
 from scaffold.checkout.index import Index
 from scaffold.checkout.points.info import Abbreviations

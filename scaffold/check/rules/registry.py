@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from posixpath import dirname
 
 from scaffold.check.findings import Finding
-from scaffold.check.report import entry_place, found, place
+from scaffold.check.rules.base import entry_place, found, place
 from scaffold.checkout.example import is_kernel_header
 from scaffold.checkout.index import Index
 from scaffold.checkout.points.base import Entry

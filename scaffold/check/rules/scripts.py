@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from scaffold.check.findings import Finding
-from scaffold.check.report import entry_place, found, place
+from scaffold.check.rules.base import entry_place, found, place
 from scaffold.checkout.example import Example, method_body
 from scaffold.checkout.index import Index
 from scaffold.checkout.points.docs import AbbreviationTable

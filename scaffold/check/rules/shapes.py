@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from scaffold.check.findings import Finding
-from scaffold.check.report import found
+from scaffold.check.rules.base import found
 from scaffold.check.rules.guards import Guard, guards
 from scaffold.checkout.example import Example
 from scaffold.model.arch import SERVER_RANKS

@@ -102,11 +102,11 @@ class _Interpreter:
             except NotFollowed as form:
                 self._skip(statement, scope, str(form))
             except WrongUse as error:
-                cause, hint = (*error.args, "Mend this command.")[:2]
+                cause, hint = (*error.args, "Fix this command.")[:2]
                 self._stop(statement, scope, cmake_error(cause, hint, where))
             except (IndexError, ValueError, re.error):
                 cause = f"`{statement.name}` has the wrong arguments."
-                self._stop(statement, scope, cmake_error(cause, "Mend them.", where))
+                self._stop(statement, scope, cmake_error(cause, "Fix them.", where))
             finally:
                 self._depth -= 1
 

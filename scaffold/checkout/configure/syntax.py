@@ -59,7 +59,7 @@ def _commands(path: str, text: str) -> Iterator[CMakeStatement]:
                 break
         elif name is None:
             if not re.fullmatch(r"[A-Za-z_]\w*", token[0], re.ASCII) or here.line == last_line:
-                raise cmake_error(f"`{token[0]}` does not begin a command on a new line.", "Remove or mend it.", here)
+                raise cmake_error(f"`{token[0]}` does not begin a command on a new line.", "Remove or fix it.", here)
             name, arguments = CMakeStatement(token[0].lower(), (), here), []
         elif not depth and token[0] != "(":
             break

@@ -45,8 +45,6 @@ class TouchPoint(ABC, Generic[S]):
 
     kind: ClassVar[str]
     title: ClassVar[str]
-    step: ClassVar[int | None] = None
-    """Its step in upstream's seven-step guide, if the guide has it."""
     set_apart: ClassVar[bool] = False
     """Whether a blank line stands above each entry."""
     optional: ClassVar[bool] = False

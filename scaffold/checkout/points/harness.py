@@ -62,14 +62,12 @@ class _Includes(TouchPoint[CppSource]):
 class HostIncludes(_Includes):
     kind = "host-include"
     title = "the host includes"
-    step = 3
 
     def blocks(self, wiring: Wiring) -> list[Block]:
         return [self.include(wiring.names.host_include, guard_of(wiring.arch))]
 
 
 class _PerImplFile(TouchPoint[CppSource]):
-    step = 6
     syntax = CppSource
 
     def __init__(self, checkout: Checkout, path: str) -> None:
@@ -117,7 +115,6 @@ class Registrations(TouchPoint[CppSource]):
 
     kind = "registration"
     title = f"the {REGISTER} lines"
-    step = 6
     syntax = CppSource
 
     def line(self, kernel: str, enum: str, dtype: str, guard: str) -> Block:

@@ -45,7 +45,6 @@ class Enumerators(TouchPoint[CppSource]):
 
     kind = "enum"
     title = "enum CocCommType"
-    step = 7
     syntax = CppSource
 
     def blocks(self, wiring: Wiring) -> list[Block]:
@@ -77,7 +76,6 @@ class Enumerators(TouchPoint[CppSource]):
 
 
 class _Map(TouchPoint[CppSource]):
-    step = 7
     syntax = CppSource
 
     def _body(self, source: CppSource) -> Node:

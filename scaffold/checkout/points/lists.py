@@ -24,7 +24,6 @@ class ExampleList(TouchPoint[CMakeSource]):
 
     kind = "example"
     title = "the `foreach` of examples"
-    step = 2
     syntax = CMakeSource
 
     def blocks(self, wiring: Wiring) -> list[Block]:

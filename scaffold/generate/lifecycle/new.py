@@ -10,8 +10,8 @@ from pathlib import Path
 from scaffold.checkout import Checkout, TouchPoints, collisions
 from scaffold.checkout.collisions import epilogue_collisions
 from scaffold.errors import BadInput, Location, Problem
+from scaffold.generate.lifecycle.generated import Generated, blank_lock, produce
 from scaffold.generate.lifecycle.install import in_the_way, put, unchanged
-from scaffold.generate.lifecycle.product import Generated, blank_lock, produce
 from scaffold.generate.lifecycle.reference import copy_reference, has_same_reference
 from scaffold.generate.tracking.committed import with_ignore_warnings
 from scaffold.generate.tracking.lock import LOCK, SPEC, OperatorLock, whole_digest

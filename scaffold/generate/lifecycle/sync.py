@@ -10,8 +10,8 @@ from scaffold.checkout.collisions import epilogue_collisions
 from scaffold.checkout.slots import with_tree_slots
 from scaffold.checkout.source import first_marker
 from scaffold.errors import BadInput, Failed, Location, Problem
+from scaffold.generate.lifecycle.generated import blank_lock, produce
 from scaffold.generate.lifecycle.install import in_the_way
-from scaffold.generate.lifecycle.product import blank_lock, produce
 from scaffold.generate.lifecycle.reference import keep_reference
 from scaffold.generate.lifecycle.slots import empty_slots
 from scaffold.generate.lifecycle.update import SETTLE, Update

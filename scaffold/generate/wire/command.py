@@ -14,7 +14,7 @@ from scaffold.checkout.points.docs import OperatorTable
 from scaffold.checkout.points.harness import Registrations
 from scaffold.checkout.points.info import Abbreviations, Enumerators
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.generate.lifecycle.product import produce
+from scaffold.generate.lifecycle.generated import produce
 from scaffold.generate.tracking.lock import LOCK, SPEC
 from scaffold.generate.tracking.work_tree import WorkTree
 from scaffold.generate.wire.blocks import ExampleWiring, by_hand

@@ -21,7 +21,7 @@ def fill_second_weights(rng: np.random.Generator, shape: tuple[int, ...], depth:
 
 
 def with_top_k(top_k: int) -> Pattern:
-    """Its reference gives the first product. `model/ffn.py` has the rest."""
+    """Its reference gives the first product. `model/reference/ffn.py` has the rest."""
     dispatch = top_k_dispatch(top_k)
     a, b, product, expert_ids, expert_rows = dispatch.tensors
     w1 = b._replace(name="w1", stem="", doc="each expert's gate and up weights", doc_zh="各专家的 gate 和 up 权重")

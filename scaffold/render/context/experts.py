@@ -9,7 +9,7 @@ from scaffold.model.operator import Operator
 from scaffold.model.patterns import routed
 from scaffold.model.pipelines import ffn, strips
 from scaffold.model.reference.fills import count_flows
-from scaffold.render.engine import with_helpers
+from scaffold.render.emit.source import with_helpers
 
 _ARGUMENTS = {"m": "problemShape.m()", "ranks": "rankSize", "experts": "expertNum"}
 

@@ -22,7 +22,8 @@ from scaffold.render.context.storage import python_order, storage_context, stora
 from scaffold.render.context.tiling import SIZE_FIELDS, tiling_context
 from scaffold.render.emit import cpp_layout
 from scaffold.render.emit.cpp_names import float_literal, scalar_names
-from scaffold.render.engine import Licence, source_of, with_helpers
+from scaffold.render.emit.source import source_of, with_helpers
+from scaffold.render.engine import Licence
 
 _PLATFORM_CORES = "platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic()"
 

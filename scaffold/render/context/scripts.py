@@ -18,7 +18,7 @@ from scaffold.model.reference.quantised import antiquantised, dequantised, summe
 from scaffold.model.reference.tolerance import ROUNDOFF
 from scaffold.render.context.experts import combine_functions
 from scaffold.render.emit.numpy import emit_statements, functions_of
-from scaffold.render.engine import source_of, with_helpers
+from scaffold.render.emit.source import source_of, with_helpers
 
 _FROM_BOUNDS = ("ULP", "Bounded", "around", "elementwise", "joined", "products", "stored")
 

@@ -11,7 +11,7 @@ from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.maths.steps import EPS
 from scaffold.model.syntax import PRECEDENCE, Syntax, parse_statement
 from scaffold.render.emit.cpp_names import Scope
-from scaffold.render.engine import source_of
+from scaffold.render.emit.source import source_of
 
 _ROOM = 116
 _TAKEN = (

@@ -32,7 +32,7 @@ class DeviceRule(Enum):
     ADDRESS_SPACE = "address-space"
 
 
-_CURES = {
+_HINTS = {
     DeviceRule.EXCEPTION: "Refuse the input on the host, before the launch, or return early.",
     DeviceRule.RTTI: "Choose by type at compile time, with a template or `if constexpr`.",
     DeviceRule.VIRTUAL: "Remove `virtual`, and pass the class as a template argument.",
@@ -61,10 +61,10 @@ class DeviceFinding(NamedTuple):
     rule: DeviceRule
     cause: str
     sites: tuple[Location, ...]
-    """The line to mend, and then any other that explains it."""
+    """The line to fix, and then any other that explains it."""
 
     def __str__(self) -> str:
-        return f"{self.cause} [{self.rule.value}]\n{_CURES[self.rule]}"
+        return f"{self.cause} [{self.rule.value}]\n{_HINTS[self.rule]}"
 
 
 def in_library(site: Location) -> bool:
@@ -72,7 +72,7 @@ def in_library(site: Location) -> bool:
 
 
 def found_at(rule: DeviceRule, cause: str, chain: Sequence[Location]) -> DeviceFinding:
-    """`chain` leads from the breach out to the kernel. Inside a library, the line to mend is the one that led there."""
+    """`chain` leads from the breach out to the kernel. Inside a library, the line to fix is the one that led there."""
     own = next((site for site in chain if not in_library(site)), chain[0])
     return DeviceFinding(rule, cause, tuple(dict.fromkeys((own, chain[0]))))
 

@@ -24,7 +24,6 @@ from scaffold.verify.results import RunEnvironment
 from scaffold.verify.scratch import scratch_folder
 
 BISHENG = "tools/bisheng_compiler/bin/bisheng"
-_HARNESS_TARGET = "dynamic_tiling"
 _SOURCE_SUFFIXES = (".h", ".hpp", ".inl", ".inc", ".cpp", ".cc", "CMakeLists.txt", ".cmake")
 _LOG_LINES_SHOWN = 30
 _SET_UP_SHMEM = (
@@ -90,7 +89,7 @@ class NpuBackend(Backend):
         example = Example(checkout, target.names.snake)
         if objection := objection_to(example.arch, f"The code that {example.cmake} builds"):
             raise CannotRun(objection)
-        name = _HARNESS_TARGET if target.harness else target.names.snake
+        name = checkout.harness_target if target.harness else target.names.snake
         toolchain = [os.environ["ASCEND_HOME_PATH"], os.environ["SHMEM_HOME_PATH"]]
         # The harness's main.cpp counts, since verify and bench build one target from different ones.
         identity = [checkout.root, target.names.snake, target.arch.name, checkout.harness_main in target.harness]

@@ -15,7 +15,6 @@ from scaffold.verify.backends.base import Target
 
 _HOMES = dict.fromkeys(("ASCEND_HOME_PATH", "SHMEM_HOME_PATH"), TOOLCHAIN)
 """The folders of CANN and SHMEM, whose headers the simulator replaces."""
-_HARNESS_TARGET = "dynamic_tiling"
 
 
 class Recipe:
@@ -94,7 +93,7 @@ class Recipe:
         if left_out := [source for source in wanted if source not in self._options]:
             cause = f"Nothing here compiles {left_out[0]}, which has the operator's launch function."
             raise self._failure(cause, "Add it to the list of kernel libraries.", Location(self._lists))
-        main = self._project.targets.get(_HARNESS_TARGET)
+        main = self._project.targets.get(checkout.harness_target)
         # Our driver stands in for the harness's main.cpp, and for the tiling library that main.cpp links.
         folders = [*self._own(main.include_dirs if main else []), *map(Path, checkout.include_dirs)]
         return CppProgram(

@@ -45,8 +45,8 @@ class Execution:
         self._driver: Path | None = None
         self._inspection: Future[Inspection] | None = None
 
-    def run(self, cases: Sequence[Case], *, skip: bool = False, bounds: bool = False) -> OperatorResult:
-        """`bounds` also tries the operator's own check at each of the spec's limits, once the cases have run."""
+    def run(self, cases: Sequence[Case], *, skip: bool = False, probes_limits: bool = False) -> OperatorResult:
+        """`probes_limits` also tries the operator's own check at each of the spec's limits, once the cases have run."""
         done: dict[str, CaseResult] = {}
         faults: list[Fault] = []
         warnings: list[Fault] = []
@@ -59,7 +59,7 @@ class Execution:
                     if self._ends_the_run(result):
                         break
                 else:
-                    faults, warnings = self._check_limits(runner) if bounds else ([], [])
+                    faults, warnings = self._check_limits(runner) if probes_limits else ([], [])
             except Failed as error:
                 faults = [Fault("build", str(problem)) for problem in error.problems]
             except NotModelled as gap:  # Its cases count as not run, and the other operators still get their turn.

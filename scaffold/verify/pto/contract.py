@@ -9,7 +9,7 @@ import numpy as np
 from scaffold.model.dtypes import INT8, DType
 from scaffold.model.lazy import Arrays
 from scaffold.model.maths.bounds import Bounded
-from scaffold.model.pto import gemm
+from scaffold.model.pto.gemm import Gemm
 from scaffold.model.reference.golden import Outputs
 from scaffold.model.sizes import Condition, Workload
 from scaffold.model.tensors import Tensor, shape
@@ -24,7 +24,7 @@ class GemmContract(Contract):
 
     has_ranks = False
 
-    def __init__(self, gemm: gemm.Gemm) -> None:
+    def __init__(self, gemm: Gemm) -> None:
         self._gemm = gemm
         a, b, *bias = gemm.inputs
         self.tensors = self.slots = (

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from scaffold.check.baseline_file import BaselineFile, folder_of
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.plan import Draft, Plan, apply, planned
+from scaffold.plan import apply, planned
 from scaffold.verify.request import Request
 from scaffold.verify.results import Fault, OperatorResult, Verdict
 
 DEFAULT_NAME = ".coc-scaffold-verify-baseline.json"
-_VERSION = 1
 _NOT_RUN = "not-run"
-_HINT = "Write it again with `coc-scaffold verify --all --update-baseline`."
 
 
 class FaultKey(NamedTuple):
@@ -32,6 +30,9 @@ class FaultKey(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.kind}{f' in {self.case}' * bool(self.case)}{f' ({self.where})' * bool(self.where)}"
+
+
+_FILE = BaselineFile("verify --all", "faults", FaultKey._fields)
 
 
 class BaselineChoice(NamedTuple):
@@ -79,34 +80,13 @@ def _keys(result: OperatorResult) -> Iterator[FaultKey]:
 def load(root: Path, file: Path | None) -> set[FaultKey]:
     """The faults in `file`, which must exist, or else those of the tree's own baseline if it has one."""
     path = file or root / DEFAULT_NAME
-    if not (file or path.exists()):
-        return set()
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["version"] != _VERSION:
-            cause = f"This baseline has format {stored['version']}, and this tool reads format {_VERSION}."
-            raise BadInput(Problem(cause, "Upgrade coc-scaffold.", Location(str(path))))
-        return {FaultKey(*(str(each[field]) for field in FaultKey._fields)) for each in stored["faults"]}
-    except OSError as error:
-        raise BadInput(Problem(f"Cannot read the baseline: {error.strerror}.", _HINT, Location(str(path)))) from None
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        where = Location(str(path), getattr(error, "lineno", None))
-        raise BadInput(Problem("This is not a baseline of `verify`.", _HINT, where)) from None
+    return set(map(FaultKey._make, _FILE.load(path))) if file or path.exists() else set()
 
 
 def update(root: Path, file: Path | None, results: Sequence[OperatorResult]) -> set[FaultKey]:
-    """Writes one fault to a line, sorted, so that changes to the file merge and review well. Returns those faults."""
-    accepted = {key for result in results for key in _keys(result)}
-    lines = ",\n".join(f"  {json.dumps(key._asdict())}" for key in sorted(accepted))
-    path = (file or root / DEFAULT_NAME).resolve()
-    root = root if path.is_relative_to(root) else path.parent
-
-    def plan() -> Plan:
-        draft = Draft(root)
-        draft.write(path.relative_to(root).as_posix(), f'{{"version": {_VERSION}, "faults": [\n{lines}\n]}}\n'.encode())
-        return draft.plan()
-
-    planned(root, plan, then=apply)
+    """Writes the faults of these results, and returns them."""
+    accepted, path = {key for result in results for key in _keys(result)}, file or root / DEFAULT_NAME
+    planned(folder_of(root, path), lambda: _FILE.plan_write(root, path, accepted), then=apply)
     return accepted
 
 

@@ -27,7 +27,8 @@ from scaffold.verify.regression import baseline
 from scaffold.verify.report import tally
 from scaffold.verify.request import Request
 from scaffold.verify.results import Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
-from scaffold.verify.run import plan_cases, verify_operator
+from scaffold.verify.run import verify_operator
+from scaffold.verify.selection import plan_cases
 from scaffold.verify.under_test import OperatorUnderTest, missing_catlass, with_description, with_own_spec
 
 _MOST_WORKERS = 8
