@@ -8,7 +8,7 @@ import typer
 
 from scaffold.cli.options import DryRun, Format, FormatOption, Root
 
-_REPEAT = "Repeat the flag for several."
+_REPEAT = "Repeat the flag to give several."
 
 
 def _choices(key: str) -> Callable[[], list[str]]:
@@ -25,25 +25,50 @@ def _choices(key: str) -> Callable[[], list[str]]:
 
 def new(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="The operator's name, in snake_case.")] = None,
-    abbr: Annotated[str | None, typer.Option(metavar="A", help="The abbreviation that the harness takes.")] = None,
+    abbr: Annotated[
+        str | None, typer.Option(metavar="A", help="The short name that selects it in the harness's run.sh.")
+    ] = None,
     pattern: Annotated[
         str | None,
-        typer.Option(metavar="P", autocompletion=_choices("pattern"), help="What it fuses. Default: matmul_allreduce."),
+        typer.Option(
+            metavar="P",
+            autocompletion=_choices("pattern"),
+            help="The computation and communication to fuse. Default: matmul_allreduce.",
+        ),
     ] = None,
     arch: Annotated[
         str | None,
-        typer.Option(metavar="X", autocompletion=_choices("arch"), help="atlas_a2 (the default) or ascend950."),
+        typer.Option(
+            metavar="X",
+            autocompletion=_choices("arch"),
+            help="The NPU architecture: atlas_a2 (the default) or ascend950.",
+        ),
     ] = None,
     dtype: Annotated[
         list[str] | None,
-        typer.Option(metavar="D", autocompletion=_choices("dtypes"), help=f"Such as bf16, int8 or mxfp8. {_REPEAT}"),
+        typer.Option(
+            metavar="D",
+            autocompletion=_choices("dtypes"),
+            help=f"An input type, such as bf16, int8 or mxfp8. {_REPEAT}",
+        ),
     ] = None,
     epilogue: Annotated[
         list[str] | None,
-        typer.Option(metavar="E", autocompletion=_choices("epilogue"), help=f"A step such as bias. {_REPEAT}"),
+        typer.Option(
+            metavar="E",
+            autocompletion=_choices("epilogue"),
+            help=f"A step to apply to the result, such as bias. {_REPEAT}",
+        ),
     ] = None,
-    spec: Annotated[Path | None, typer.Option(metavar="FILE", help="Take all of the above from a YAML spec.")] = None,
-    example: Annotated[str | None, typer.Option("--from", metavar="EXAMPLE", help="Fork this example.")] = None,
+    spec: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Read the name and all choices from this YAML spec.")
+    ] = None,
+    example: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="EXAMPLE", help="Copy this example under the new name, instead of generating code."
+        ),
+    ] = None,
     root: Root = None,
     dry_run: DryRun = False,
     output: FormatOption = Format.TEXT,
@@ -101,8 +126,10 @@ def _refuse(flag: str, hint: str, others: Mapping[str, object]) -> None:
 
 
 def sync(
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: every operator.")] = None,
-    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if anything would change.")] = False,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="The operators to regenerate. Default: all.")
+    ] = None,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing, and exit 1 if any file would change.")] = False,
     root: Root = None,
     dry_run: DryRun = False,
     output: FormatOption = Format.TEXT,
@@ -133,12 +160,12 @@ def sync(
 
 def remove(
     name: Annotated[str, typer.Argument(metavar="NAME", help="An operator that coc-scaffold added.")],
-    force: Annotated[bool, typer.Option("--force", help="Drop hand edits too.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Remove the operator even if it was edited by hand.")] = False,
     root: Root = None,
     dry_run: DryRun = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Take out exactly what an operator added."""
+    """Remove an operator's files and its entries in the shared files."""
     from scaffold.cli.outcome import carry_out
     from scaffold.generate.lifecycle.remove import plan_remove
     from scaffold.generate.tracking.work_tree import find_root

@@ -12,10 +12,12 @@ def explain(
     spec: Annotated[
         Path, typer.Argument(metavar="SPEC", help="A spec file, or the name of an operator in the checkout.")
     ],
-    root: Annotated[Path | None, typer.Option(metavar="DIR", help="The checkout, if SPEC is a name.")] = None,
+    root: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The checkout to look in, if SPEC is a name.")
+    ] = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Show the resolved spec: names, per-rank shapes and maths, tiling, and the use of each buffer."""
+    """Show what a spec means: its names, each rank's shapes and maths, its tiling, and the use of each buffer."""
     from scaffold.model.operator import Operator
     from scaffold.spec import explain as catccos
     from scaffold.spec import pto_explain
@@ -50,9 +52,11 @@ def _spec_file(spec: Path, root: Path | None) -> Path:
 
 def schema(
     save: Annotated[
-        bool, typer.Option("--save", help="Write it where saved specs tell editors to look, instead of printing it.")
+        bool, typer.Option("--save", help="Write the schema to out/operator.schema.json, where editors look for it.")
     ] = False,
-    root: Annotated[Path | None, typer.Option(metavar="DIR", help="The checkout or PTO project, for --save.")] = None,
+    root: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The checkout or PTO project that --save writes to.")
+    ] = None,
     dry_run: DryRun = False,
     output: FormatOption = Format.TEXT,
 ) -> None:

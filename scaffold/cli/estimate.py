@@ -10,37 +10,45 @@ from scaffold.cli.run import Cores, RankCounts, Shapes
 
 
 def estimate(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="Any example that the harness knows.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="An example that is registered in the harness.")],
     shapes: Shapes = None,
     ranks: RankCounts = None,
-    dtype: Annotated[str | None, typer.Option(metavar="D", help="Default: the example's first.")] = None,
+    dtype: Annotated[
+        str | None, typer.Option(metavar="D", help="The input type. Default: the example's first type.")
+    ] = None,
     against: Annotated[
-        str | None, typer.Option(metavar="EXAMPLE", help="Set another example, with its best tiling, beside it.")
+        str | None,
+        typer.Option(metavar="EXAMPLE", help="Also estimate this example, with its best tiling, and compare the two."),
     ] = None,
     search: Annotated[bool, typer.Option("--search", help="Search for each shape's best tiling.")] = False,
-    save: Annotated[bool, typer.Option("--save", help="Search, and write the winners into the spec.")] = False,
+    save: Annotated[bool, typer.Option("--save", help="Search, and write the best tilings into the spec.")] = False,
     tiling: Annotated[
-        str | None, typer.Option(metavar="T", help="A tiling as the report prints it, such as 128,4,64,64,16,1.")
+        str | None,
+        typer.Option(metavar="T", help="Use this tiling, written as the report prints it: 128,4,64,64,16,1."),
     ] = None,
     experts: Annotated[
         int | None, typer.Option(min=1, max=65536, metavar="N", help="The number of experts on all ranks together.")
     ] = None,
     chip: Annotated[
-        str | None, typer.Option(metavar="C", help="atlas_a2, atlas_a3 or ascend950. Default: by the example's arch.")
+        str | None,
+        typer.Option(
+            metavar="C", help="The chip: atlas_a2, atlas_a3 or ascend950. Default: the example's architecture."
+        ),
     ] = None,
     cores: Cores = None,
     trace: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a Perfetto trace of the first shape.")
     ] = None,
     folder: Annotated[
-        Path | None, typer.Option("--output", metavar="DIR", help="For the timelines. Default: out/estimate/NAME.")
+        Path | None,
+        typer.Option("--output", metavar="DIR", help="The folder for the timelines. Default: out/estimate/NAME."),
     ] = None,
-    timeout: Annotated[float, typer.Option(metavar="S", help="Seconds that one estimate may take.")] = 300,
+    timeout: Annotated[float, typer.Option(metavar="S", help="The time limit for one estimate, in seconds.")] = 300,
     root: Root = None,
     dry_run: DryRun = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Estimate an operator's time on NPUs, without any."""
+    """Estimate an operator's time on NPUs. This command needs no NPU."""
     from scaffold.cli.outcome import require_save, save_winners
     from scaffold.cli.progress_bar import progress_bar
     from scaffold.errors import Exit

@@ -10,22 +10,33 @@ from scaffold.cli.options import DryRun, Format, FormatOption, ReviewFormat, Rev
 
 def check(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[EXAMPLE]...", help="Report on these only. Default: the whole tree.")
+        list[str] | None,
+        typer.Argument(metavar="[EXAMPLE]...", help="Report only on these examples. Default: the whole tree."),
     ] = None,
     root: Root = None,
     output: ReviewFormatOption = ReviewFormat.TEXT,
-    notes: Annotated[bool, typer.Option("--notes", help="Show notes too. JSON and JUnit always have them.")] = False,
+    notes: Annotated[bool, typer.Option("--notes", help="Show notes too. JSON and JUnit always include them.")] = False,
     baseline_file: Annotated[
         Path | None,
         typer.Option(
-            "--baseline", metavar="FILE", help="Findings to accept. Default: .coc-scaffold-baseline.json in the root."
+            "--baseline",
+            metavar="FILE",
+            help="The file of accepted findings. Default: .coc-scaffold-baseline.json in the root.",
         ),
     ] = None,
-    no_baseline: Annotated[bool, typer.Option("--no-baseline", help="Report what the baseline accepts, too.")] = False,
-    update: Annotated[bool, typer.Option("--update-baseline", help="Accept the present errors and warnings.")] = False,
+    no_baseline: Annotated[
+        bool, typer.Option("--no-baseline", help="Also report the findings that the baseline accepts.")
+    ] = False,
+    update: Annotated[
+        bool,
+        typer.Option(
+            "--update-baseline",
+            help="Write the current errors and warnings to the baseline, so that only new ones are reported.",
+        ),
+    ] = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Lint the whole tree's wiring, with no compiler. Exits 1 if there is an error."""
+    """Check every operator's registration, scripts and docs, without compiling. Exit 1 if there is an error."""
     from scaffold.check import baseline, formats
     from scaffold.check.outcome import accepted_findings, judge
     from scaffold.checkout import Checkout
@@ -59,7 +70,7 @@ def check(
 
 
 def list_(root: Root = None, output: FormatOption = Format.TEXT) -> None:
-    """Show each operator against each step of its registration."""
+    """Show which steps of its registration each example has completed."""
     from scaffold.check import status as steps
     from scaffold.checkout import Checkout
     from scaffold.checkout.index import Index
@@ -74,7 +85,9 @@ def list_(root: Root = None, output: FormatOption = Format.TEXT) -> None:
 
 def wire(
     example: Annotated[str, typer.Argument(help="A folder under examples/.")],
-    abbr: Annotated[str, typer.Option("--abbr", metavar="A", help="What the harness's run.sh will call it.")],
+    abbr: Annotated[
+        str, typer.Option("--abbr", metavar="A", help="The short name that selects it in the harness's run.sh.")
+    ],
     root: Root = None,
     dry_run: DryRun = False,
     output: FormatOption = Format.TEXT,

@@ -11,18 +11,27 @@ from scaffold.cli.run import BackendName, BackendOption, Cores, Devices, RankCou
 
 def bench(
     name: Annotated[str, typer.Argument(metavar="NAME", help="An operator that has a spec.")],
-    dtype: Annotated[str | None, typer.Option(metavar="D", help="Default: the spec's first.")] = None,
+    dtype: Annotated[
+        str | None, typer.Option(metavar="D", help="The input type. Default: the spec's first type.")
+    ] = None,
     shapes: Shapes = None,
-    start_line: Annotated[int, typer.Option(min=0, metavar="N", help="The first shape to run, from 0.")] = 0,
-    collect_rows: Annotated[int, typer.Option(min=1, metavar="N", help="Shapes in one run of msprof.")] = 10,
+    start_line: Annotated[
+        int, typer.Option(min=0, metavar="N", help="The first row of shapes to run, counted from 0.")
+    ] = 0,
+    collect_rows: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The number of shapes in one run of the profiler, msprof.")
+    ] = 10,
     devices: Devices = None,
     backend: BackendOption = BackendName.AUTO,
     ranks: RankCounts = None,
-    timeout: Annotated[float, typer.Option(metavar="S", help="Seconds that one shape may take.")] = 1800,
+    timeout: Annotated[float, typer.Option(metavar="S", help="The time limit for one shape, in seconds.")] = 1800,
     folder: Annotated[
-        Path | None, typer.Option("--output", metavar="DIR", help="For the results. Default: out/bench/NAME.")
+        Path | None,
+        typer.Option("--output", metavar="DIR", help="The folder for the results. Default: out/bench/NAME."),
     ] = None,
-    restart: Annotated[bool, typer.Option("--restart", help="Measure again what an earlier run measured.")] = False,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Discard the times of earlier runs, and measure every shape again.")
+    ] = False,
     save: Annotated[bool, typer.Option("--save", help="Write each shape's best tiling into the spec.")] = False,
     seed: Seed = 0,
     cores: Cores = None,
@@ -31,7 +40,7 @@ def bench(
     dry_run: DryRun = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Find each shape's fastest tiling on NPUs. Without them, check every tiling on the simulator."""
+    """Find each shape's fastest tiling on NPUs. Without NPUs, check every tiling on the simulator."""
     from dataclasses import replace
 
     from scaffold.bench.run import Bench, Options, as_table

@@ -22,9 +22,13 @@ class ReviewFormat(str, Enum):
 
 Root = Annotated[
     Path | None,
-    typer.Option("--root", metavar="DIR", help="The checkout. Default: search upward from the working directory."),
+    typer.Option(
+        "--root",
+        metavar="DIR",
+        help="The top folder of the checkout. Default: search upward from the working directory.",
+    ),
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Write nothing; print a patch that `git apply` takes.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Write nothing, and print a patch for `git apply`.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 ReviewFormatOption = Annotated[ReviewFormat, typer.Option("--format", help="How to print the result.")]
 

@@ -15,31 +15,45 @@ class BackendName(str, Enum):
     NPU = "npu"
 
 
-BackendOption = Annotated[BackendName, typer.Option(help="Where to run. auto: on NPUs if there are any.")]
+BackendOption = Annotated[
+    BackendName,
+    typer.Option(help="Where to run. auto uses NPUs if it finds suitable ones, and otherwise the simulator."),
+]
 Devices = Annotated[str | None, typer.Option(metavar="0,1", help="The devices to use, in the order of the ranks.")]
 RankCounts = Annotated[
-    list[int] | None, typer.Option("--ranks", metavar="N", help="A number of ranks; repeat it for several.")
+    list[int] | None, typer.Option("--ranks", metavar="N", help="The number of ranks. Repeat the flag to give several.")
 ]
-Shapes = Annotated[Path | None, typer.Option(metavar="CSV", help="Shapes to run, under the headings M,K,N.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="Chooses the inputs and the simulator's schedule.")]
-Cores = Annotated[int | None, typer.Option(metavar="N", help="Simulated cube cores: 20, 24, 28, 32 or 36.")]
-SpecFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A spec that says what a hand-written one does.")]
+Shapes = Annotated[Path | None, typer.Option(metavar="CSV", help="A file of shapes, with columns headed M, K and N.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="The seed for the inputs and for the simulator's schedule.")]
+Cores = Annotated[
+    int | None, typer.Option(metavar="N", help="The number of cube cores to simulate: 20, 24, 28, 32 or 36.")
+]
+SpecFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A spec that says what a hand-written operator computes.")
+]
 
 
 def verify(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: every operator that has a spec.")
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="The operators to verify. Default: all that have a spec."),
     ] = None,
     backend: BackendOption = BackendName.AUTO,
     devices: Devices = None,
     ranks: RankCounts = None,
     shapes: Shapes = None,
-    timeout: Annotated[float, typer.Option(metavar="S", help="Seconds that one case may take.")] = 300,
+    timeout: Annotated[float, typer.Option(metavar="S", help="The time limit for one case, in seconds.")] = 300,
     seed: Seed = 0,
-    case: Annotated[str | None, typer.Option(metavar="ID", help="Run just this case, named as in a report.")] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Run a few cases, on one rank count.")] = False,
-    large: Annotated[bool, typer.Option("--large", help="Check addresses only, past 2^32 elements.")] = False,
-    fail_fast: Annotated[bool, typer.Option("--fail-fast", help="Leave an operator at its first failure.")] = False,
+    case: Annotated[
+        str | None, typer.Option(metavar="ID", help="Run only this case. Reports give the names of cases.")
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Run only a few cases, with one number of ranks.")] = False,
+    large: Annotated[
+        bool, typer.Option("--large", help="Run shapes of more than 2^32 elements, and check only the addresses.")
+    ] = False,
+    fail_fast: Annotated[
+        bool, typer.Option("--fail-fast", help="Skip an operator's remaining cases after its first failure.")
+    ] = False,
     cores: Cores = None,
     no_checks: Annotated[
         bool, typer.Option("--no-checks", help="Simulate without looking for races and uninitialised data.")
@@ -53,22 +67,25 @@ def verify(
     ] = None,
     spec: SpecFile = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Run a few cases of every example, CATCCOS's own too, or of those named.")
+        bool,
+        typer.Option("--all", help="Run a few cases of every example, including CATCCOS's own. Names limit the run."),
     ] = False,
     baseline_file: Annotated[
         Path | None,
         typer.Option(
             "--baseline",
             metavar="FILE",
-            help="With --all: known faults. Default: .coc-scaffold-verify-baseline.json in the root.",
+            help="With --all: the file of known faults. Default: .coc-scaffold-verify-baseline.json in the root.",
         ),
     ] = None,
-    no_baseline: Annotated[bool, typer.Option("--no-baseline", help="With --all: let known faults fail too.")] = False,
-    update: Annotated[bool, typer.Option("--update-baseline", help="With --all: accept the present faults.")] = False,
+    no_baseline: Annotated[bool, typer.Option("--no-baseline", help="With --all: fail on known faults too.")] = False,
+    update: Annotated[
+        bool, typer.Option("--update-baseline", help="With --all: write the current faults to the baseline.")
+    ] = False,
     root: Root = None,
     output: ReviewFormatOption = ReviewFormat.TEXT,
 ) -> None:
-    """Check an operator's wiring, build it, run it and compare with NumPy."""
+    """Check an operator's registration, then build the operator, run it and compare its results with NumPy."""
     from dataclasses import replace
 
     from scaffold.cli.progress_bar import progress_bar
@@ -124,7 +141,7 @@ def demo(
     ] = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Make a sandbox, add an operator to it and verify that on the simulator."""
+    """Make a sandbox, add an operator to it, and verify the operator on the simulator."""
     import shlex
     import tempfile
 

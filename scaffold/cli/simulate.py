@@ -8,11 +8,19 @@ from scaffold.cli.options import Root, progress
 
 
 def sim(
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="A script of the checkout, say.")],
+    command: Annotated[
+        list[str],
+        typer.Argument(metavar="-- COMMAND...", help="The command to run, such as one of the checkout's scripts."),
+    ],
     root: Root = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Chooses the schedule of the cores.")] = 0,
-    cores: Annotated[int | None, typer.Option(min=1, max=32, metavar="N", help="Cube cores per device.")] = None,
-    checks: Annotated[bool, typer.Option(help="Look for races, stray flags and uninitialised data.")] = True,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The seed for the simulator's schedule.")] = 0,
+    cores: Annotated[
+        int | None,
+        typer.Option(min=1, max=36, metavar="N", help="The number of cube cores to simulate on each device."),
+    ] = None,
+    checks: Annotated[
+        bool, typer.Option(help="Look for races, flags left set and uninitialised data. --no-checks turns this off.")
+    ] = True,
 ) -> None:
     """Run the checkout's own scripts on the CPU simulator.
 
