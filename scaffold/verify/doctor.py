@@ -51,7 +51,7 @@ def diagnose(root: Path | None) -> Diagnosis:
     items = (
         Item("tool", "coc-scaffold", True, f"{__version__}, Python {platform.python_version()}, {platform.machine()}"),
         Item("tool", "cache", True, str(cache_dir())),
-        _program("tool", "git", shutil.which("git"), "Needed by `sync` to merge hand edits."),
+        _program("tool", "git", shutil.which("git"), "It tells `check` and `sync` which files git ignores."),
         *_checkout(root),
         compiler,
         *(_item("npu", name, outcome) for name, outcome in npu_requirements().items()),

@@ -4,9 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+import typer.main
 
+from scaffold.cli.app import app
 from scaffold.errors import CannotRun
-from scaffold.model.arch import ASCEND950
+from scaffold.model.arch import ASCEND950, CORE_COUNTS
 from scaffold.sim.bisheng import parse
 from tests.sim.ranks import KERNELS, free_address, line
 
@@ -94,3 +96,9 @@ def test_bisheng_reads_the_chip_and_refuses_what_it_cannot_do(tmp_path):
     assert program.defines == ("A=1", "COC_SIM_KERNEL_TYPE=KERNEL_TYPE_AIV_ONLY")
     with pytest.raises(CannotRun, match="does not take -c"):
         parse(["-c", "k.cpp"], tmp_path, Path("/cann"))
+
+
+@pytest.mark.parametrize("cores", CORE_COUNTS)
+def test_it_takes_the_cores_of_every_chip(cores):
+    command = typer.main.get_command(app).commands["sim"]
+    assert command.make_context("sim", ["--cores", str(cores), "--", "true"]).params["cores"] == cores
