@@ -13,7 +13,12 @@ from tools.matrix import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCRIPTS = [ROOT / "README.md", ROOT / "docs/walkthrough.md"]
-"""Pages whose blocks are one session. A block marked `fails` must exit 1; one marked `setup` installs the tool."""
+"""Pages whose blocks are one session. A block marked `fails` must exit 1, and one marked `setup` needs a network.
+
+In a block marked `long`, `verify` gets --quick. The README's session runs the default cases of the same operator.
+"""
+ENGLISH_PAGES = [page for page in PAGES if not page.name.endswith(".zh.md")]
+"""test_translations.py shows that the Chinese pages have the same commands."""
 BUILDS = {"verify", "bench", "estimate", "sim", "demo"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -23,7 +28,7 @@ def blocks(page, language):
 
 
 def commands(page):
-    lines = re.findall(r"(?m)^ *coc-scaffold (.*)", "\n".join(code(page)))
+    lines = re.findall(r"(?m)^ *coc-scaffold (.*?)(?: > \S+)?$", "\n".join(code(page)))
     return [shlex.split(line, comments=True) for line in lines]
 
 
@@ -36,26 +41,32 @@ def specs(page):
     return [text for _, text in blocks(page, "yaml") if text.startswith("name:")]
 
 
+def save_specs(page, folder):
+    for text in specs(page):
+        (folder / f"{text.split()[1]}.yaml").write_text(text)
+
+
 @pytest.mark.parametrize("page", SCRIPTS, ids=lambda page: page.name)
 def test_a_session_runs_as_shown(page, sandbox):
     session = [(mark, text) for mark, text in blocks(page, "bash") if mark != "setup"]
     assert session
+    save_specs(page, sandbox)
     for mark, text in session:
-        done = subprocess.run(["bash", "-ec", text], cwd=sandbox, capture_output=True, text=True)
+        script = text.replace("coc-scaffold verify", "coc-scaffold verify --quick") if mark == "long" else text
+        done = subprocess.run(["bash", "-ec", script], cwd=sandbox, capture_output=True, text=True)
         assert done.returncode == (mark == "fails"), text + done.stdout + done.stderr
         assert mark != "fails" or "race" in done.stdout
 
 
 def test_commands_that_need_no_build_run_as_shown(cli, make_sandbox):
     ran = 0
-    for page in PAGES[2:]:
+    for page in ENGLISH_PAGES:
         wanted = [words for words in commands(page) if words[0] not in BUILDS] if page not in SCRIPTS else []
         if not wanted:
             continue
         root = make_sandbox()
         cli("new", "myop", "--abbr", "myop", cwd=root)
-        for text in specs(page):
-            (root / f"{text.split()[1]}.yaml").write_text(text)
+        save_specs(page, root)
         for words in wanted:
             if words[0] == "wire":  # The page names an example of upstream's, which a fork stands in for.
                 cli("new", words[1], "--abbr", words[3], "--from", "allgather_matmul", cwd=root)
@@ -82,4 +93,5 @@ def test_links_lead_to_a_file_and_a_heading(page):
         assert target.exists(), file
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
-            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert anchor in anchors, f"{file}#{anchor}"

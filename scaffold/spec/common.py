@@ -28,8 +28,8 @@ VERSION = Key("version", Integer(1, FORMAT_VERSION), "The version of this file's
 NAME = Key(
     "name",
     Text(pattern="^[a-z][a-z0-9]*(_[a-z0-9]+)*$"),
-    f"In snake_case, at most {MAX_NAME} characters: the folder, the build target and the stem of every other name.",
+    f"The operator's name, in snake_case, of at most {MAX_NAME} characters. The other names are derived from it.",
     required=True,
 )
-DESCRIPTION = Key("description", Text(), "One line about the operator, for its README.")
+DESCRIPTION = Key("description", Text(), "One line that describes the operator in its README.")
 LANGUAGE = Key("language", Choice(("en", "zh")), "The language of the generated README.", "en")

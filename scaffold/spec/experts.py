@@ -19,18 +19,18 @@ KEYS = (
     Key(
         "top_k",
         Integer(1, routed.MOST_TOP_K),
-        "The experts of each token. The kernel then routes by expert_ids, and takes no token tables. "
+        "The number of experts for each token. The kernel then takes expert_ids, and no token tables. "
         f"Default: {moe_ffn.DEFAULT_TOP_K} for moe_ffn.",
     ),
     Key(
         "capacity",
         Expression(),
-        "The most rows that a rank's experts take: a number, or a formula over m, ranks, experts and top_k.",
+        "The most rows that one rank's experts accept. It is a number, or a formula of m, ranks, experts and top_k.",
     ),
     Key(
         "token_table",
         Choice(("split", "whole")),
-        "With a grouped pattern: split gives each rank two tables of its own, and whole gives all ranks the same one.",
+        "How token counts are passed: split gives each rank two tables, and whole gives all ranks the same table.",
         "split",
     ),
 )

@@ -161,19 +161,39 @@ TENSOR = Record(
     Key(
         "dtype",
         dtype_choice(*TENSOR_DTYPES),
-        "Its type. Default: that of the product. uint8 is for the packed bytes of a hand-written example.",
+        "The tensor's type. Default: the type of the product. uint8 is for packed bytes in a hand-written example.",
     ),
-    Key("shape", Expressions(1, 4), "For a tensor of your own: its sides on each rank, over m, n, k and ranks."),
+    Key(
+        "shape",
+        Expressions(1, 4),
+        "The shape of a tensor of your own on each rank. Each side is a formula of m, n, k and ranks.",
+    ),
     Key("output", Flag(), "Whether a tensor of your own is an output.", False),
 )
-PROLOGUE = Key("prologue", Items(), "Steps and statements on the rows of A, before they travel or are multiplied.", ())
+PROLOGUE = Key(
+    "prologue", Items(), "The steps and statements that run on each row of A, before the row is sent or multiplied.", ()
+)
 EPILOGUE = Key(
-    "epilogue", Items(), "Steps on the result, in order, computed in fp32. int8 inputs need dequant first.", ()
+    "epilogue",
+    Items(),
+    "The steps and statements that run on the result, in order, in fp32. int8 and int4 inputs need dequant first.",
+    (),
 )
 OTHERS = (
-    Key("scalars", ByName(Number()), "Float arguments at run time, each with its default."),
-    Key("outputs", Expressions(0, MAX_ENTRIES), "Values of the maths to store besides d.", ()),
-    Key("tensors", ByName(TENSOR), "Other types for tensors, and tensors of your own."),
-    Key("reference", ScriptName(), "Your NumPy reference, for maths that the statements cannot say."),
-    Key("requires", Expressions(0, MAX_ENTRIES), "Further conditions on m, n, k and ranks.", ()),
+    Key(
+        "scalars",
+        ByName(Number()),
+        "The float arguments that the operator takes at run time, each with its default value.",
+    ),
+    Key(
+        "outputs",
+        Expressions(0, MAX_ENTRIES),
+        "The values of the prologue or the epilogue that the operator outputs in addition to d.",
+        (),
+    ),
+    Key("tensors", ByName(TENSOR), "Changes the type of a tensor, or declares a tensor of your own."),
+    Key(
+        "reference", ScriptName(), "A Python file with your NumPy reference, for maths that statements cannot express."
+    ),
+    Key("requires", Expressions(0, MAX_ENTRIES), "Further conditions that m, n, k and ranks must meet.", ()),
 )

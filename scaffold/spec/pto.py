@@ -33,37 +33,54 @@ _IMPORTED = frozenset(("numpy", "op_plugin", "pip", "setup", "setuptools", "test
 
 SHAPE = Record(*(Key(side, _SIDE, f"The problem's {side.upper()}.", required=True) for side in "mkn"))
 LAYOUTS = Record(
-    Key("a", _LAYOUT, "ND: the operator takes a, [m, k]. DN: it takes a_dn, [k, m].", "ND"),
-    Key("b", _LAYOUT, "ND: the operator takes b, [k, n]. DN: it takes b_dn, [n, k].", "DN"),
+    Key("a", _LAYOUT, "With ND, the operator takes a, of shape [m, k]. With DN, it takes a_dn, of shape [k, m].", "ND"),
+    Key("b", _LAYOUT, "With ND, the operator takes b, of shape [k, n]. With DN, it takes b_dn, of shape [n, k].", "DN"),
 )
 TILING = Record(
-    Key("singleCoreM", _SIDE, "Rows of the output for each core."),
-    Key("singleCoreK", _SIDE, "Always k, which is not split over cores."),
-    Key("singleCoreN", _SIDE, "Columns of the output for each core."),
-    Key("baseM", _SIDE, "Rows of one matmul instruction."),
-    Key("baseK", _SIDE, "Depth of one matmul instruction."),
-    Key("baseN", _SIDE, "Columns of one matmul instruction."),
+    Key("singleCoreM", _SIDE, "The rows of the output that each core computes."),
+    Key("singleCoreK", _SIDE, "This must equal k, because K is not split between the cores."),
+    Key("singleCoreN", _SIDE, "The columns of the output that each core computes."),
+    Key("baseM", _SIDE, "The M of one matmul instruction."),
+    Key("baseK", _SIDE, "The K of one matmul instruction."),
+    Key("baseN", _SIDE, "The N of one matmul instruction."),
 )
 RECORD = Record(
     VERSION,
-    NAME._replace(doc=f"In snake_case, at most {MAX_NAME} characters: the operator is torch.ops.npu.<name>."),
-    Key("abbr", Text(), "Not used: a PTO project registers in no harness."),
+    NAME._replace(doc=f"The operator's name under torch.ops.npu, in snake_case, of at most {MAX_NAME} characters."),
+    Key("abbr", Text(), "This key is ignored, because a PTO project is not registered in the harness."),
     DESCRIPTION,
-    Key("pattern", Choice((pto.PATTERN,)), "A GEMM on one NPU, as a project of its own.", required=True),
-    Key("arch", Choice(ARCHS, ARCH_ALIASES), "The NPU architecture: atlas_a2, which covers A3.", ATLAS_A2.name),
+    Key("pattern", Choice((pto.PATTERN,)), "pto_gemm is a GEMM on one NPU, in a project of its own.", required=True),
+    Key(
+        "arch",
+        Choice(ARCHS, ARCH_ALIASES),
+        "The NPU architecture. It must be atlas_a2, which also covers Atlas A3.",
+        ATLAS_A2.name,
+    ),
     Key("shape", SHAPE, "The fixed sizes {m, k, n}: A is m x k and B is k x n.", required=True),
-    Key("cores", Integer(1, 64), "The most cube cores to use.", 24),
+    Key("cores", Integer(1, 64), "The largest number of cube cores that the kernel uses.", 24),
     Key("dtypes", ListOf(dtype_choice(*INPUT_DTYPES), 1), "The type of A and B: fp16, bf16 or int8.", ("fp16",)),
     Key(
         "output_dtype",
         Choice(("fp32", "fp16", "bf16", "int32"), {a: name for a, name in DTYPE_ALIASES.items() if name != "int8"}),
-        "The type of the result: fp32 (the default), fp16 or bf16; with int8 inputs, int32.",
+        "The type of the result: fp32 (the default), fp16 or bf16. With int8 inputs it is int32.",
     ),
-    Key("layouts", LAYOUTS, "ND is row-major. DN is column-major, and is passed as the transposed matrix."),
-    Key("epilogue", ListOf(Choice(pto.EPILOGUE)), "Steps on the result: bias, relu, or both in that order.", ()),
-    Key("tiling", TILING, "Any values of the tiling table to fix. The planner chooses the others."),
     Key(
-        "package", Text(MAX_NAME), "What Python imports. Give each project in one environment its own.", "op_extension"
+        "layouts",
+        LAYOUTS,
+        "The layouts of A and B. ND is row-major. DN is column-major: you pass the transposed matrix.",
+    ),
+    Key(
+        "epilogue",
+        ListOf(Choice(pto.EPILOGUE)),
+        "The steps that run on the result: bias, relu, or both in that order.",
+        (),
+    ),
+    Key("tiling", TILING, "The tiling values that you want to fix. The tool chooses the others."),
+    Key(
+        "package",
+        Text(MAX_NAME),
+        "The name of the Python package. Projects in one environment need different names.",
+        "op_extension",
     ),
     LANGUAGE,
 )

@@ -15,13 +15,27 @@ from scaffold.spec.common import dtype_choice
 from scaffold.spec.fields import Choice, Flag, Key, Record, Values
 
 _DEQUANT = Record(
-    Key("a_scale", Choice(A_SCALES), "A has a scale for each row, one for the whole tensor, or none.", "token"),
-    Key("b_scale", Choice(B_SCALES), "B has a scale for each column, or one for the whole tensor.", "channel"),
-    Key("bias", Flag(), "Whether an int32 bias is added to each rank's product, before the scales.", False),
+    Key(
+        "a_scale",
+        Choice(A_SCALES),
+        "Whether A has a scale for each row, one scale for the whole tensor, or no scale.",
+        "token",
+    ),
+    Key(
+        "b_scale",
+        Choice(B_SCALES),
+        "Whether B has a scale for each column, or one scale for the whole tensor.",
+        "channel",
+    ),
+    Key("bias", Flag(), "Whether an int32 bias is added to each rank's product before the product is scaled.", False),
 )
-DEQUANT_KEY = Key("dequant", _DEQUANT, "The scales and the bias of the dequant step, which this key implies.")
+DEQUANT_KEY = Key(
+    "dequant",
+    _DEQUANT,
+    "The scales and the bias of the dequant step. If the epilogue lacks that step, this key adds it.",
+)
 REDUCE_KEY = Key(
-    "reduce_dtype", dtype_choice("int8"), "With a pattern that sums, the type in which the ranks' products travel."
+    "reduce_dtype", dtype_choice("int8"), "The type in which the ranks send their products, if the pattern sums them."
 )
 _BLOCK_BYTES = 32
 

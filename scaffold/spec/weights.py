@@ -9,10 +9,21 @@ from scaffold.spec.common import dtype_choice
 from scaffold.spec.fields import Choice, Flag, Integer, Key, Record, Values
 
 WEIGHTS = Record(
-    Key("layout", Choice(("nd", "nz")), "nd is plain rows or columns, and nz is the cube cores' own format.", "nd"),
-    Key("dtype", dtype_choice("int8", "int4"), "The type of a B that is quantised while A is not. Default: that of A."),
-    Key("group_size", Integer(1, 65536), "With dtype, how many elements along K share a scale. Default: all of them."),
-    Key("offset", Flag(), "With dtype, whether each scale has an offset beside it.", True),
+    Key(
+        "layout",
+        Choice(("nd", "nz")),
+        "nd is a row-major or column-major matrix. nz is the cube cores' own format.",
+        "nd",
+    ),
+    Key(
+        "dtype", dtype_choice("int8", "int4"), "The type of B, if B is quantised and A is not. Default: the type of A."
+    ),
+    Key(
+        "group_size",
+        Integer(1, 65536),
+        "How many elements of a quantised B share one scale along K. Default: all of them.",
+    ),
+    Key("offset", Flag(), "Whether a quantised B has an offset for each scale.", True),
 )
 KEY = Key("weights", WEIGHTS, "How B is stored.")
 

@@ -1,28 +1,28 @@
 # yaml-language-server: $schema=../../out/operator.schema.json
 # `coc-scaffold schema --save` writes that file. After a change here, run `coc-scaffold sync`.
-# In snake_case, at most 48 characters: the folder, the build target and the stem of every other name.
+# The operator's name, in snake_case, of at most 48 characters. The other names are derived from it.
 name: moe_dispatch
-# The short name that the harness's run.sh takes.
+# The short name that selects the operator in tests/dynamic_tiling/scripts/run.sh.
 abbr: moedisp
-# One line about the operator, for its README.
+# One line that describes the operator in its README.
 description: Sends tokens to their experts, and applies each expert's up projection and SiLU.
-# What is fused.
+# Which computation and which communication the kernel fuses.
 pattern: alltoallv_grouped_matmul
-# Types of A and B: fp16, bf16 or both, or else one quantised type. The example runs the first.
+# The types of A and B: fp16, bf16, both of these, or one quantised type. The example uses the first.
 dtypes: [bf16]
-# Layouts of A and B to compile: n is row-major, t column-major. The example runs the first.
+# The layouts of A and B to compile: n is row-major and t is column-major. The example uses the first.
 transposes: [nn, nt]
-# Steps on the result, in order, computed in fp32. int8 inputs need dequant first.
+# The steps and statements that run on the result, in order, in fp32. int8 and int4 inputs need dequant first.
 epilogue: [silu]
-# With a grouped pattern, the experts on each rank in the example.
+# The number of experts on each rank in the example, if the pattern has experts.
 experts_per_rank: 4
 # The version of this file's format.
 version: 1
 # The NPU architecture.
 arch: atlas_a2
-# Tile configurations, each compiled separately. With comm, the example runs only the first.
+# The tile sizes. Each is compiled separately. If the spec has comm, the example uses only the first.
 tiles:
   - {m: 128, n: 256, k: 256, l0_k: 64}
   - {m: 256, n: 128, k: 256, l0_k: 64}
-# What `verify` and the example's run.sh cover.
+# What `verify` and the example's run.sh test.
 test: {ranks: [2, 3, 4]}
