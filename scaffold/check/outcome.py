@@ -41,7 +41,7 @@ class CheckOutcome(NamedTuple):
 
 
 def accepted_findings(checkout: Checkout, file: Path | None = None) -> set[baseline.FindingKey]:
-    """Those of `file`, which must exist, or else those of the tree's own baseline if it has one."""
+    """The findings in `file`, which must exist, or else those in the tree's own baseline if it has one."""
     path = file or checkout.root / baseline.DEFAULT_NAME
     return baseline.load(path) if file or path.exists() else set()
 

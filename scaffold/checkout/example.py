@@ -171,7 +171,7 @@ def _is_example(checkout: Checkout, name: str) -> bool:
 
 
 def examples(checkout: Checkout) -> list[Example]:
-    """Those directly under examples/, and those that a folder groups one level down."""
+    """The examples directly under examples/, and those that a folder groups one level down."""
     names = []
     for name in checkout.example_folders:
         if _is_example(checkout, name):

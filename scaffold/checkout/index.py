@@ -45,7 +45,7 @@ class Index:
         self.broken: dict[Problem, str] = {}
         """The problems of single examples, with their names."""
         self.entries: dict[str, list[Entry]] = {}
-        """By touch point."""
+        """The entries of each touch point, by its id."""
         self.examples: dict[str, Example] = {}
         self._tables: dict[type, dict[str, Entry]] = {}
         self._sources: dict[type, Source] = {}
@@ -137,7 +137,7 @@ class Index:
 
     @cached_property
     def enumerators(self) -> dict[str, list[str]]:
-        """Each example's, with its main one first."""
+        """The enumerators of each example, with its main one first."""
         found: dict[str, list[str]] = {}
         for enum, example in self.owners.items():
             found.setdefault(example.name, []).append(enum)
@@ -145,7 +145,7 @@ class Index:
 
     @cached_property
     def abbreviations(self) -> dict[str, list[str]]:
-        """Each example's."""
+        """The abbreviations of each example, by its name."""
         found: dict[str, list[str]] = {}
         for abbr, entry in self.table(Abbreviations).items():
             if entry.value in self.owners:
@@ -154,7 +154,7 @@ class Index:
 
     @cached_property
     def registrations(self) -> dict[str, list[Entry]]:
-        """Each enumerator's."""
+        """The registrations of each enumerator."""
         found: dict[str, list[Entry]] = {}
         for key, entry in self.table(Registrations).items():
             found.setdefault(key.partition(" ")[0], []).append(entry)

@@ -26,7 +26,7 @@ def sizes(w: Workload) -> str:
 
 
 def tiling_text(tiling: Tiling) -> str:
-    """As --tiling takes it."""
+    """The tiling in the form that --tiling takes."""
     return ",".join(map(str, (tiling.tile.m, *tiling.comm)))
 
 

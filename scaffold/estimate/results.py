@@ -55,7 +55,7 @@ class EstimateReport:
     chip: Chip
     rows: tuple[EstimateRow, ...]
     outside: tuple[str, ...]
-    """What these estimates have that the model's validation had not."""
+    """The ways in which these estimates differ from the cases on which the model was validated."""
     notes: tuple[str, ...]
     errors: tuple[str, ...]
     """One for each shape with which a kernel does not run."""

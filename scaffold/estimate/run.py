@@ -46,7 +46,7 @@ class Options:
 
 
 def choose_chip(arch: Arch, name: str | None, cores: int | None) -> Chip:
-    """By default the first of the architecture."""
+    """With no name, it is the first chip of the architecture."""
     spelled = {spelling: chip for chip in CHIPS.values() for spelling in (chip.name, chip.name.removeprefix("atlas_"))}
     if name and name.lower() not in spelled:
         raise BadInput(Problem(f"{name!r} is not a chip.", f"Choose from: {', '.join(CHIPS)}.", Location("--chip")))
@@ -58,7 +58,7 @@ def choose_chip(arch: Arch, name: str | None, cores: int | None) -> Chip:
 
 
 def with_own_tiling(timer: Timer, workload: Workload, dtype: DType, *, spans: bool = False) -> Estimate | None:
-    """With the tiling that a generated example chooses. None for a hand-written one."""
+    """The estimate with the tiling that a generated example chooses. None for a hand-written one."""
     operator, cores = timer.operator, timer.chip.cores
     if not (operator and timer.example.is_generated):
         return None
@@ -199,7 +199,7 @@ class Estimator:
         return Tiling(tile, Comm(*comm))
 
     def _doubts(self, rows: list[EstimateRow]) -> Iterator[str]:
-        """What the reader could otherwise take for granted."""
+        """Notes on what may make the estimates misleading."""
         timer, other, name = self.timer, self._other, self.timer.example.name
         if timer.example.is_generated:
             if find_operators(self.checkout, [name])[0].needs_sync:

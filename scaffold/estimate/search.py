@@ -32,7 +32,7 @@ class SearchResult(NamedTuple):
     tried: int
     space: int
     failures: tuple[Failed, ...]
-    """Of the tilings that the operator accepts, and then does not run with."""
+    """The errors of the tilings that the operator accepts and then fails with."""
 
 
 def best_tiling(

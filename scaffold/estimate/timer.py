@@ -71,7 +71,7 @@ class Timer:
         self._runners: dict[DType, DryRunner] = {}
 
     def tilings(self, workload: Workload, dtype: DType | None = None) -> list[Tiling]:
-        """Those of the harness's search that the operator accepts."""
+        """The tilings of the harness's search that the operator accepts."""
         with self._ask(f"search {problem_words(workload)}", workload, dtype or self.dtypes[0]) as answer:
             return read_tilings(answer.reply.partition(" ")[2], self.operator.tiles if self.operator else ())
 

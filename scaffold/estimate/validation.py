@@ -30,7 +30,7 @@ def outside_validation(timer: Timer, dtype: DType, rank_counts: Collection[int])
 
 
 def caveat(chip: Chip, outside: Collection[str]) -> str:
-    """Every report ends with it."""
+    """The sentences on the model's accuracy, with which every report ends."""
     text = f"These are estimates from a model of {chip.title} with {chip.cores} cube cores, and not measurements. "
     text += chip.validation
     if outside:

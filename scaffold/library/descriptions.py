@@ -66,6 +66,6 @@ def names() -> tuple[str, ...]:
 
 
 def description_of(example: str) -> Description | None:
-    """That of the folder's own name, or else that of its name without the words that leave the maths as it is."""
+    """The description with the folder's name, or else with that name less the words that do not change the maths."""
     name = basename(example)
     return next((_load(each) for each in (name, _HOW.sub("", name)) if each in names()), None)

@@ -75,7 +75,7 @@ def tiles(example: Example, launchers: str) -> list[dict[str, int]]:
 
 
 def launched_transposes(launchers: str, known: dict[str, str]) -> list[str]:
-    """Those for which every Config that the launchers reach has just these layouts. `known` has the file's aliases."""
+    """The transposes for which the launchers reach only Configs with those layouts. `known` has the aliases."""
     functions = CppSource("launchers", launchers.encode(errors="surrogateescape")).functions
     known = known | {name: known.get(value, value) for name, value in aliases(launchers).items()}
     launched = []

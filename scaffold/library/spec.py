@@ -30,7 +30,7 @@ class Harness(NamedTuple):
     """How the dynamic-tiling harness launches an example. Both are empty if it does not."""
 
     dtypes: Sequence[str] = ()
-    """As registered, in lower case."""
+    """The registered types, in lower case."""
     launchers: Sequence[tuple[str, dict[str, str]]] = ()
     """For each impl file: the example's functions in it, and the file's aliases."""
 

@@ -15,7 +15,7 @@ class DType(NamedTuple):
     bits: int
     cpp: str
     numpy_name: str
-    """Of NumPy's or ml_dtypes' type that holds one element. It is a wider one where neither has the format."""
+    """The name of NumPy's or ml_dtypes' type for one element, or of a wider type if neither has the format."""
     code: int | None = None
     """Its CocDataType number, for the types that the harness can dispatch on.
 
@@ -105,7 +105,7 @@ MXFP8, MXFP8_E5M2, MXFP4 = (
 )
 
 INPUT_DTYPES = {dtype.name: dtype for dtype in (FP16, BF16, INT8)}
-"""Those that the harness has a number for."""
+"""The types that the harness has a number for."""
 OPERAND_DTYPES = INPUT_DTYPES | {dtype.name: dtype for dtype in (INT4, MXFP8, MXFP8_E5M2, MXFP4)}
 """The choices for a spec's `dtypes`."""
 DTYPES = INPUT_DTYPES | {dtype.name: dtype for dtype in (FP32, INT32, UINT8, INT4, E4M3, E5M2, E2M1, HIF8, E8M0)}

@@ -13,12 +13,13 @@ from scaffold.model.pipelines import collectives, slots, strips
 from scaffold.model.sizes import Condition, Tile, Tiling, Workload
 
 STAGES = 2
+"""How many stages upstream's kernels have. Twice as many rounds use a stage again in a generated kernel too."""
 MAX_DIMENSION = 1 << 24
 MAX_INTERVAL = 1024
 HARNESS_TILE_M = 128
 """The m0 that the harness's accuracy mode asks for."""
 HARNESS_COMM_ROWS = 64
-"""The commTileM that it passes."""
+"""The commTileM that the harness's accuracy mode passes."""
 
 
 class BufferUse(NamedTuple):
@@ -111,7 +112,7 @@ def _pipeline_model(operator: Operator) -> _PipelineModel:
 
 @lru_cache(maxsize=64)
 def conditions(operator: Operator) -> tuple[Condition, ...]:
-    """In an order in which none divides by zero if those before it hold."""
+    """All of the operator's conditions, in an order in which none divides by zero if those before it hold."""
     pipeline, size = operator.pattern.pipeline, operator.staged_size
     sides, listed = ("mnk", "M, N and K") if operator.pattern.multiplies else ("mn", "M and N")
     ub = index("tileM * n0 * size" + " + epilogueBytes" * bool(operator.vector_passes), size=size)
@@ -176,7 +177,7 @@ def broken(operator: Operator, workload: Workload, tiling: Tiling, cores: int | 
 
 
 def rounds(operator: Operator, workload: Workload, tiling: Tiling, cores: int | None = None) -> int:
-    """How many times the pipeline turns. 2 x STAGES reuses a stage in either pipeline."""
+    """How many rounds a launch takes."""
     values = variables(operator, workload, tiling, cores)
     return _pipeline_model(operator).rounds(operator).evaluate(values)
 

@@ -27,7 +27,7 @@ def _harness_command(op: Operator, action: str) -> str:
     return f"python3 {script} {action} {case}" + (f" --experts {HARNESS_EXPERTS}" if op.pattern.grouped else "")
 
 
-def _without_namesakes(kernel: str, name: str) -> str:
+def _rename_clashing_members(kernel: str, name: str) -> str:
     """A member cannot have the name of its class, so it gets an underscore. The class itself keeps it."""
     if not is_private_word(name):
         return kernel
@@ -59,7 +59,7 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
     skeleton, kind = (fusion, "") if op.pattern.multiplies else ("kernel/collective.hpp", "collective_")
     kernel = text(skeleton, guard=f"{guard}_HPP")
     files = [
-        RenderedFile(names.kernel_header, _without_namesakes(kernel, names.pascal)),
+        RenderedFile(names.kernel_header, _rename_clashing_members(kernel, names.pascal)),
         example(f"{names.snake}_host.h", "host.h", guard=f"{names.snake.upper()}_HOST_H"),
         example(f"{names.snake}_device.h", f"{kind}device.h", guard=f"{names.snake.upper()}_DEVICE_H"),
         example("README.md", f"README.{op.language}.md"),

@@ -38,7 +38,7 @@ class CompilerFailed(Exception):
 
 
 def cannot_build(compiler: Compiler, what: str, failure: CompilerFailed) -> CannotRun:
-    """For the tool's own C++, where the fault is not the user's."""
+    """The error for the tool's own C++, where the fault is not the user's."""
     hint = "Try another compiler: set COC_SCAFFOLD_CXX to a clang++, or to `ziglang`."
     return CannotRun(Problem(f"{compiler} cannot build {what}:\n{failure}", hint))
 

@@ -82,7 +82,7 @@ class Unit(NamedTuple):
     source: str
     """As the compiler is given it."""
     flags: tuple[str, ...]
-    """Those of the language, which a precompiled header must share."""
+    """The language flags, which a precompiled header must share."""
     preprocessor: tuple[str, ...]
     sources: Sources
     files: Mapping[str, SourceFile]

@@ -30,7 +30,7 @@ def is_atlas_a3(name: str) -> bool:
 
 
 def cube_cores_of(name: str) -> int | None:
-    """For the chips whose count is public."""
+    """None unless the chip's number of cube cores is public."""
     return {"910b1": 24, "910b2": 24, "910b3": 20, "910b4": 20}.get(_model(name)[:5])
 
 

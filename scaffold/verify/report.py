@@ -149,7 +149,7 @@ def closing_line(report: VerifyReport) -> str:
 
 
 def _totals(report: VerifyReport) -> Iterator[str]:
-    """For --all."""
+    """The summary lines that end a report of --all."""
     if "--all" not in report.narrowed_by:
         return
     for verdict, word in _WORDS.items():

@@ -54,7 +54,7 @@ class Request:
     fail_fast: bool = False
     spec: Path | None = None
     root: Path | None = None
-    """As the user gave it, for the rerun command."""
+    """The --root that the user gave, which the rerun command repeats."""
     progress: Callable[[str], None] = _silent
 
     def __post_init__(self) -> None:

@@ -68,7 +68,7 @@ class OperatorResult:
     name: str
     cases: tuple[CaseResult, ...] = ()
     faults: tuple[Fault, ...] = ()
-    """Those that belong to no case: in the wiring, the build, the data script or the device check."""
+    """The faults that belong to no case: in the wiring, the build, the data script or the device check."""
     notes: tuple[str, ...] = ()
     """What was left out, and lesser remarks."""
     compiled: int = 0
@@ -76,7 +76,7 @@ class OperatorResult:
     review: str = ""
     """Markdown for the reviewer: the spec, the files and the hand edits."""
     run_environment: RunEnvironment | None = None
-    """None if it is the report's."""
+    """None if it ran in the report's own environment."""
     spec: Mapping[str, object] = field(default_factory=dict)
     """The pattern, architecture, dtypes and epilogue, as JSON values."""
     unchecked: tuple[str, ...] = ()

@@ -31,7 +31,7 @@ def require_devices(backend: Backend, ranks: int) -> None:
 
 
 def rank_counts(tested: OperatorUnderTest, backend: Backend) -> tuple[list[int], list[str]]:
-    """Those asked for, or else the spec's that the devices allow; and a note on any left out."""
+    """The rank counts that were asked for, or else the spec's that the devices allow, and a note on any others."""
     request, available = backend.request, len(backend.devices)
     if request.ranks:
         require_devices(backend, max(request.ranks))

@@ -51,7 +51,7 @@ class OperatorUnderTest:
 
     @cached_property
     def arguments(self) -> Arguments | None:
-        """Those of its main.cpp. None if a hand-written one takes arguments whose meaning is not known."""
+        """The arguments of its main.cpp. None if a hand-written one takes arguments whose meaning is not known."""
         if self.generated:
             return Arguments()
         main = self.checkout.source(CppSource, f"{self.operator.names.example_dir}/main.cpp")
@@ -70,7 +70,7 @@ class OperatorUnderTest:
 
     @property
     def most_ranks(self) -> int:
-        """How many its code is sure to take. An earlier release generated code that refuses more than a server has."""
+        """How many ranks its code is sure to take. Code from an earlier release refuses more than a server has."""
         return MAX_RANKS if self.generated and not self.needs_sync else SERVER_RANKS
 
     @property

@@ -65,7 +65,7 @@ def _owners(index: Index) -> dict[str, list[str]]:
 
 
 def _sources(checkout: Checkout) -> list[str]:
-    """Without leftovers, virtual environments and what git ignores."""
+    """The source files, without leftovers, virtual environments and what git ignores."""
     folders = (*_FOLDERS, checkout.harness)
     paths = [path for folder in folders for path in checkout.files(folder)]
     skipped = set(repository.ignored(checkout.root, folders))

@@ -66,7 +66,7 @@ def _choices(tree: ast.Module) -> Iterator[_Choice]:
 
 
 def _calls(index: Index) -> Iterator[_Call]:
-    """Those in the harness's run.sh, then those of shared generators in each example's own."""
+    """The calls of scripts in the harness's run.sh, then the calls of shared generators in each example's run.sh."""
     for kind in (GeneratorArms, VerifyBranches):
         for abbr, entry in index.table(kind).items():
             for variable, script, argument in _SCRIPT.findall(entry.value):

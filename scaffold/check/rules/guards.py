@@ -48,7 +48,7 @@ def _shell_tests(script: str) -> Iterator[str]:
 
 
 def _cpp_tests(body: str) -> Iterator[str]:
-    """Those that stand in no block, and so apply to every shape."""
+    """The conditions that stand in no block, and so apply to every shape."""
     for guard in _CPP_GUARD.finditer(body):
         if body.count("{", 0, guard.start()) == body.count("}", 0, guard.start()):
             yield guard[1]
@@ -70,7 +70,7 @@ def _constants(module: ast.Module) -> dict[str, int]:
 
 
 def _python_tests(module: ast.Module) -> Iterator[str]:
-    """Those that every run passes through: in the script's body, and in the functions that it always calls."""
+    """The conditions that every run tests: in the script's body, and in the functions that it always calls."""
     functions = {each.name: each.body for each in module.body if isinstance(each, ast.FunctionDef)}
     pending = list(module.body)
     for statement in pending:

@@ -17,7 +17,7 @@ def ignored(root: Path, folders: Collection[str]) -> list[str]:
 
 
 def with_converted_endings(root: Path, paths: Collection[str]) -> set[str]:
-    """Those of the files whose CRLF endings do not reach the repository."""
+    """The paths whose CRLF endings git converts, so that they do not reach the repository."""
     if not paths or not _is_kept(root):
         return set()
     setting = _git(root, "config", "--default=false", "core.autocrlf").strip().lower()

@@ -16,7 +16,7 @@ class Branch(NamedTuple):
 
 
 def possible_branches(block: CMakeStatement, judge: Callable[[CMakeStatement], Truth]) -> list[Branch]:
-    """Those that CMake may take. There is only one if the conditions are known."""
+    """The branches that CMake may take. There is only one if the conditions are known."""
     parts: list[tuple[CMakeStatement, list[CMakeStatement]]] = [(block, [])]
     for statement in (*block.body, CMakeStatement("else", (), block.where)):
         if statement.name in ("elseif", "else"):

@@ -26,7 +26,7 @@ _WITHOUT_EFFECT = """
 add_link_options add_test cmake_policy enable_language enable_testing include_guard install
 link_directories link_libraries mark_as_advanced set_target_properties set_tests_properties source_group
 """
-"""On how a source is compiled."""
+"""The commands that have no effect on how a source is compiled."""
 _NOT_FOLLOWED = """
 aux_source_directory block build_command cmake_host_system_information cmake_language cmake_path configure_file
 create_test_sourcelist define_property exec_program execute_process export find_file find_library find_package find_path

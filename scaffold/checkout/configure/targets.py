@@ -46,13 +46,13 @@ class CMakeTarget:
 class Project:
     targets: dict[str, CMakeTarget] = field(default_factory=dict)
     rules: dict[str, CustomCommand] = field(default_factory=dict)
-    """By their outputs."""
+    """The custom commands, by the files that they make."""
     not_followed: list[tuple[Location, str]] = field(default_factory=list)
     folder_settings: list[tuple[Location, str, list[str]]] = field(default_factory=list)
     """Commands such as add_definitions, with their folders or definitions. They do not reach custom commands."""
 
     def rules_for(self, target: str) -> list[CustomCommand]:
-        """Those that building the target runs."""
+        """The custom commands that run when the target is built."""
         seen, pending = {target: None}, list(self.targets[target].depends)
         while pending:
             if (name := pending.pop(0)) not in seen:

@@ -38,7 +38,7 @@ class Table(NamedTuple):
     """The line of dashes."""
     rows: list[TableRow]
     heading: str
-    """That of its section."""
+    """The heading of the section that it is in."""
     is_chinese: bool
 
 

@@ -33,7 +33,7 @@ def _condition(clause: Node) -> str:
 
 
 def _trimmed(source: ShellSource, start: int, end: int) -> Span:
-    """Without the blank lines and comments at its end."""
+    """The span without the blank lines and comments at its end."""
     return Span(start, start + len(source.code[start:end].rstrip()))
 
 

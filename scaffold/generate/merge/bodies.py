@@ -21,7 +21,7 @@ def has_steps(path: str) -> bool:
 
 
 def bodies(chunks: Sequence[Chunk], is_python: bool) -> dict[str, slice]:
-    """By a name that stays the same when the spec changes."""
+    """Where each body is, by a name that stays the same when the spec changes."""
     found, role = {}, ""
     for index, chunk in enumerate(chunks):
         if is_python:

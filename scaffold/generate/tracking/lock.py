@@ -99,7 +99,7 @@ def stored_names(names: Names) -> dict[str, str]:
 
 
 def whole_digest(text: str) -> str:
-    """Tells any change but one of line endings, which git makes on its own."""
+    """The digest shows any change except one of line endings, which git makes on its own."""
     return digest(text.replace("\r\n", "\n"), 6)
 
 

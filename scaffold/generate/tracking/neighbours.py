@@ -25,7 +25,7 @@ def abbreviation_rival(tree: WorkTree, lock: OperatorLock) -> str | None:
 
 
 def without_lost_blocks(tree: WorkTree, lock: OperatorLock) -> OperatorLock:
-    """What stands under a rival's abbreviation is the rival's, and must be neither changed nor removed."""
+    """If another operator has taken the abbreviation, its entries must be neither changed nor removed."""
     if not abbreviation_rival(tree, lock):
         return lock
     theirs = {(point.id, lock.names["abbr"]) for kind in ABBREVIATED for point in tree.points.all(kind)}

@@ -70,7 +70,7 @@ class WorkTree:
 
     @property
     def points(self) -> TouchPoints:
-        """A project has none, and is never asked."""
+        """The checkout's touch points. A standalone project has none, so this is never used for one."""
         if self._points is None:
             self._points = TouchPoints(Checkout(self.root))
         return self._points
@@ -113,7 +113,7 @@ class WorkTree:
         return [lost_lock(f"{folder}/{LOCK}") for folder in folders if has_lost_its_lock(self.root / folder)]
 
     def locks(self, names: Sequence[str] = ()) -> list[OperatorLock]:
-        """Those of the named operators, or all. Raises BadInput with every problem."""
+        """The locks of the named operators, or of all. Raises BadInput with every problem."""
         locks: dict[str, OperatorLock] = {}
         problems: list[Problem] = []
         for name in names or self._lock_paths:

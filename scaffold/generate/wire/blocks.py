@@ -55,7 +55,7 @@ class ExampleWiring:
         return spliced(self.host.data, splices)
 
     def _replaceable_types(self) -> list[Mention]:
-        """Those with a counterpart on the host. An integer will do for the others where only the size matters."""
+        """The uses of device types that have a host counterpart, or for which only the size matters."""
         code, uses = self.host.code, self.example.device_types_in_host
         alike = ("float16_t", "float32_t")
         return [use for use in uses if use.name in alike or code.endswith(b"sizeof(", 0, use.offset)]

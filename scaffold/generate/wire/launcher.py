@@ -155,7 +155,7 @@ class _Slice:
 
 
 def _dtype(body: str) -> DType:
-    """That of the first operand. A packed or MX operand has no CocDataType, so then that of the output."""
+    """The first operand's type. A packed or MX operand has no CocDataType, and then it is the output's type."""
     known = {dtype.cpp: dtype for dtype in INPUT_DTYPES.values()}
     elements = re.findall(r"using\s+Element\w*\s*=\s*(\w+)", body)
     elements = elements or [word for word in _words(body) if word in known] or [FP16.cpp]

@@ -88,7 +88,7 @@ class Instruction(NamedTuple):
     target: Operand
     sources: tuple[Operand | Scalar, ...]
     shape: Shape
-    """Of the elements that it visits."""
+    """The shape of the elements that it visits."""
     mode: str = ""
     """A Cast's rounding, a comparison, or the operation of a helper that repeats an instruction."""
     clobbers: tuple[Buffer, ...] = ()

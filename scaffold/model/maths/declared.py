@@ -24,15 +24,15 @@ _EXTENTS = {
 
 @dataclass(frozen=True)
 class Maths:
-    """Two are equal if their specs say the same."""
+    """A spec's prologue, epilogue, scalars and types. Two compare equal if their specs say the same."""
 
     prologue: Program | None = field(default=None, compare=False)
     epilogue: Program | None = field(default=None, compare=False)
     """Without dequant, which applies before the exchange."""
     said: tuple[tuple[str, ...], ...] = ()
-    """The items of the two, and the outputs."""
+    """The items of the prologue, those of the epilogue and the outputs, as the spec writes them."""
     scalars: tuple[tuple[str, float], ...] = ()
-    """Each with its default."""
+    """The name and the default of each scalar."""
     dtypes: tuple[tuple[str, DType], ...] = ()
     """The tensors that do not have the usual type."""
 
@@ -84,7 +84,7 @@ def fill_for(element: Element | DType, usual: fills.Fill = fills.fill_values) ->
 
 
 def _positive_tensors(program: Program) -> set[str]:
-    """Those that are divided by, or that a root or a logarithm is taken of, with no part of x among them."""
+    """The tensors in a divisor, a root or a logarithm that does not depend on x."""
     names: set[str] = set()
     for value in program.values:
         divides = value.op is Op.ARITHMETIC and value.name == "/"

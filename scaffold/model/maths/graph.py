@@ -41,7 +41,7 @@ class Value:
         self.name = name
         """The tensor, the digits, the scalar, the operator or the function."""
         self.comparison = comparison
-        """For `where`, between its first two arguments."""
+        """For `where`: the comparison between its first two arguments."""
         self.halvings = 0
         """How often the source's width is halved to give this value's. A tensor may also be wider than the source."""
         self.statement = 0
@@ -84,7 +84,7 @@ class Program(NamedTuple):
 
     @property
     def values(self) -> list[Value]:
-        """Those that something stored depends on."""
+        """The values that a stored result depends on."""
         return in_order([self.result, *self.outputs.values()])
 
     @property

@@ -111,7 +111,7 @@ class Pattern(NamedTuple):
 
     @property
     def depth(self) -> Index:
-        """That of the product on one rank."""
+        """The depth, or K, of the product on one rank."""
         return index("ranks * k" if self.joins_rows else "k")
 
 

@@ -49,7 +49,7 @@ class Routing(str, Enum):
     """How a test spreads the tokens. A sender is the rank whose A holds a row, and a receiver the one whose D does."""
 
     UNEVEN = "uneven"
-    """That of the example's data script."""
+    """The routing that the example's data script draws."""
     EVERY_EXPERT = "everyexpert"
     IDLE_SENDER = "idlesender"
     IDLE_RECEIVER = "idlereceiver"

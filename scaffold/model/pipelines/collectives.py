@@ -40,7 +40,7 @@ def dequant_program() -> Program:
 
 
 def has_epilogue(op: Operator) -> bool:
-    """Also if it is only dequant."""
+    """An epilogue that has only dequant counts too."""
     return bool(op.maths.said and op.maths.said[1])
 
 
@@ -123,7 +123,7 @@ def bytes_for_each_row(op: Operator) -> Index:
 
 
 def padding(op: Operator) -> int:
-    """At most, for each stage to start on a boundary."""
+    """The most bytes that it can take to start each stage on an aligned address."""
     return RING_STAGES * _RING_ALIGNMENT * len(rings(op))
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from scaffold.model.operator import Operator
 
 HIDDEN_SCALE = "hidden_scale"
-"""Of each row after SwiGLU. It stays in the kernel."""
+"""The scale of each row after SwiGLU. It stays in the kernel."""
 
 
 def fill_second_int8_weights(rng: np.random.Generator, shape: tuple[int, ...], depth: int, exact: bool) -> np.ndarray:

@@ -11,7 +11,7 @@ from scaffold.model.patterns.base import LONGEST_INTERVAL
 from scaffold.model.tensors import Layout
 
 STAGES = 3
-"""The one that the peers read, and two for the rounds that the cube cores may be ahead by."""
+"""One stage that the peers read, and two for the rounds by which the cube cores may be ahead."""
 ROUNDS_WORTH_A_COPY, READERS_WORTH_A_COPY = 4, 3
 """An aligned copy of A or B saves more than it costs with so many rounds, and so many tiles that read each line."""
 _SLOTS = index("cores * min(interval, longest)", longest=LONGEST_INTERVAL)
@@ -30,14 +30,14 @@ def aligns_operands(op: Operator) -> bool:
 
 
 def copied_operands(op: Operator) -> tuple[str, ...]:
-    """Those that it may copy. An NZ weight is aligned as it is, and the copy moves whole elements."""
+    """The operands that may be copied. An NZ weight is aligned already, and the copy moves whole elements."""
     if op.converts_b or op.cube_dtype.bits == 4:
         return ()
     return ("a",) * (not op.prologue) + ("b",) * (op.weights.layout is Layout.ND)
 
 
 def _product_size(op: Operator) -> int:
-    """Of an element in the slots where a product waits for the sender's pass. 0 if there is no such pass."""
+    """The size of an element in the slots where a product waits for the sender's pass, or 0 with no such pass."""
     return 4 if op.dequant else 2 * op.sums_int8
 
 

@@ -24,10 +24,10 @@ _LARGEST_LIMIT = 4096
 """Larger values could overflow fp16."""
 
 
-class _Scaling(NamedTuple):
+class _Rescaling(NamedTuple):
     tensor: str
     part: slice
-    """Of its first axis."""
+    """The part of the tensor's first axis that is scaled."""
     factor: float
 
 
@@ -52,7 +52,7 @@ def make_inputs(
     return ranks
 
 
-def _small_parts(operator: Operator, workload: Workload) -> Iterator[_Scaling]:
+def _small_parts(operator: Operator, workload: Workload) -> Iterator[_Rescaling]:
     """A norm's epsilon shows only on a row of tiny values, and a row of zeros can make 0 / 0.
 
     So with a reduction, some rows of A and of a residual are tiny and some are zero. The two periods have no common
@@ -65,13 +65,13 @@ def _small_parts(operator: Operator, workload: Workload) -> Iterator[_Scaling]:
     usual = [each.name for each in operator.inputs if each.fill is fill_values and each.name in extents]
     periods = {_rows_of_a(operator): 7, **{name: 5 for name in usual if extents[name] == Extent.FULL}}
     for name, period in periods.items():
-        yield _Scaling(name, slice(period // 2, None, period), _TINY)
-        yield _Scaling(name, slice(period - 1, None, period), 0)
+        yield _Rescaling(name, slice(period // 2, None, period), _TINY)
+        yield _Rescaling(name, slice(period - 1, None, period), 0)
     if sum(workload[:3]) % 2:
-        yield from (_Scaling(name, slice(None), _TINY) for name in usual if extents[name] == Extent.COLUMN)
+        yield from (_Rescaling(name, slice(None), _TINY) for name in usual if extents[name] == Extent.COLUMN)
 
 
-def _large_parts(operator: Operator) -> Iterator[_Scaling]:
+def _large_parts(operator: Operator) -> Iterator[_Rescaling]:
     """Values near 1 never reach a limit such as that of clip(x, -448, 448), so some are made as large as the limit."""
     scalars, factors = dict(operator.maths.scalars), dict[str, float]()
     for program in operator.maths.programs:
@@ -87,16 +87,16 @@ def _large_parts(operator: Operator) -> Iterator[_Scaling]:
                 names = [each.name for each in leaves if each.op is Op.LOAD]
                 for name in [_rows_of_a(operator)] if program.source in leaves else names:
                     factors[name] = max(factors.get(name, 0), 2 ** math.ceil(math.log2(limit)))
-    yield from (_Scaling(name, slice(1, None, 7), factor) for name, factor in factors.items())
+    yield from (_Rescaling(name, slice(1, None, 7), factor) for name, factor in factors.items())
 
 
-def _scaled_tensor(operator: Operator, scaling: _Scaling) -> str:
+def _scaled_tensor(operator: Operator, scaling: _Rescaling) -> str:
     """The elements of an MX type have a short range, so their scales take any factor but 0."""
     return "a_scale" if operator.mx_to and scaling.tensor == "a" and scaling.factor else scaling.tensor
 
 
 def _rows_of_a(operator: Operator) -> str:
-    """The tensor that sets their size."""
+    """The tensor that decides how large the values in A's rows are."""
     return "token_scale" if operator.dequant_to and operator.has_token_scales else "a"
 
 

@@ -14,7 +14,7 @@ _INT32 = np.iinfo(np.int32)
 
 
 def routings_of(pattern: Pattern) -> list[Routing]:
-    """Those that a pattern with experts can be given."""
+    """The routings that a pattern with experts can be tested with."""
     needs = {
         Routing.REPEATED_IDS: pattern.top_k,
         Routing.BAD_IDS: pattern.top_k,
@@ -66,7 +66,7 @@ def even_routing(pattern: Pattern, w: Workload) -> list[Arrays]:
 
 
 def _as_slots(pattern: Pattern, w: Workload) -> Workload:
-    """With as many rows for M as a rank may send."""
+    """The workload, with M replaced by the number of rows that a rank may send."""
     return w._replace(m=w.m * (pattern.top_k or 1))
 
 

@@ -21,7 +21,7 @@ def roundings(operator: Operator, ranks: int) -> int:
 
 
 def tolerance(operator: Operator, dtype: DType, ranks: int) -> float:
-    """That t.
+    """The t in the formula above.
 
     A lone product is rounded once. A sum and an epilogue can cancel: the rounding of a value of 4 to 8 then shows in
     a result near zero.

@@ -15,7 +15,7 @@ _ARGUMENTS = {"m": "problemShape.m()", "ranks": "rankSize", "experts": "expertNu
 
 
 def routing_functions(op: Operator) -> list[Callable[..., Any]]:
-    """Those with which the data script draws a routing, and then gets the token tables from it."""
+    """The functions with which the data script draws a routing, and then gets the token tables from it."""
     pattern = op.pattern
     if not pattern.token_tables:
         return []

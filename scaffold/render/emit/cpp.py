@@ -50,7 +50,7 @@ class PhaseLines(NamedTuple):
 
     title: str
     width: str
-    """Of the rows that it sweeps along. Empty if it runs once."""
+    """The width of the rows that it sweeps along. Empty if it runs once."""
     before: list[str]
     loads: list[str]
     compute: list[str]

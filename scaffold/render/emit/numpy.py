@@ -33,7 +33,7 @@ _UNARY = max(PRECEDENCE.values())
 
 
 def functions_of(program: Program) -> list[Callable[..., Any]]:
-    """Those that the printed statements call, whether or not their results are stored."""
+    """The functions that the printed statements call, whether or not their results are stored."""
     trees = [parse_statement(each.text, "")[1] for each in program.statements]
     called = (part.text for tree in trees for part in _walk(tree) if part.kind == "call")
     return [FUNCTIONS[name].reference for name in dict.fromkeys(called)]

@@ -30,7 +30,7 @@ class Part(NamedTuple):
 
 class Matrix(NamedTuple):
     parts: Callable[[int], list[Part]]
-    """Those that a rank holds."""
+    """The parts that a rank holds."""
     side_by_side: bool = False
     """Otherwise the parts are stacked."""
 

@@ -43,7 +43,7 @@ class Calls:
         self._unmarked: set[str] = set()
         self.findings: list[DeviceFinding] = []
         self.device_functions: list[IrFunction] = []
-        """Those that the cores run, except the simulator's."""
+        """The functions that the cores run, except the simulator's."""
         functions = list(self._module.functions.values())
         self.kernels = [function for function in functions if code.side(function) is Side.KERNEL]
         for kernel in self.kernels:

@@ -66,7 +66,7 @@ class Module:
             yield IrInstruction(text, self._place(debug[1]) if debug else None)
 
     def size_of(self, type_text: str) -> int:
-        """Of the type with which the text begins."""
+        """The size in bytes of the type with which the text begins."""
         return self._layout(iter(_TYPE_TOKEN.findall(type_text)))[0]
 
     def _layout(self, tokens: Iterator[str], first: str = "") -> tuple[int, int]:

@@ -11,7 +11,7 @@ STACK_BYTES = 32 << 10
 
 
 class DeviceRule(Enum):
-    """Of several that one line breaks, the first is told: the others tend to follow from it."""
+    """If one line breaks several rules, only the first is reported, since the others tend to follow from it."""
 
     EXCEPTION = "exception"
     RTTI = "rtti"

@@ -37,7 +37,7 @@ class Costs(NamedTuple):
     piece_ns: float = 1.9
     """Each piece of a row that is less than an aligned 512 bytes, in L2."""
     missed_piece_ns: float = 3.8
-    """The same in HBM."""
+    """The cost of such a piece in HBM."""
 
     l2_gbps: float = 5200
     l2_mib: float = 192

@@ -52,7 +52,7 @@ class Timing(NamedTuple):
     """The part of that time in which one of its cube cores multiplies."""
     barriers: int
     spans: tuple[TimedSpan, ...] = ()
-    """Those of one rank."""
+    """The spans of one rank."""
 
 
 def replay(report_dir: Path, costs: Costs, *, spans: bool = False) -> Timing:

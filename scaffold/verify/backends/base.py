@@ -52,7 +52,7 @@ class Backend(ABC):
     devices: tuple[int, ...]
     """Rank r runs on the r-th."""
     keeps_logs = False
-    """Also those of cases that passed."""
+    """Whether the logs of cases that passed are kept too."""
     notes: tuple[str, ...] = ()
     """Why it was chosen, if the user would expect the other."""
 

@@ -109,7 +109,7 @@ class Recipe:
         )
 
     def _sources(self, rule: CustomCommand) -> list[Path]:
-        """Without those that are only guessed and do not exist."""
+        """The command's sources, without any that are only guessed and do not exist."""
         certain = [] if rule.is_guess else rule.command
         sources = []
         for name in read_command_line(_guessed_arguments(rule)).sources:

@@ -27,7 +27,7 @@ class Case(NamedTuple):
 
     @property
     def earlier(self) -> Case | None:
-        """That launch."""
+        """The launch that goes first, as a case of its own. None if there is none."""
         if self.after is None:
             return None
         m, n, k = self.after
@@ -50,7 +50,7 @@ class Case(NamedTuple):
 
     @property
     def id(self) -> str:
-        """It says everything, so that any case can be run again without the options that led to it."""
+        """The id holds every parameter, so that a case can be run again without the options that led to it."""
         data = "large" if self.large else "exact" if self.exact else "real"
         how = "tile{}-i{}t{}b{}d{}p{}".format(self.tiling.tile.m, *self.tiling.comm) if self.tiling else "example"
         experts = f"e{self.workload.experts // self.workload.ranks}" if self.other_experts else ""

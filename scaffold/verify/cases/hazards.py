@@ -74,7 +74,7 @@ def _hazards(planner: Planner, ranks: int, more_ranks: Sequence[int]) -> list[Ha
 
 
 def _reasons_to_skip(op: Operator, workload: Workload, wanted: Workload) -> list[str]:
-    """The spec's conditions may take from a case the very size that it is for, or make it too expensive."""
+    """The spec's conditions may rule out the size that a case is meant to test, or make it too expensive."""
     longest = max(wanted[:3])
     spare = 64 * (longest == PAST_16_BITS)  # Rounded down to a multiple of 64, it is still far past the limit.
     if max(workload[:3]) < longest - spare and longest > _LONG_SIDE:
@@ -164,7 +164,7 @@ class _HazardMaker:
         yield Hazard("the largest pieces", with_pieces(sizes[max(0, too_large - 1)]))
 
     def tall(self) -> Hazard:
-        """It is the dearest, so it runs in one layout. Where the rows of A go in rounds, it has over a hundred."""
+        """This costs the most, so it runs in one layout. If the rows of A go in rounds, there are over 100 rounds."""
         op = self._operator
         layout, tile = _extremes(op.transposes, lambda a, b: a)[-1], max(op.tiles, key=lambda each: each.m)
         case = self._case(
@@ -222,7 +222,7 @@ class _HazardMaker:
                     break
 
     def tuned(self) -> Iterator[Hazard]:
-        """Their own shapes are a model's, and too expensive for every run."""
+        """The spec's tuned tilings, on a small shape. Their own shapes are too expensive for every run."""
         tilings = dict.fromkeys((each.workload.ranks, each.dtype, each.tiling) for each in self._operator.tuned)
         for ranks, dtype, tiling in list(tilings)[:_TUNED_TILINGS]:
             ranks = self._ranks if self._ranks % tiling.comm.npu_split == 0 else ranks

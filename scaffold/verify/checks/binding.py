@@ -34,7 +34,7 @@ _ERROR = re.compile(r"^\[ERROR\] (?:rank (\d+): )?(.*(?:\n(?!\[|NumPy with ).*){
 
 
 def check_request(tested: OperatorUnderTest, request: Request) -> None:
-    """For `--case torch`."""
+    """Raises BadInput unless `--case torch` can run with this operator and these flags."""
     if not tested.operator.torch:
         hint = "Add `torch: true` to its spec and run `coc-scaffold sync`, or name another case."
         raise BadInput(Problem(f"{tested.name} has no PyTorch binding.", hint, Location("--case")))

@@ -41,13 +41,13 @@ class Contract(ABC):
     slots: tuple[Tensor | None, ...]
     """In the order in which the kernel gets them. None is a place that no tensor has."""
     conditions: tuple[Condition, ...]
-    """On the sizes. Where one is broken, the operator promises nothing."""
+    """The conditions on the sizes. Where one is broken, the operator promises nothing."""
     scalars: Mapping[str, float] = MappingProxyType({})
-    """The default of each."""
+    """The default of each scalar."""
     has_ranks = True
     """False for an operator on one device, whose faults name no rank."""
     chooses_inputs = False
-    """Whether the user's code chooses them, and so may give all ranks the same."""
+    """Whether the user's code chooses the inputs, and so may give all ranks the same ones."""
 
     @property
     def input_tensors(self) -> tuple[Tensor, ...]:
@@ -94,7 +94,7 @@ class Contract(ABC):
 
 
 class SpecContract(Contract):
-    """That of a spec's pattern, its maths and its reference, for a generated or a hand-written operator."""
+    """What a spec's pattern, maths and reference promise, for a generated or a hand-written operator."""
 
     def __init__(self, operator: Operator, root: Path, spec_file: Path, *, strict: bool) -> None:
         """`strict` holds the operator to the roundings of the generated code."""

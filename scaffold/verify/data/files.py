@@ -63,7 +63,7 @@ class CaseData:
         self._shared_inputs = [
             each for each in contract.input_tensors if contract.chooses_inputs and _alike(inputs, each)
         ]
-        """Those that are the same on all ranks. A hand-written host class may read one file of such a tensor."""
+        """The inputs that are the same on all ranks. A hand-written host class may read one file for all of them."""
         for tensor in self._shared_inputs:
             self._storage(tensor).write(inputs[0][tensor.name], self._shared(tensor))
         self._expected = contract.expected(trial, inputs)
@@ -71,10 +71,10 @@ class CaseData:
         self._judged: dict[tuple[str, int], NDArray[Any] | None] = {}
         """The bytes of each output as it was last compared. None where the file for all ranks is another rank's."""
         self.is_wrong = False
-        """Whether an output of the last case was."""
+        """Whether an output of the last case was wrong."""
 
     def clear_outputs(self) -> None:
-        """Before the next case of the harness."""
+        """Deletes the output files before the next case of the harness."""
         self._judged, self.is_wrong = {}, False
         ranks = range(self.trial.workload.ranks)
         of_example = (self._folder / tensor.file(rank) for tensor in self._contract.output_tensors for rank in ranks)

@@ -16,7 +16,7 @@ _FIRST = 4
 
 class Arguments(NamedTuple):
     names: tuple[str, ...] = _USUAL
-    """As main.cpp spells them, in lower case and without underscores."""
+    """The arguments' names in main.cpp, in lower case and without underscores."""
     fixed_folder: str = ""
     """Where an example that takes no data folder has its files, in its working directory."""
 

@@ -27,7 +27,7 @@ class Answer:
     folder: Path
     """The ranks' logs, reports and recordings."""
     reply: str
-    """The driver's. Empty if the ranks failed."""
+    """The driver's reply. Empty if the ranks failed."""
     failure: RanksFailed | None = None
 
 

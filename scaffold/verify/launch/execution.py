@@ -132,7 +132,7 @@ class Execution:
                 yield from runner.run_harness(driver, batch, trace=trace)
 
     def _traced(self, cases: Sequence[Case]) -> Case:
-        """The one with the most rounds to overlap, on the fewest ranks."""
+        """The case to trace: the one with the most rounds to overlap, on the fewest ranks."""
         return min(cases, key=lambda case: (case.workload.ranks, case.tiling.comm.interval if case.tiling else 1 << 30))
 
     def _build(self, target: Target) -> Path:

@@ -214,7 +214,7 @@ class Runner:
         return [replace(fault, message=f"In the earlier launch, {fault.message}") for fault in faults]
 
     def _warn_of_other_files(self, data: CaseData, ranks: Ranks) -> None:
-        """Those in the data folder, and in the ranks' working directory beside their logs and reports."""
+        """Warns of files that the spec does not describe, in the data folder or in the ranks' working directory."""
         folder = self.folder / "data"
         written = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
         written -= data.known_files(shared_files=not self._tested.generated)

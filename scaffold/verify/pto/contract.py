@@ -16,7 +16,7 @@ from scaffold.model.tensors import Tensor, shape
 from scaffold.verify.data.contract import Contract, Trial
 
 _SUM_ERROR = 2.0**-18
-"""Of the sum of the products' magnitudes: room for adding in fp32, in any order."""
+"""The error of adding in fp32 in any order, relative to the sum of the products' magnitudes."""
 
 
 class GemmContract(Contract):
@@ -39,7 +39,7 @@ class GemmContract(Contract):
         )
         m, k, n = gemm.shape
         self.trial = Trial(Workload(m, n, k, 1, a.transposed, b.transposed), gemm.dtype, exact=False)
-        """The only one."""
+        """The only trial, since the kernel is compiled for one shape and type."""
 
     def dtype_of(self, tensor: Tensor, trial: Trial) -> DType:
         assert isinstance(tensor.element, DType)
