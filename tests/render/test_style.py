@@ -9,11 +9,14 @@ import pytest
 from scaffold.checkout import Checkout
 from scaffold.render.operator import render
 from scaffold.spec.common import MAX_NAME
-from tools.matrix import catalogue, full_matrix, operator_of, spec_text
+from tools.matrix import ROOT, catalogue, full_matrix, operator_of, spec_text
 from tools.programs import random_choices
 
 BIN = Path(sys.executable).parent
 STYLE = "{BasedOnStyle: Google, IndentWidth: 4, ColumnLimit: 120, BreakBeforeBraces: Allman}"
+MXFP4 = {"arch": "ascend950", "dtypes": ["mxfp4"]}
+ALL_TO_ALLS = ("matmul_alltoall", "alltoall_matmul")
+WITH_LONG_LINES = ("dispatch_ffn_combine", "ascend950_mxfp8_matmul_alltoall", "ascend950_mxfp8_matmul_reduce_scatter")
 TUNED = {"m": 16777216, "n": 16777216, "k": 4096, "ranks": 2, "m0": 256, "interval": 2, "tile_m": 4, "block_m": 4}
 
 
@@ -27,12 +30,17 @@ def files(checkout, tmp_path_factory):
     """Every distinct text from the whole matrix, and from names of every length."""
     specs = [text.replace(f"name: {name}", "name: myop") for name, text in full_matrix().items()]
     specs.append(spec_text("myop", {"tuned": [{**TUNED, "data_split": 16, "npu_split": 1}]}))
-    specs += [path.read_text(encoding="utf-8") for path in catalogue()]
+    upstream = [ROOT / "operators/upstream" / f"{name}.yaml" for name in WITH_LONG_LINES]
+    specs += [path.read_text(encoding="utf-8") for path in (*catalogue(), *upstream)]
+    specs += [spec_text("myop", {**MXFP4, "pattern": each, "split": "columns"}) for each in ALL_TO_ALLS]
     specs += [spec_text("myop", random_choices(seed)) for seed in range(14)]
     for length in range(1, MAX_NAME + 1):
         choices = {"abbr": "a", "pattern": "allgather_matmul", "gather_output": length % 2 == 0, "epilogue": ["relu"]}
         specs.append(spec_text("q" * length, choices))
-    texts = {file.text: file.path for spec in specs for file in render(operator_of(spec), checkout).files}
+    rendered = [render(operator_of(spec), checkout) for spec in specs]
+    texts = {file.text: file.path for each in rendered for file in each.files}
+    launchers = dict.fromkeys(launcher.text for each in rendered for launcher in each.wiring.launchers)
+    texts["\n".join(launchers)] = "launchers.cpp"
     folder = tmp_path_factory.mktemp("rendered")
     for index, (text, path) in enumerate(texts.items()):
         (folder / f"{index}").mkdir()

@@ -39,18 +39,50 @@ def _split(text: str) -> tuple[str, list[str]]:
 def call(text: str, indent: int = 0) -> str:
     """A call or a signature that starts at column `indent`."""
     if indent + text.index("(") >= COLUMNS:
-        head, rest = text.split("<", 1)
-        return f"{head}<\n{' ' * (indent + _CONTINUATION)}{call(rest, indent + _CONTINUATION)}"
+        return "\n".join(_long_template_call(text, indent))
     aligned, below = _aligned(text, indent), _below(text, indent)
     is_signature = not text.endswith(";")
     return "\n".join(aligned if aligned and (is_signature or len(aligned) <= len(below)) else below)
 
 
+def _long_template_call(text: str, indent: int) -> list[str]:
+    """`f<A, B>(a, b);`, where not even the template's arguments fit on the first line."""
+    name, _, rest = text.partition("<")
+    (types, arguments), inner = _split(rest), " " * (indent + _CONTINUATION)
+    below = _below(rest, indent)[1:]
+    head = _packed(f"{name}<", _items(types), indent, indent + len(name) + 1)
+    if head is None:
+        return [f"{name}<", inner + types, *below]
+    aligned = _packed(head[-1], arguments, 0, len(head[-1]))
+    return [*head[:-1], *aligned] if aligned and len(aligned) <= 2 else [*head, *below]
+
+
+def _items(text: str, separator: str = ",") -> list[str]:
+    """Cuts after each separator that is outside all parentheses."""
+    items, depth, start = [], 0, 0
+    for position, character in enumerate(text):
+        depth += (character == "(") - (character == ")")
+        if character == separator and depth <= 0:
+            items.append(text[start : position + 1].strip())
+            start = position + 1
+    return [*items, text[start:].strip()]
+
+
 def assignment(text: str, indent: int = 0) -> str:
-    """`x = y;`, starting at column `indent`. Each side must fit on a line."""
+    """`x = y;`, starting at column `indent`. A y that is longer than a line must be a sum or a call."""
     if indent + len(text) <= COLUMNS:
         return text
-    return text.replace(" = ", f" =\n{' ' * (indent + _CONTINUATION)}", 1)
+    target, _, value = text.partition(" = ")
+    inner, callee, items = indent + _CONTINUATION, "", _items(value, "+")
+    if inner + len(value) <= COLUMNS:
+        items = [value]
+    elif len(items) == 1 and "(" in value:
+        callee = value[: value.index("(") + 1]
+        items = _items(value.removeprefix(callee))
+    head = f"{target} = {callee}"
+    beside = _packed(head, items, indent, indent + len(head))
+    below = [f"{target} =", *(_packed(" " * inner + callee, items, 0, inner + len(callee)) or [" " * inner + value])]
+    return "\n".join(beside if beside and len(beside) <= len(below) else below)
 
 
 def returned_sum(terms: list[str], indent: int) -> str:

@@ -52,17 +52,14 @@ struct AttentionOutAddRmsnormConfig
     using BlockMmad = Catlass::Gemm::Block::BlockMmad<MmadPolicy, L1TileShape, L0TileShape, AType, BType, CType>;
     using Scheduler = Catlass::Gemm::Block::GemmIdentityBlockSwizzle<7, 1>;
 
-    // Copies through UB, with a peer's symmetric buffer as the source (Get) or the destination (Put).
-    using Direction = Catccos::detail::CopyDirect;
+    // Copies through UB, from a peer's symmetric buffer.
     using Moved = Catlass::Gemm::GemmType<ElementD, Catlass::layout::RowMajor>;
     using CommPolicy = Catccos::Comm::AtlasCommRemoteCopy<ArchTag, UB_STAGES, true>;
     using TileOrder = Catlass::Epilogue::Tile::EpilogueIdentityTileSwizzle;
     static constexpr auto TRANSPORT = Catccos::detail::CopyTransport::Mte;
-    template <Direction DIRECTION>
+    static constexpr auto DIRECTION = Catccos::detail::CopyDirect::Get;
     using TileComm = Catccos::Comm::Tile::TileRemoteCopy<ArchTag, true, Moved, Moved, void, DIRECTION, TRANSPORT>;
-    template <class Tile>
-    using Comm = Catccos::Comm::Block::CommBlock<CommPolicy, Moved, Moved, void, Tile, TileOrder>;
-    using BlockComm = Comm<TileComm<Direction::Get>>;
+    using BlockComm = Catccos::Comm::Block::CommBlock<CommPolicy, Moved, Moved, void, TileComm, TileOrder>;
 
     using Kernel = Catccos::DGemm::Kernel::AttentionOutAddRmsnorm<  // on the blocks above
         BlockMmad, Scheduler, BlockComm, ElementD, WORKSPACE_STAGES>;

@@ -215,11 +215,8 @@ class MoeDispatchOperator : public CatccosOperator
         const uint64_t wanted = 2097152 / (m0 * k * ((ranks * n + 12288 - 1) / 12288));
         // But nothing hides the first round's copies, or the last one's product.
         const uint64_t interval = std::max<uint64_t>(1, std::min<uint64_t>(wanted, rows / m0 / 8));
-        const uint64_t blockM = 64;
-        const uint64_t tileM = std::min<uint64_t>(256, ubRows);
         // Two cores keep a link busy.
         const uint64_t dataSplit = std::min<uint64_t>(cores, 2 * std::max<uint64_t>(ranks, 4));
-        const uint64_t npuSplit = 1;
         const uint64_t waves = (strips * ((n + n0 - 1) / n0) + cores - 1) / cores;
         const uint64_t ofA = std::min<uint64_t>(together, m0);
         const uint64_t ofB = std::max<uint64_t>(std::min<uint64_t>(n, n0), 160);
@@ -227,10 +224,9 @@ class MoeDispatchOperator : public CatccosOperator
         const uint64_t cost = waves * (ofA + ofB);
 
         tiling.commInterval = interval;
-        tiling.commTileM = tileM;
-        tiling.commBlockM = blockM;
+        tiling.commTileM = std::min<uint64_t>(256, ubRows);
+        tiling.commBlockM = 64;
         tiling.commDataSplit = dataSplit;
-        tiling.commNpuSplit = npuSplit;
         // The stages have to fit in the symmetric buffer.
         while (tiling.commInterval > 1 && Refusal(tiling.rankSize, tiling) != nullptr)
         {

@@ -210,23 +210,13 @@ class PlainAllReduceOperator : public CatccosOperator
         const uint64_t root = (guess + square / guess + 1) / 2;
         // A short exchange is not worth a second round.
         const uint64_t interval = std::min<uint64_t>(16, exchange <= step ? waves : std::min<uint64_t>(hiding, root));
-        const uint64_t blockM = std::gcd(m0, 64);
-        const uint64_t tileM = std::min<uint64_t>(64, ubRows);
-        const uint64_t dataSplit = std::min<uint64_t>(cores, 16);
-        const uint64_t npuSplit = 1;
         // What the busiest cube core loads.
         const uint64_t cost = waves * sides;
 
         tiling.commInterval = interval;
-        tiling.commTileM = tileM;
-        tiling.commBlockM = blockM;
-        tiling.commDataSplit = dataSplit;
-        tiling.commNpuSplit = npuSplit;
-        // The stages have to fit in the symmetric buffer.
-        while (tiling.commInterval > 1 && Refusal(tiling.rankSize, tiling) != nullptr)
-        {
-            tiling.commInterval /= 2;
-        }
+        tiling.commTileM = std::min<uint64_t>(64, ubRows);
+        tiling.commBlockM = std::gcd(m0, 64);
+        tiling.commDataSplit = std::min<uint64_t>(cores, 16);
         return {tiling, cost};
     }
 

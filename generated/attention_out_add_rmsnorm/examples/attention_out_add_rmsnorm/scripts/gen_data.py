@@ -62,10 +62,10 @@ def store(path: Path, values: np.ndarray, dtype: str, transposed: int = 0) -> np
     return decode(stored, dtype)
 
 
-def store_golden(path: Path, result: maths.Bounded, transposed: int = 0) -> None:
-    store(path, result.value, "fp32", transposed)
-    store(path.with_suffix(".low"), result.low, "fp32", transposed)
-    store(path.with_suffix(".high"), result.high, "fp32", transposed)
+def store_golden(path: Path, result: maths.Bounded) -> None:
+    store(path, result.value, "fp32")
+    store(path.with_suffix(".low"), result.low, "fp32")
+    store(path.with_suffix(".high"), result.high, "fp32")
 
 
 def generate(args: argparse.Namespace) -> None:
