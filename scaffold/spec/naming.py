@@ -40,6 +40,9 @@ _MACRO_FAMILIES = re.compile(
 _ONLY_WITH_ROWS_OR_SCALARS = "BlockPrologue DefaultScalars Scalars"
 """Other operators may keep these names, as stored specs may have them."""
 _DECLARED = re.compile(r"(?:struct|class) ([A-Z]\w*)\s*\{|(?:DEVICE|static)[^(\n=]* ([A-Z]\w*)(?:\(| =)")
+_LOCAL_WORDS = """BlockActivation BlockRescale DirectoryBytes ElementScale FirstBytes FractalsB Order ROW_MAJOR_B Scale
+ScalesA ScalesB TOKEN_PITCH TRANSPOSED Tensor TilePut Tiled"""
+"""The templates declare these too, in forms that _DECLARED does not find. Stored specs may have them as names."""
 _OTHER_CPP = ("*.cpp.jinja", "example/*.h.jinja", "example/*.cpp.jinja")
 _KERNEL_INTERFACE = {"Arguments", "Params", "GetWorkspaceSize", "ToUnderlyingArguments", "TILE_M", "TILE_N", "STAGES"}
 
@@ -66,7 +69,7 @@ def is_private_word(word: str) -> bool:
 @cache
 def _private_words() -> frozenset[str]:
     declared = _DECLARED.findall(_code_of("kernel/*", "patterns/*"))
-    return frozenset(name or member for name, member in declared) - _KERNEL_INTERFACE
+    return frozenset({*(name or member for name, member in declared), *_LOCAL_WORDS.split()} - _KERNEL_INTERFACE)
 
 
 @cache
@@ -77,7 +80,7 @@ def _template_words() -> frozenset[str]:
     )
     # The kernel's class is in a namespace, so elsewhere only the enumerator can clash.
     elsewhere = re.findall(r"(?<![\w:.])[A-Z][A-Z0-9_]*\b", _code_of(*_OTHER_CPP))
-    return frozenset({*in_kernels} - _private_words() | {*elsewhere})
+    return frozenset({*in_kernels} - _private_words() | {*elsewhere} - {*_LOCAL_WORDS.split()})
 
 
 def to_snake(text: str) -> str:

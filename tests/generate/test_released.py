@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from scaffold.generate.tracking.edits import hand_edits
+from scaffold.spec.naming import _template_words
 
 STORED = Path(__file__).with_name("released")
 HEADER = "include/catccos/dgemm/kernel/myop_epilogue.hpp"
@@ -73,3 +74,8 @@ def test_a_project_with_a_package_name_of_its_own_syncs_and_is_removed(cli, tmp_
         done = cli(*command, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
     assert not list(tmp_path.rglob("*.py"))
+
+
+def test_the_templates_reserve_no_name_that_a_stored_spec_may_have():
+    """Add a template's new word to _LOCAL_WORDS in scaffold/spec/naming.py, and not to the stored list."""
+    assert _template_words() - set((STORED / "reserved_words.txt").read_text().split()) == set()
