@@ -64,6 +64,12 @@ def test_a_default_run_has_every_routing(capacity):
     assert [planner.parse(case.id) for case in cases] == cases
 
 
+def test_a_quick_run_has_wide_rows_along_n_and_along_k_but_never_both():
+    cases = Planner(operator("moe_ffn", prologue=["quant"]), 20).quick([2])
+    wide = {(case.workload.n > 4096, case.workload.k > 4096) for case in cases}
+    assert wide == {(True, False), (False, True), (False, False)}
+
+
 def test_a_case_cannot_ask_for_a_routing_that_the_operator_lacks():
     with pytest.raises(BadInput, match="needs top_k or capacity"):
         Planner(operator(DISPATCH), 20).parse("r2-fp16-nn-m8n8k8-badids-exact-example")

@@ -67,10 +67,8 @@ class Planner(NamedTuple):
         """The example has the first dtype and the harness gets the last, so that only one impl file is compiled."""
         op, dtype = self.operator, self.operator.dtypes[-1]
         first = self.ragged(rank_counts[0], op.tiles[0])
-        if op.works_on_rows:
-            n = first.n + self.columns(_WIDE_ROW, first.ranks)
-            first = self.near(first.m // 6, n, first.k + _WIDE_ROW * bool(op.prologue), first.ranks)
-        cases = [Case(first, op.dtypes[0], True)]
+        examples = self._with_wide_rows(first) if op.works_on_rows else [first]
+        cases = [Case(each, op.dtypes[0], True) for each in examples]
         for ranks in rank_counts:
             cases.append(self.deep(ranks, dtype, self.tiling(op.tiles[0], interval=1)))
             cases.append(
@@ -168,6 +166,13 @@ class Planner(NamedTuple):
             if limits.rounds(self.operator, workload, tiling, self.cores) >= rounds:
                 break
         return workload
+
+    def _with_wide_rows(self, w: Workload) -> list[Workload]:
+        """With rows that take several pieces. Experts' weights that were both wide and deep would take gigabytes."""
+        op, n = self.operator, w.n + self.columns(_WIDE_ROW, w.ranks)
+        k = w.k + _WIDE_ROW * bool(op.prologue or op.pattern.combines)
+        sides = [(n, w.k), (w.n, k)] if op.pattern.grouped and k > w.k else [(n, k)]
+        return [self.near(w.m // 6, *each, w.ranks) for each in sides]
 
     def _for_ranks(self, ranks: int, turn: int) -> Iterator[Case]:
         op = self.operator
