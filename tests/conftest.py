@@ -2,7 +2,9 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -85,3 +87,21 @@ def make_sandbox(tmp_path_factory, cli, git):
 def sandbox(make_sandbox, tmp_path):
     """The root of a sandbox of the test's own."""
     return make_sandbox(tmp_path / "sandbox")
+
+
+@pytest.fixture
+def dumped(cli, sandbox, tmp_path):
+    """Generates a spec of operators/ and passes one case of `verify`. Returns each rank's arrays, in float64."""
+
+    def run(name, case, *flags):
+        commands = [("verify", name, "--backend", "sim", "--case", case, "--dump", tmp_path / "dump", *flags)]
+        if not (sandbox / "examples" / name).exists():
+            commands.insert(0, ("new", "--spec", Path(__file__).parents[1] / "operators" / f"{name}.yaml"))
+        for command in commands:
+            done = cli(*command, cwd=sandbox)
+            assert done.returncode == 0, done.stdout + done.stderr
+        folder = tmp_path / "dump" / case
+        files = (np.load(folder / f"rank_{rank}.npz") for rank in range(len(os.listdir(folder))))
+        return [{key: values.astype(np.float64) for key, values in file.items()} for file in files]
+
+    return run

@@ -66,14 +66,10 @@ SHIPPED = {
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_a_kernel_gives_what_numpy_gives_from_the_usual_definition(cli, sandbox, tmp_path, name):
+def test_a_kernel_gives_what_numpy_gives_from_the_usual_definition(dumped, name):
     problem, definition, error = SHIPPED[name]
-    spec, case = ROOT / "operators" / f"{name}.yaml", f"{problem}-real-example"
-    assert len(spec.read_text().splitlines()) <= 12
-    succeeds(cli("new", "--spec", spec, cwd=sandbox))
-    succeeds(cli("verify", "--backend", "sim", "--case", case, "--dump", tmp_path / "dump", cwd=sandbox))
-    files = (np.load(tmp_path / "dump" / case / f"rank_{rank}.npz") for rank in range(3))
-    ranks = [{key: values.astype(np.float64) for key, values in file.items()} for file in files]
+    assert len((ROOT / "operators" / f"{name}.yaml").read_text().splitlines()) <= 12
+    ranks = dumped(name, f"{problem}-real-example")
     for own, rank in enumerate(ranks):
         for output, want in definition(ranks, own).items():
             size = np.abs(want).max(axis=1, keepdims=True) if want.ndim == 2 else np.abs(want)
