@@ -6,7 +6,7 @@ The names in `__all__` are the Python API, which docs/python-api.md describes. E
 # ruff: noqa: F405
 import typing as _typing
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BadInput",
     "CannotRun",

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import scaffold
+
 
 def test_init_again_changes_nothing(cli, sandbox):
     report = json.loads(cli("init", sandbox, "--format", "json").stdout)
@@ -15,6 +17,14 @@ def test_init_leaves_a_folder_that_is_in_use_alone(cli, tmp_path):
     done = cli("init", tmp_path)
     assert done.returncode == 2 and "new or empty folder" in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["notes.md"]
+
+
+def test_a_sandbox_of_the_first_release_refuses_only_what_it_lacks(cli, sandbox):
+    readme = sandbox / "README.md"
+    readme.write_text(readme.read_text("utf-8").replace(scaffold.__version__, "0.1.0"), "utf-8")
+    done = cli("new", "narrow", "--abbr", "narrow", "--arch", "ascend950", "--dtype", "mxfp8", cwd=sandbox)
+    assert done.returncode == 2 and "lack mxfp8" in done.stderr and "coc-scaffold init" in done.stderr
+    assert cli("new", "plain", "--abbr", "plain", cwd=sandbox).returncode == 0
 
 
 def test_the_dry_run_makes_the_same_sandbox(cli, git, sandbox, tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from scaffold.generate.lifecycle.sandbox import require_stand_ins
 from scaffold.generate.tracking.lock import FROM_SPEC, PROJECT, OperatorLock, stored_names
 from scaffold.model.operator import Operator
 
@@ -31,6 +32,7 @@ def produce(tree: WorkTree, operator: AnyOperator, present: OperatorLock | None 
         from scaffold.checkout.slots import with_tree_slots
         from scaffold.render.operator import render
 
+        require_stand_ins(tree.points.checkout, operator)
         if present:
             operator = with_tree_slots(tree.points.checkout, operator, present.tree_names())
         rendered = render(operator, tree.points.checkout)
