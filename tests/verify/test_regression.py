@@ -13,7 +13,7 @@ from scaffold.verify.regression import baseline
 from scaffold.verify.report import as_junit, as_text
 from scaffold.verify.results import CaseResult, Fault, OperatorResult, RunEnvironment, Verdict, VerifyReport
 from scaffold.verify.under_test import find_operators
-from tests.fork.test_fork_and_wire import PARENT, edit
+from tests.generate.test_fork_and_wire import PARENT, edit
 
 HOST = f"{PARENT}/allgather_matmul_host.h"
 SIM = ("--backend", "sim")

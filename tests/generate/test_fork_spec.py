@@ -12,7 +12,7 @@ from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.spec.load import load_spec
 from scaffold.verify.data.contract import SpecContract, Trial
 from scaffold.verify.data.files import CaseData
-from tests.fork.test_fork_and_wire import DT, PARENT, edit, fork, read
+from tests.generate.test_fork_and_wire import DT, PARENT, edit, fork, read
 
 HOST = f"{PARENT}/allgather_matmul_host.h"
 
