@@ -10,6 +10,7 @@ from scaffold.errors import BadInput, Problem
 from scaffold.model.dtypes import UINT8
 from scaffold.model.operator import Operator
 from scaffold.model.wiring import Launcher, Wiring
+from scaffold.render.attributes import git_attributes
 from scaffold.render.context.operator import FILTERS, context
 from scaffold.render.engine import environment
 from scaffold.render.listing import listing
@@ -64,7 +65,6 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
         example(f"{names.snake}_device.h", f"{kind}device.h", guard=f"{names.snake.upper()}_DEVICE_H"),
         example("README.md", f"README.{op.language}.md"),
         RenderedFile(f"{names.example_dir}/dataflow.svg", picture(op)),
-        example(".gitattributes", "gitattributes"),
         *map(example, ("main.cpp", "CMakeLists.txt")),
         *(example(f"scripts/{name}") for name in ("build.sh", "run.sh", "gen_data.py", "test_shapes.csv")),
     ]
@@ -81,6 +81,7 @@ def render(op: Operator, checkout: Checkout) -> Rendered:
         from scaffold.render.pytorch.binding import with_binding
 
         files = with_binding(files, op, shared)
+    files.append(git_attributes(names.example_dir, files))
     wiring = Wiring(
         names,
         op.arch,

@@ -5,8 +5,11 @@ import re
 
 import pytest
 
+from scaffold.generate.fork.command import plan_fork
 from scaffold.generate.lifecycle.new import plan_new
 from scaffold.generate.tracking.lock import Fingerprints
+from scaffold.generate.wire.command import plan_wire
+from scaffold.model.names import Names
 from scaffold.plan import apply
 from scaffold.render.listing import listing
 from scaffold.spec.load import load_spec
@@ -58,6 +61,23 @@ def test_a_row_follows_the_table(tree, spec, row):
 )
 def test_maths_is_named_by_what_it_computes(epilogue, titles):
     assert listing(operator_of(spec_text("myop", {"epilogue": epilogue}))).title == f"MatMul + AllReduce + {titles}"
+
+
+def test_a_fork_is_a_variant_of_its_parent_and_its_lock_is_marked(tree, git):
+    tree.new(pattern="matmul_alltoall", epilogue=["rmsnorm"])
+    apply(plan_fork(tree.root, Names.derive("mine", "mine"), "myop"))
+    assert row_of(tree, "mine") == (1, "MatMul + AllToAll + RMSNorm（mine）", "AllToAll", "FP16/BF16")
+    for folder in ("myop", "mine"):
+        paths = (f"examples/{folder}/{name}" for name in ("operator.lock", "scripts/bounds.py", "main.cpp"))
+        states = git(tree.root, "check-attr", "linguist-generated", *paths).splitlines()
+        assert [line.split()[-1] for line in states] == ["set", "set", "unspecified"]
+
+
+def test_wire_reads_the_stages_of_a_hand_written_example_from_its_name(tree):
+    row = re.search(r"\|.*examples/allgather_matmul/.*\n", tree.read(PAGE))[0]
+    tree.edit(PAGE, row, "")
+    apply(plan_wire(tree.root, "allgather_matmul", "agmm"))
+    assert row in tree.read(PAGE)
 
 
 def as_released(tree):

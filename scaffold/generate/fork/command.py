@@ -31,6 +31,7 @@ from scaffold.library.spec import NoSpec
 from scaffold.model.names import Names
 from scaffold.model.wiring import Phrase
 from scaffold.plan import Plan
+from scaffold.render.attributes import git_attributes
 from scaffold.render.rendered import RenderedFile
 from scaffold.spec.naming import names_problems
 
@@ -66,6 +67,7 @@ def plan_fork(root: Path, names: Names, example: str) -> Plan:
         raise BadInput(*problems)
 
     files = [_copy(needs, path, renaming, repairs) for path in renaming.paths]
+    files.append(git_attributes(names.example_dir, files))
     try:
         spec, references = fork_spec(needs, blocks, names, renaming.paths)
         files += references
