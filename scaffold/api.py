@@ -167,13 +167,13 @@ def estimate_operator(
 ) -> dict[str, Any]:
     """What `estimate --format json` prints. The options are its flags. It writes no timeline."""
     from scaffold.estimate.report import as_json
-    from scaffold.estimate.run import Estimator, Options
+    from scaffold.estimate.run import EstimateOptions, Estimator
     from scaffold.verify.request import Request
 
     with _as_library():
         file = None if shapes is None else Path(shapes)
         request = Request(root=Path(root), shapes=file, ranks=tuple(ranks), cores=cores, progress=_LOG.info)
-        options = Options(dtype=dtype, chip=chip, against=against, search=search, draws=False)
+        options = EstimateOptions(dtype=dtype, chip=chip, against=against, search=search, draws=False)
         return as_json(Estimator(name, request, options).run())
 
 

@@ -35,7 +35,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Options:
+class BenchOptions:
     dtype: str | None = None
     start_line: int = 0
     collect_rows: int = 10
@@ -55,7 +55,7 @@ class BenchOutcome(NamedTuple):
 
 
 class Bench:
-    def __init__(self, name: str, request: Request, options: Options) -> None:
+    def __init__(self, name: str, request: Request, options: BenchOptions) -> None:
         (self.tested,) = find_operators(Checkout.find(request.root), [name], request.spec)
         self.dtype: DType = choose_dtype(self.tested.name, self.tested.operator.dtypes, options.dtype)
         # Whoever runs `bench` beside NPUs wants times, so it does not quietly take the simulator.

@@ -53,11 +53,11 @@ def estimate(
     from scaffold.cli.progress_bar import progress_bar
     from scaffold.errors import Exit
     from scaffold.estimate.report import as_json, as_text
-    from scaffold.estimate.run import Estimator, Options
+    from scaffold.estimate.run import EstimateOptions, Estimator
     from scaffold.verify.request import Request
 
     require_save(save=save, dry_run=dry_run)
-    options = Options(dtype, chip, experts, against, tiling, search or save, save, folder, draws=not dry_run)
+    options = EstimateOptions(dtype, chip, experts, against, tiling, search or save, save, folder, draws=not dry_run)
     with progress_bar() as show:
         request = Request(
             ranks=tuple(ranks or ()), shapes=shapes, timeout=timeout, cores=cores, trace=trace, root=root, progress=show

@@ -43,7 +43,7 @@ def bench(
     """Find each shape's fastest tiling on NPUs. Without NPUs, check every tiling on the simulator."""
     from dataclasses import replace
 
-    from scaffold.bench.run import Bench, Options, as_table
+    from scaffold.bench.run import Bench, BenchOptions, as_table
     from scaffold.cli.outcome import require_save, save_winners
     from scaffold.cli.progress_bar import progress_bar
     from scaffold.verify.request import Request, parse_devices
@@ -61,7 +61,7 @@ def bench(
         root=root,
     )
     with progress_bar() as show:
-        options = Options(dtype, start_line, collect_rows, folder, restart, save)
+        options = BenchOptions(dtype, start_line, collect_rows, folder, restart, save)
         job = Bench(name, replace(request, progress=show), options)
         outcome = job.run()
     text = "\n".join([as_table(outcome.rows), *outcome.errors, *(f"wrote {file}" for file in outcome.files)])

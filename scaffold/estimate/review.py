@@ -7,7 +7,7 @@ from dataclasses import replace
 from scaffold.checkout.points.docs import escape
 from scaffold.errors import ScaffoldError
 from scaffold.estimate.report import as_markdown
-from scaffold.estimate.run import Estimator, Options
+from scaffold.estimate.run import EstimateOptions, Estimator
 from scaffold.verify.pto import find_project
 from scaffold.verify.request import Request
 from scaffold.verify.results import OperatorResult, Verdict, VerifyReport
@@ -25,7 +25,7 @@ def with_estimates(report: VerifyReport, request: Request) -> VerifyReport:
 def _estimated(operator: OperatorResult, request: Request) -> OperatorResult:
     request.progress(f"{operator.name}: estimating its time")
     try:
-        job = Estimator(operator.name, request, Options(draws=False))
+        job = Estimator(operator.name, request, EstimateOptions(draws=False))
         if job.timer.example.is_generated:
             return replace(operator, estimate=as_markdown(job.run()))
         reason = "A hand-written operator needs a search for its tiling, which `coc-scaffold estimate` makes."

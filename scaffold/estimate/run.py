@@ -31,7 +31,7 @@ _HARNESS_TILES = (Tile(128, 256, 256, 256), Tile(256, 128, 256, 256))
 
 
 @dataclass(frozen=True)
-class Options:
+class EstimateOptions:
     dtype: str | None = None
     chip: str | None = None
     experts: int | None = None
@@ -92,7 +92,7 @@ def with_best_tiling(timer: Timer, workload: Workload, dtype: DType, own: Estima
 class Estimator:
     """Everything that is wrong with the input is found when it is made, before anything is built."""
 
-    def __init__(self, name: str, request: Request, options: Options) -> None:
+    def __init__(self, name: str, request: Request, options: EstimateOptions) -> None:
         self.checkout = checkout = Checkout.find(request.root)
         self._request, self._options = request, options
         chip = choose_chip(find_example(checkout, name).arch, options.chip, request.cores)

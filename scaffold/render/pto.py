@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from scaffold.model.dtypes import INT8
-from scaffold.model.pto.gemm import FRACTAL, Layout, PtoGemm, ceil_div
+from scaffold.model.pto.gemm import FRACTAL, PtoGemm, PtoLayout, ceil_div
 from scaffold.render.emit import cpp_layout
 from scaffold.render.engine import markdown
 from scaffold.render.project import project_files
@@ -12,7 +12,7 @@ from scaffold.render.rendered import Rendered
 
 _SMALL_PRODUCT = 10
 """Below this many fractals, two products into one accumulator need a barrier between them."""
-_FRACTALS = {Layout.ND: ("ColMajor", "RowMajor"), Layout.DN: ("RowMajor", "ColMajor")}
+_FRACTALS = {PtoLayout.ND: ("ColMajor", "RowMajor"), PtoLayout.DN: ("RowMajor", "ColMajor")}
 
 
 def render_project(op: PtoGemm) -> Rendered:

@@ -14,8 +14,8 @@ _FULL_WIDTH = {"：": ": ", "，": ", ", "【": "[", "】": "]", "\u3000": " "}
 _QUOTED_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|(?:^|\s)#.*""")
 
 
-class Node(NamedTuple):
-    value: str | list[Node] | dict[str, Node] | None
+class YamlNode(NamedTuple):
+    value: str | list[YamlNode] | dict[str, YamlNode] | None
     where: Location
     """For a mapping's value, the line of its key."""
 
@@ -49,9 +49,9 @@ class _Builder:
 
     def __init__(self, events: Iterator[Any], file: str, problems: list[Problem]) -> None:
         self.events, self.file, self.problems = events, file, problems
-        self.anchors: dict[str, Node] = {}
+        self.anchors: dict[str, YamlNode] = {}
 
-    def node(self, event: Any, depth: int) -> Node:
+    def node(self, event: Any, depth: int) -> YamlNode:
         where, kind = Location(self.file, event.start_mark.line + 1), type(event).__name__
         if depth > MAX_DEPTH:
             raise BadInput(Problem(f"The spec nests deeper than {MAX_DEPTH} levels.", "No key needs that.", where))
@@ -60,21 +60,21 @@ class _Builder:
                 raise BadInput(Problem(f"*{event.anchor} has no anchor before it.", "Write the value out.", where))
             return self.anchors[event.anchor]._replace(where=where)
         if kind == "ScalarEvent":
-            node = Node(None if event.style is None and event.value in ("", "~") else _whole(event.value), where)
+            node = YamlNode(None if event.style is None and event.value in ("", "~") else _whole(event.value), where)
         elif kind == "SequenceStartEvent":
-            node = Node(list(self.children(depth)), where)
+            node = YamlNode(list(self.children(depth)), where)
         else:
-            node = Node(self.mapping(self.children(depth)), where)
+            node = YamlNode(self.mapping(self.children(depth)), where)
         if event.anchor:
             self.anchors[event.anchor] = node
         return node
 
-    def children(self, depth: int) -> Iterator[Node]:
+    def children(self, depth: int) -> Iterator[YamlNode]:
         while not type(event := next(self.events)).__name__.endswith("EndEvent"):
             yield self.node(event, depth + 1)
 
-    def mapping(self, children: Iterator[Node]) -> dict[str, Node]:
-        entries: dict[str, Node] = {}
+    def mapping(self, children: Iterator[YamlNode]) -> dict[str, YamlNode]:
+        entries: dict[str, YamlNode] = {}
         for key in children:
             value = next(children)._replace(where=key.where)
             if not isinstance(key.value, str):
@@ -92,7 +92,7 @@ def untabbed(text: str) -> str:
     return text.replace("\t", " ")
 
 
-def parse(text: str, file: str, problems: list[Problem]) -> Node:
+def parse(text: str, file: str, problems: list[Problem]) -> YamlNode:
     """Adds to `problems` what does not stop the reading, and raises what does."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError

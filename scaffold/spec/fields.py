@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from scaffold.errors import Location, Problem
 from scaffold.spec.chips import arch_called
-from scaffold.spec.document import Node
+from scaffold.spec.document import YamlNode
 from scaffold.spec.text import is_plain
 from scaffold.spelling import meant
 
@@ -28,19 +28,19 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"Did you mean '{close}'? {choices}" if close else choices
 
 
-class Kind(ABC):
+class ValueKind(ABC):
     @abstractmethod
-    def read(self, node: Node, key: str, problems: list[Problem]) -> Any:
+    def read(self, node: YamlNode, key: str, problems: list[Problem]) -> Any:
         """The value, or None after adding to `problems`."""
 
     @abstractmethod
     def schema(self) -> Schema: ...
 
 
-class Scalar(Kind):
+class SingleValue(ValueKind):
     wanted: str
 
-    def read(self, node: Node, key: str, problems: list[Problem]) -> Any:
+    def read(self, node: YamlNode, key: str, problems: list[Problem]) -> Any:
         if not isinstance(node.value, str):
             problems.append(Problem(f"'{key}' takes one value.", f"Give it {self.wanted}.", node.where))
             return None
@@ -57,7 +57,7 @@ class Scalar(Kind):
         return f"Give it {self.wanted}."
 
 
-class Text(Scalar):
+class Text(SingleValue):
     """One line. `pattern` goes into the schema only: whoever asks for it gives better errors than a regex can."""
 
     def __init__(self, longest: int = 200, pattern: str = "") -> None:
@@ -72,7 +72,7 @@ class Text(Scalar):
         return {"type": "string", "maxLength": self.longest, **({"pattern": self.pattern} if self.pattern else {})}
 
 
-class FileName(Scalar):
+class FileName(SingleValue):
     """A data file of each rank. It has no character that C++, Python or a path would act on."""
 
     wanted = "a name of letters, digits, _ and - with {rank} in it once, ending in .bin"
@@ -85,7 +85,7 @@ class FileName(Scalar):
         return {"type": "string", "pattern": f"^{self._FORM}$"}
 
 
-class Choice(Scalar):
+class Choice(SingleValue):
     """A name, in any case and with - for _; it reads as the canonical spelling."""
 
     def __init__(self, names: Iterable[str], aliases: Mapping[str, str] | None = None) -> None:
@@ -103,7 +103,7 @@ class Choice(Scalar):
         return {"enum": list(self.names)}
 
 
-class Integer(Scalar):
+class Integer(SingleValue):
     """Always decimal: 0256 is 256."""
 
     def __init__(self, least: int, most: int) -> None:
@@ -120,7 +120,7 @@ class Integer(Scalar):
         return {"type": "integer", "minimum": self.least, "maximum": self.most}
 
 
-class Fraction(Scalar):
+class Fraction(SingleValue):
     wanted = "a number above 0 and below 1"
 
     def convert(self, text: str) -> float | None:
@@ -133,7 +133,7 @@ class Fraction(Scalar):
         return {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
 
 
-class Flag(Scalar):
+class Flag(SingleValue):
     wanted = "true or false"
 
     def convert(self, text: str) -> bool | None:
@@ -143,13 +143,13 @@ class Flag(Scalar):
         return {"type": "boolean"}
 
 
-class ListOf(Kind):
+class ListOf(ValueKind):
     """Reads as a tuple. Plain values need no brackets around them."""
 
-    def __init__(self, item: Kind, least: int = 0, most: int = 64) -> None:
+    def __init__(self, item: ValueKind, least: int = 0, most: int = 64) -> None:
         self.item, self.least, self.most = item, least, most
 
-    def read(self, node: Node, key: str, problems: list[Problem]) -> tuple[Any, ...] | None:
+    def read(self, node: YamlNode, key: str, problems: list[Problem]) -> tuple[Any, ...] | None:
         nodes = node.value if isinstance(node.value, list) else [node]
         if isinstance(node.value, str):
             nodes = [node._replace(value=word) for word in node.value.split(",")]
@@ -171,7 +171,7 @@ class ListOf(Kind):
 
 class Key(NamedTuple):
     name: str
-    kind: Kind
+    kind: ValueKind
     doc: str
     """One sentence, for the schema, the reference page and the comment in a saved spec."""
     default: Any = None
@@ -205,15 +205,15 @@ class Values:
         return name in self.places and name not in self.given
 
 
-class Record(Kind):
+class Record(ValueKind):
     def __init__(self, *keys: Key) -> None:
         self.keys = {key.name: key for key in keys}
 
-    def read(self, node: Node, key: str, problems: list[Problem]) -> Values | None:
+    def read(self, node: YamlNode, key: str, problems: list[Problem]) -> Values | None:
         values = self.read_leniently(node, key, problems)
         return values if all(name in values.given for name, each in self.keys.items() if each.required) else None
 
-    def read_leniently(self, node: Node, key: str, problems: list[Problem]) -> Values:
+    def read_leniently(self, node: YamlNode, key: str, problems: list[Problem]) -> Values:
         values = Values(self.keys, node.where)
         what = f"'{key}'" if key else "The spec"
         if not isinstance(node.value, dict):

@@ -11,7 +11,7 @@ from scaffold.model.operator import Operator
 from scaffold.model.pto.gemm import PtoGemm
 from scaffold.spec import keys, operator
 from scaffold.spec.common import FORMAT_VERSION
-from scaffold.spec.document import MAX_BYTES, Node, parse
+from scaffold.spec.document import MAX_BYTES, YamlNode, parse
 from scaffold.spec.fields import Record, Values
 from scaffold.spec.saved import saved_text
 from scaffold.spec.text import read_text
@@ -40,7 +40,7 @@ class LoadedSpec(NamedTuple):
     """The place of a dotted key, for errors that only a checkout can show."""
 
 
-def _kind_of(root: Node) -> SpecKind:
+def _kind_of(root: YamlNode) -> SpecKind:
     node = root.value.get("pattern") if isinstance(root.value, dict) else None
     # No other pattern starts like this, so a mistyped pto_gemm gets the errors of the right kind of spec.
     if node and isinstance(node.value, str) and node.value.strip().lower().startswith("pto"):
@@ -50,7 +50,7 @@ def _kind_of(root: Node) -> SpecKind:
     return CATCCOS
 
 
-def _refuse_newer(root: Node) -> None:
+def _refuse_newer(root: YamlNode) -> None:
     node = root.value.get("version") if isinstance(root.value, dict) else None
     text = node.value if node and isinstance(node.value, str) else ""
     if node and text.isdecimal() and len(text) < 9 and int(text) > FORMAT_VERSION:
@@ -58,7 +58,7 @@ def _refuse_newer(root: Node) -> None:
         raise BadInput(Problem(cause, "Upgrade coc-scaffold.", node.where))
 
 
-def _resolve(root: Node, text: str, problems: list[Problem], check: Check | None) -> LoadedSpec:
+def _resolve(root: YamlNode, text: str, problems: list[Problem], check: Check | None) -> LoadedSpec:
     _refuse_newer(root)
     kind = _kind_of(root)
     values = kind.record.read_leniently(root, "", problems)
@@ -94,15 +94,15 @@ def spec_from_flags(flags: Mapping[str, str | Sequence[str] | None], check: Chec
     for key, value in flags.items():
         where = Location(_FLAGS.get(key, f"--{key}"))
         if isinstance(value, str):
-            entries[key] = Node(value, where)
+            entries[key] = YamlNode(value, where)
         elif value:
-            entries[key] = Node([Node(word, where) for item in value for word in item.split(",")], where)
-    root = Node(entries, Location("command line"))
+            entries[key] = YamlNode([YamlNode(word, where) for item in value for word in item.split(",")], where)
+    root = YamlNode(entries, Location("command line"))
     problems = []
     if _kind_of(root) is not CATCCOS:  # No flag gives a shape, so start from the one in PTO's guide.
         sides = {"m": "512", "k": "2048", "n": "1536"}
-        entries["shape"] = Node({side: Node(size, root.where) for side, size in sides.items()}, root.where)
+        entries["shape"] = YamlNode({side: YamlNode(size, root.where) for side, size in sides.items()}, root.where)
     elif "abbr" not in entries:
         problems.append(NO_ABBR)
-        entries["abbr"] = Node("a", root.where)  # So that checking can go on.
+        entries["abbr"] = YamlNode("a", root.where)  # So that checking can go on.
     return _resolve(root, "", problems, check)

@@ -10,8 +10,8 @@ from scaffold.model.dtypes import BF16, E4M3, FP16, FP32, HIF8, INT8, INT32, MXF
 from scaffold.model.maths.build import MAX_NAME, is_float32
 from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.spec.common import dtype_choice
-from scaffold.spec.document import Node
-from scaffold.spec.fields import Choice, Flag, Key, Kind, Record, Scalar, Schema, Values
+from scaffold.spec.document import YamlNode
+from scaffold.spec.fields import Choice, Flag, Key, Record, Schema, SingleValue, ValueKind, Values
 
 MAX_ITEMS = 64
 MAX_ENTRIES = 24
@@ -30,13 +30,13 @@ class Written(str):
         return written
 
 
-class Expressions(Kind):
+class Expressions(ValueKind):
     """A list of expressions. YAML cuts `[x = min(x, 2)]` at every comma, so the pieces are joined again."""
 
     def __init__(self, least: int = 0, most: int = MAX_ITEMS) -> None:
         self.least, self.most = least, most
 
-    def read(self, node: Node, key: str, problems: list[Problem]) -> tuple[Written, ...] | None:
+    def read(self, node: YamlNode, key: str, problems: list[Problem]) -> tuple[Written, ...] | None:
         nodes = node.value if isinstance(node.value, list) else [node]
         if isinstance(node.value, str):
             nodes = [node._replace(value=word) for word in node.value.split(",")]
@@ -60,10 +60,10 @@ class Expressions(Kind):
         return {"anyOf": [many, self.item_schema()]}
 
 
-class Expression(Kind):
+class Expression(ValueKind):
     """One expression, or a number."""
 
-    def read(self, node: Node, key: str, problems: list[Problem]) -> Written | None:
+    def read(self, node: YamlNode, key: str, problems: list[Problem]) -> Written | None:
         if isinstance(node.value, str) and node.value.strip():
             return Written.at(" ".join(node.value.split()), node.where)
         problems.append(Problem(f"'{key}' must be a number or a formula.", "Write it on one line.", node.where))
@@ -73,8 +73,8 @@ class Expression(Kind):
         return {"type": ["string", "integer"]}
 
 
-def _joined(nodes: list[Node]) -> Iterator[Written]:
-    pieces: list[Node] = []
+def _joined(nodes: list[YamlNode]) -> Iterator[Written]:
+    pieces: list[YamlNode] = []
     for node, following in zip(nodes, [*nodes[1:], None], strict=False):
         pieces.append(node)
         text = ", ".join(" ".join(str(piece.value).split()) for piece in pieces)
@@ -89,12 +89,12 @@ class Items(Expressions):
 
     steps = Choice((DEQUANT.name, *STEPS))
 
-    def read(self, node: Node, key: str, problems: list[Problem]) -> tuple[Written, ...] | None:
+    def read(self, node: YamlNode, key: str, problems: list[Problem]) -> tuple[Written, ...] | None:
         before, items = len(problems), list[Written]()
         for item in super().read(node, key, problems) or ():
             if not re.fullmatch(r"[\w-]+", item):
                 items.append(item)
-            elif (step := self.steps.read(Node(item, item.where), key, problems)) in items:
+            elif (step := self.steps.read(YamlNode(item, item.where), key, problems)) in items:
                 problems.append(
                     Problem(f"'{key}' has {step} twice.", "Keep one, or write it as a statement.", item.where)
                 )
@@ -106,7 +106,7 @@ class Items(Expressions):
         return {"anyOf": [self.steps.schema(), {"type": "string", "pattern": "=|\\)|\\]"}]}
 
 
-class Number(Scalar):
+class Number(SingleValue):
     wanted = "a number that fp32 can hold, such as 0.5 or 1.0e-6"
 
     def convert(self, text: str) -> float | None:
@@ -117,7 +117,7 @@ class Number(Scalar):
         return {"type": "number"}
 
 
-class ScriptName(Scalar):
+class ScriptName(SingleValue):
     wanted = "the name of a Python file beside the spec, such as reference.py, with no folder"
     _FORM = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,60}\.py"
 
@@ -128,13 +128,13 @@ class ScriptName(Scalar):
         return {"type": "string", "pattern": rf"^(\./)?{self._FORM}$"}
 
 
-class ByName(Kind):
+class ByName(ValueKind):
     """A mapping from names of the user's choice. It reads as Values."""
 
-    def __init__(self, item: Kind) -> None:
+    def __init__(self, item: ValueKind) -> None:
         self.item = item
 
-    def read(self, node: Node, key: str, problems: list[Problem]) -> Values | None:
+    def read(self, node: YamlNode, key: str, problems: list[Problem]) -> Values | None:
         if not isinstance(node.value, dict) or len(node.value) > MAX_ENTRIES:
             hint = "Write `{name: value}`, with a space after the colon."
             problems.append(Problem(f"'{key}' must be a mapping of at most {MAX_ENTRIES} names.", hint, node.where))

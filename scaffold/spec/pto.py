@@ -12,7 +12,7 @@ from scaffold.errors import Location, Problem
 from scaffold.model.arch import ARCHS, ATLAS_A2
 from scaffold.model.dtypes import DTYPES, INPUT_DTYPES
 from scaffold.model.pto import gemm as pto
-from scaffold.model.pto.gemm import Gemm, Layout, PtoGemm, Sides, Tiling
+from scaffold.model.pto.gemm import Gemm, PtoGemm, PtoLayout, PtoTiling, Sides
 from scaffold.model.pto.planner import Pins, plan
 from scaffold.spec.common import (
     ARCH_ALIASES,
@@ -93,8 +93,8 @@ def _gemm(values: Values) -> Gemm:
         shape=Sides(*(shape[side] if shape else 1 for side in Sides._fields)),
         dtype=dtype,
         out_dtype=DTYPES[values["output_dtype"]] if values["output_dtype"] else pto.OUTPUT_DTYPES[dtype][0],
-        layout_a=Layout(layouts["a"]),
-        layout_b=Layout(layouts["b"]),
+        layout_a=PtoLayout(layouts["a"]),
+        layout_b=PtoLayout(layouts["b"]),
         bias="bias" in values["epilogue"],
         relu="relu" in values["epilogue"],
     )
@@ -159,7 +159,7 @@ def build(values: Values, problems: list[Problem]) -> PtoGemm:
     problems += _gemm_problems(gemm, values)
     if values["shape"]:
         problems += _pin_problems(gemm, cores, pins, tiling)
-    planned = Tiling(gemm.shape, gemm.alignment) if problems else plan(gemm, cores, pins)
+    planned = PtoTiling(gemm.shape, gemm.alignment) if problems else plan(gemm, cores, pins)
     return PtoGemm(name, gemm, cores, planned, values["package"], values["language"], values["description"] or "")
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from scaffold.spec.document import Node, untabbed
+from scaffold.spec.document import YamlNode, untabbed
 from scaffold.spec.fields import Values
 
 SCHEMA_FILE = "out/operator.schema.json"
@@ -41,7 +41,7 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
-def saved_text(text: str, root: Node, values: Values, choices: Mapping[str, Any], to_root: str) -> str:
+def saved_text(text: str, root: YamlNode, values: Values, choices: Mapping[str, Any], to_root: str) -> str:
     """Saving a saved spec changes nothing. Defaults are written out, so that a later release cannot change them."""
     given = root.value if isinstance(root.value, dict) else {}
     lines = untabbed(text).rstrip().split("\n") if text else []

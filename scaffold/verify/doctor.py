@@ -34,7 +34,7 @@ class Diagnosis(NamedTuple):
     backend: str | None
     """What `--backend auto` would take, if anything."""
     arch: Arch | None = None
-    """That of the chip, if there are real NPUs."""
+    """The chip's architecture, if there are real NPUs."""
 
     @property
     def conclusion(self) -> str:

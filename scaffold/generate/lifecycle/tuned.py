@@ -13,7 +13,7 @@ from scaffold.model.operator import TRANSPOSE_NAMES, Operator, Tuned
 from scaffold.model.sizes import Tiling, Workload
 from scaffold.plan import Draft, Plan
 from scaffold.spec import keys
-from scaffold.spec.document import Node, parse
+from scaffold.spec.document import YamlNode, parse
 from scaffold.spec.load import parse_spec
 from scaffold.spec.saved import flow
 
@@ -70,7 +70,7 @@ def _with_entries(text: str, file: str, present: Sequence[Tuned], winners: Seque
     return "\n".join([*lines[:start], *block, *(dash + _entry(each) for each in new.values()), *lines[end:], ""])
 
 
-def _index(node: Node) -> int:
+def _index(node: YamlNode) -> int:
     return (node.where.line or 1) - 1
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from scaffold.model.lazy import np
 from scaffold.model.maths.bounds import ULP, Bounded, elementwise
 
-Reference = Callable[..., Bounded]
+NumpyFunction = Callable[..., Bounded]
 
 
 class Kind(Enum):
@@ -26,7 +26,7 @@ class Function(NamedTuple):
     name: str
     parameters: tuple[str, ...]
     doc: str
-    reference: Reference
+    reference: NumpyFunction
     kind: Kind = Kind.MAP
     instruction: str = ""
     """The Ascend C instruction that computes it. For a reduction, the one that joins two values."""
@@ -52,8 +52,8 @@ COMPARISON_UFUNCS = {
 }
 
 
-def function(signature: str, doc: str, **how: Any) -> Callable[[Reference], Reference]:
-    def register(reference: Reference) -> Reference:
+def function(signature: str, doc: str, **how: Any) -> Callable[[NumpyFunction], NumpyFunction]:
+    def register(reference: NumpyFunction) -> NumpyFunction:
         name, _, parameters = signature.removesuffix(")").partition("(")
         FUNCTIONS[name] = Function(name, tuple(parameters.split(", ")), doc, reference, **how)
         return reference

@@ -31,7 +31,7 @@ def round_up(value: int, multiple: int) -> int:
     return ceil_div(value, multiple) * multiple
 
 
-class Layout(str, Enum):
+class PtoLayout(str, Enum):
     ND = "ND"
     """Row-major."""
     DN = "DN"
@@ -59,8 +59,8 @@ class Gemm(NamedTuple):
     shape: Sides
     dtype: DType = FP16
     out_dtype: DType = FP32
-    layout_a: Layout = Layout.ND
-    layout_b: Layout = Layout.DN
+    layout_a: PtoLayout = PtoLayout.ND
+    layout_b: PtoLayout = PtoLayout.DN
     bias: bool = False
     relu: bool = False
 
@@ -73,9 +73,9 @@ class Gemm(NamedTuple):
         """What each side of a base block is a multiple of: 32 bytes along memory, 16 elements across it."""
         along = BURST_BYTES // self.dtype.size
         return Sides(
-            m=along if self.layout_a is Layout.DN else FRACTAL,
+            m=along if self.layout_a is PtoLayout.DN else FRACTAL,
             k=along,
-            n=along if self.layout_b is Layout.ND else FRACTAL,
+            n=along if self.layout_b is PtoLayout.ND else FRACTAL,
         )
 
     @property
@@ -83,8 +83,8 @@ class Gemm(NamedTuple):
         m, k, n = self.shape
         return self._operand("a", m, k, self.layout_a), self._operand("b", k, n, self.layout_b)
 
-    def _operand(self, name: str, rows: int, columns: int, layout: Layout) -> PtoTensor:
-        if layout is Layout.DN:
+    def _operand(self, name: str, rows: int, columns: int, layout: PtoLayout) -> PtoTensor:
+        if layout is PtoLayout.DN:
             return PtoTensor(f"{name}_dn", self.dtype, (columns, rows), transposed=True)
         return PtoTensor(name, self.dtype, (rows, columns))
 
@@ -109,7 +109,7 @@ class Gemm(NamedTuple):
         return f"relu({text})" if self.relu else text
 
 
-class Tiling(NamedTuple):
+class PtoTiling(NamedTuple):
     """`core` is one core's share of the problem. It walks that share in `base` blocks."""
 
     core: Sides
@@ -141,7 +141,7 @@ class PtoGemm(NamedTuple):
     name: str
     gemm: Gemm
     cores: int
-    tiling: Tiling
+    tiling: PtoTiling
     package: str = "op_extension"
     """What Python imports."""
     language: str = "en"

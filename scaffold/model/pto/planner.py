@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from scaffold.model.pto.gemm import FRACTAL, Gemm, Sides, Tiling, buffers, ceil_div, round_up
+from scaffold.model.pto.gemm import FRACTAL, Gemm, PtoTiling, Sides, buffers, ceil_div, round_up
 
 # A rough model of one core. It only ranks plans against each other, so estimates this close count as equal.
 _CUBE_BYTES_PER_CYCLE = 16 * 16 * 32
@@ -38,13 +38,13 @@ class Pins(NamedTuple):
         return ceil_div(m, self.core_m or m) * ceil_div(n, self.core_n or n)
 
 
-def plan(gemm: Gemm, cores: int, pins: Pins) -> Tiling:
+def plan(gemm: Gemm, cores: int, pins: Pins) -> PtoTiling:
     """The best tiling. There is one whenever `pins.smallest_base` fits and `pins.fewest_cores` is within `cores`."""
-    tilings = (Tiling(core, base) for core in _shares(gemm, cores, pins) for base in _bases(gemm, core, pins))
+    tilings = (PtoTiling(core, base) for core in _shares(gemm, cores, pins) for base in _bases(gemm, core, pins))
     cycles = {tiling: _cycles(gemm, tiling) for tiling in tilings}
     limit = min(cycles.values()) * _TIE
 
-    def rank(tiling: Tiling) -> tuple[float, ...]:
+    def rank(tiling: PtoTiling) -> tuple[float, ...]:
         core, base = tiling
         whole_lines = base.n * gemm.out_dtype.size % _LINE_BYTES == 0
         # Longer rows store in fewer bursts, and a squarer share reads less of A and B from outside the cache.
@@ -53,7 +53,7 @@ def plan(gemm: Gemm, cores: int, pins: Pins) -> Tiling:
     return min((tiling for tiling in cycles if cycles[tiling] <= limit), key=rank)
 
 
-def _cycles(gemm: Gemm, tiling: Tiling) -> float:
+def _cycles(gemm: Gemm, tiling: PtoTiling) -> float:
     """What the busiest core spends on multiplying and on loading."""
     core, base = tiling
     work = round_up(core.m, FRACTAL) * round_up(core.n, FRACTAL)

@@ -195,7 +195,7 @@ class Planner(NamedTuple):
         return Tiling(tile, self.operator.comm._replace(**changes))
 
     def near(self, m: int, n: int, k: int, ranks: int, transposes: tuple[bool, bool] | None = None) -> Workload:
-        """As little larger as the pattern needs, with the nearest sides that the spec's conditions allow."""
+        """The workload nearest to these sides that the pattern and the spec's conditions allow."""
         op = self.operator
         n += -n % self.columns(1, ranks)
         if op.requires:
