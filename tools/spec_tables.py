@@ -8,8 +8,9 @@ from ruamel.yaml import YAML
 from scaffold.model.maths.functions import FUNCTIONS
 from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.model.patterns import ALL_PATTERNS
-from scaffold.spec import keys, pto
-from scaffold.spec.fields import Schema
+from scaffold.spec.catccos import keys
+from scaffold.spec.pto import keys as pto
+from scaffold.spec.reading.fields import Schema
 from scaffold.spec.saved import flow
 from tools.markdown import table
 

@@ -15,7 +15,7 @@ def _choices(key: str) -> Callable[[], list[str]]:
     """Completes a flag from what its spec key takes."""
 
     def complete() -> list[str]:
-        from scaffold.spec.keys import OPERATOR
+        from scaffold.spec.catccos.keys import OPERATOR
 
         schema = OPERATOR.keys[key].kind.schema()
         return list(schema.get("anyOf", [schema])[-1]["enum"])

@@ -20,8 +20,8 @@ def explain(
     """Show what a spec means: its names, each rank's shapes and maths, its tiling, and the use of each buffer."""
     from scaffold.model.operator import Operator
     from scaffold.spec import explain as catccos
-    from scaffold.spec import pto_explain
     from scaffold.spec.load import load_spec
+    from scaffold.spec.pto import explain as pto_explain
 
     operator = load_spec(_spec_file(spec, root)).operator
     if output is Format.JSON:

@@ -1,6 +1,6 @@
 """Keys and spellings that every kind of spec shares."""
 
-from scaffold.spec.fields import Choice, Integer, Key, Text
+from scaffold.spec.reading.fields import Choice, Integer, Key, Text
 
 FORMAT_VERSION = 1
 MAX_NAME = 48

@@ -10,7 +10,7 @@ from scaffold.model.operator import Operator
 from scaffold.model.patterns import ALL_PATTERNS, BY_COLUMNS
 from scaffold.model.patterns.base import Pattern
 from scaffold.model.transports import UDMA
-from scaffold.spec.fields import Values
+from scaffold.spec.reading.fields import Values
 
 
 def pattern_of(values: Values) -> Pattern:

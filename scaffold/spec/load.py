@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.model.operator import Operator
 from scaffold.model.pto.gemm import PtoGemm
-from scaffold.spec import keys, operator
+from scaffold.spec import operator
+from scaffold.spec.catccos import keys
 from scaffold.spec.common import FORMAT_VERSION
-from scaffold.spec.document import MAX_BYTES, YamlNode, parse
-from scaffold.spec.fields import Record, Values
+from scaffold.spec.reading.document import MAX_BYTES, YamlNode, parse
+from scaffold.spec.reading.fields import Record, Values
+from scaffold.spec.reading.text import read_text
 from scaffold.spec.saved import saved_text
-from scaffold.spec.text import read_text
 
 AnyOperator = Operator | PtoGemm
 
@@ -44,7 +45,7 @@ def _kind_of(root: YamlNode) -> SpecKind:
     node = root.value.get("pattern") if isinstance(root.value, dict) else None
     # No other pattern starts like this, so a mistyped pto_gemm gets the errors of the right kind of spec.
     if node and isinstance(node.value, str) and node.value.strip().lower().startswith("pto"):
-        from scaffold.spec import pto
+        from scaffold.spec.pto import keys as pto
 
         return SpecKind(pto.RECORD, pto.build, pto.choices, "")
     return CATCCOS

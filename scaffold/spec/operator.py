@@ -17,18 +17,18 @@ from scaffold.model.patterns import PATTERNS
 from scaffold.model.quantisation import antiquant
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.transports import TRANSPORTS
-from scaffold.spec import keys
-from scaffold.spec.collectives import collective_conditions, collective_problems, settle_matmul_keys
+from scaffold.spec.catccos import keys
+from scaffold.spec.catccos.collectives import collective_conditions, collective_problems, settle_matmul_keys
+from scaffold.spec.catccos.experts import experts_problems, routed_pattern
+from scaffold.spec.catccos.formats import format_conditions, format_problems, small_float_problems
+from scaffold.spec.catccos.maths import KEYS as MATHS_KEYS
+from scaffold.spec.catccos.maths import read_maths
+from scaffold.spec.catccos.quantisation import quantisation_problems, read_scaling
+from scaffold.spec.catccos.weights import read_weights
 from scaffold.spec.exchange import exchange_problems, pattern_of
-from scaffold.spec.experts import experts_problems, routed_pattern
-from scaffold.spec.fields import Values, suggestion
-from scaffold.spec.formats import format_conditions, format_problems, small_float_problems
-from scaffold.spec.maths import KEYS as MATHS_KEYS
-from scaffold.spec.maths import read_maths
 from scaffold.spec.naming import names_problems
-from scaffold.spec.quantisation import quantisation_problems, read_scaling
+from scaffold.spec.reading.fields import Values, suggestion
 from scaffold.spec.saved import flow
-from scaffold.spec.weights import read_weights
 
 _DEFAULT_ROWS = 64
 _DEPTHS = {"int8": (512, 128), "int4": (512, 128), "mxfp8": (256, 128), "mxfp8_e5m2": (256, 128), "mxfp4": (512, 256)}

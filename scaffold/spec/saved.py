@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from scaffold.spec.document import YamlNode, untabbed
-from scaffold.spec.fields import Values
+from scaffold.spec.reading.document import YamlNode, untabbed
+from scaffold.spec.reading.fields import Values
 
 SCHEMA_FILE = "out/operator.schema.json"
 """Relative to the root, in a folder that CATCCOS keeps out of git."""

@@ -3,8 +3,9 @@
 import json
 
 from scaffold.model.pto.gemm import PATTERN as PTO_GEMM
-from scaffold.spec import keys, pto
-from scaffold.spec.fields import Schema
+from scaffold.spec.catccos import keys
+from scaffold.spec.pto import keys as pto
+from scaffold.spec.reading.fields import Schema
 
 
 def schema() -> Schema:

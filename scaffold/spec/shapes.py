@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scaffold.errors import BadInput, Location, Problem
-from scaffold.spec.text import read_text
+from scaffold.spec.reading.text import read_text
 
 MAX_BYTES = 1 << 20
 MAX_EXTENT = 2**31 - 1

@@ -7,8 +7,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from scaffold.errors import BadInput
-from scaffold.spec.document import MAX_BYTES
 from scaffold.spec.load import load_spec, parse_spec, spec_from_flags
+from scaffold.spec.reading.document import MAX_BYTES
 from scaffold.spec.schema import schema
 from scaffold.spec.shapes import read_shapes
 from tools.matrix import ROOT

@@ -18,8 +18,8 @@ from scaffold.library.spec import REFERENCE, Harness, NoSpec, fitting_descriptio
 from scaffold.model.names import Names
 from scaffold.model.operator import Operator
 from scaffold.render.rendered import RenderedFile
-from scaffold.spec.document import parse
 from scaffold.spec.load import load_spec, parse_spec
+from scaffold.spec.reading.document import parse
 from scaffold.spec.saved import entry
 
 FORK_OF = "fork of "

@@ -12,9 +12,9 @@ from scaffold.model.dtypes import DType
 from scaffold.model.operator import TRANSPOSE_NAMES, Operator, Tuned
 from scaffold.model.sizes import Tiling, Workload
 from scaffold.plan import Draft, Plan
-from scaffold.spec import keys
-from scaffold.spec.document import YamlNode, parse
+from scaffold.spec.catccos import keys
 from scaffold.spec.load import parse_spec
+from scaffold.spec.reading.document import YamlNode, parse
 from scaffold.spec.saved import flow
 
 _KEY = "tuned"

@@ -10,7 +10,7 @@ from scaffold.checkout.source import first_marker
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.merge.chunks import FINGERPRINT_LENGTH, digest, split
 from scaffold.model.names import Names
-from scaffold.spec.text import is_plain
+from scaffold.spec.reading.text import is_plain
 
 FORMAT = 1
 LOCK = "operator.lock"

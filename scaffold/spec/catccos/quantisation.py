@@ -12,7 +12,7 @@ from scaffold.model.patterns import PATTERNS
 from scaffold.model.quantisation import antiquant, int8_sums, mx
 from scaffold.model.quantisation.scaling import A_SCALES, B_SCALES, QUANT_OF_A, Scaling
 from scaffold.spec.common import dtype_choice
-from scaffold.spec.fields import Choice, Flag, Key, Record, Values
+from scaffold.spec.reading.fields import Choice, Flag, Key, Record, Values
 
 _DEQUANT = Record(
     Key(

@@ -11,9 +11,9 @@ from scaffold.model.patterns import moe_ffn, routed
 from scaffold.model.patterns.base import Pattern
 from scaffold.model.sizes import Condition
 from scaffold.model.syntax import ExpressionError
-from scaffold.spec.fields import Choice, Integer, Key, Values
-from scaffold.spec.maths_keys import Expression
-from scaffold.spec.sizes import pointing_at, read_formula
+from scaffold.spec.catccos.maths_keys import Expression
+from scaffold.spec.catccos.sizes import pointing_at, read_formula
+from scaffold.spec.reading.fields import Choice, Integer, Key, Values
 
 KEYS = (
     Key(

@@ -18,11 +18,11 @@ from scaffold.model.quantisation.scaling import QUANT_OF_A
 from scaffold.model.sizes import Condition
 from scaffold.model.syntax import ExpressionError
 from scaffold.model.tensors import Element, Tensor, pascal_case
-from scaffold.spec import experts
-from scaffold.spec.fields import Values, suggestion
-from scaffold.spec.maths_keys import TENSOR_DTYPES, Written
-from scaffold.spec.quantisation import taken_names
-from scaffold.spec.sizes import pointing_at, read_formula
+from scaffold.spec.catccos import experts
+from scaffold.spec.catccos.maths_keys import TENSOR_DTYPES, Written
+from scaffold.spec.catccos.quantisation import taken_names
+from scaffold.spec.catccos.sizes import pointing_at, read_formula
+from scaffold.spec.reading.fields import Values, suggestion
 
 KEYS = ("prologue", "epilogue", "scalars", "outputs", "tensors", "requires")
 MAX_TENSORS = 32

@@ -12,8 +12,8 @@ from scaffold.model.patterns.base import Pattern
 from scaffold.model.pipelines import collectives
 from scaffold.model.quantisation.scaling import QUANT_OF_A
 from scaffold.model.sizes import Condition
-from scaffold.spec import keys
-from scaffold.spec.fields import Values
+from scaffold.spec.catccos import keys
+from scaffold.spec.reading.fields import Values
 
 _OF_A_MATMUL = ("tiles", "weights", "dequant", "output_dtype", "reduce_dtype", "gather_output")
 _TO_QUANTISE = "To send int8, end the prologue with quant."

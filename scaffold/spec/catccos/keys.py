@@ -6,9 +6,9 @@ from scaffold.model.limits import MAX_DIMENSION, MAX_INTERVAL
 from scaffold.model.operator import TRANSPOSES
 from scaffold.model.patterns import ALL_PATTERNS
 from scaffold.model.transports import TRANSPORTS
-from scaffold.spec import experts, maths_keys, quantisation, weights
+from scaffold.spec.catccos import experts, maths_keys, quantisation, weights
 from scaffold.spec.common import ARCH_ALIASES, DESCRIPTION, LANGUAGE, NAME, VERSION, dtype_choice
-from scaffold.spec.fields import Choice, FileName, Flag, Fraction, Integer, Key, ListOf, Record, Text
+from scaffold.spec.reading.fields import Choice, FileName, Flag, Fraction, Integer, Key, ListOf, Record, Text
 
 _SIDE = Integer(1, 65536)
 _RANKS = Integer(1, MAX_RANKS)

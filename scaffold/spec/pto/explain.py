@@ -6,7 +6,7 @@ from typing import Any
 
 from scaffold.model.pto.gemm import PtoGemm
 from scaffold.spec.explain import buffer_table, table
-from scaffold.spec.pto import choices
+from scaffold.spec.pto.keys import choices
 
 
 def explain(op: PtoGemm) -> dict[str, Any]:

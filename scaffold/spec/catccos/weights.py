@@ -6,7 +6,7 @@ from scaffold.model.dtypes import DTYPES
 from scaffold.model.quantisation.weights import Weights
 from scaffold.model.tensors import Layout
 from scaffold.spec.common import dtype_choice
-from scaffold.spec.fields import Choice, Flag, Integer, Key, Record, Values
+from scaffold.spec.reading.fields import Choice, Flag, Integer, Key, Record, Values
 
 WEIGHTS = Record(
     Key(

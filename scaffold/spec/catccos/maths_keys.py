@@ -10,8 +10,8 @@ from scaffold.model.dtypes import BF16, E4M3, FP16, FP32, HIF8, INT8, INT32, MXF
 from scaffold.model.maths.build import MAX_NAME, is_float32
 from scaffold.model.maths.steps import DEQUANT, STEPS
 from scaffold.spec.common import dtype_choice
-from scaffold.spec.document import YamlNode
-from scaffold.spec.fields import Choice, Flag, Key, Record, Schema, SingleValue, ValueKind, Values
+from scaffold.spec.reading.document import YamlNode
+from scaffold.spec.reading.fields import Choice, Flag, Key, Record, Schema, SingleValue, ValueKind, Values
 
 MAX_ITEMS = 64
 MAX_ENTRIES = 24

@@ -12,7 +12,7 @@ from scaffold.model.limits import MAX_DIMENSION
 from scaffold.model.patterns.routed import MOST_TOP_K
 from scaffold.model.sizes import Condition
 from scaffold.model.syntax import COMPARISONS, ExpressionError, Syntax, operator_of, parse_expression
-from scaffold.spec.maths_keys import Written
+from scaffold.spec.catccos.maths_keys import Written
 
 MAX_EXPERTS = 1 << 16
 _RANGES = {**dict.fromkeys("mnk", (1, MAX_DIMENSION)), "experts": (1, MAX_EXPERTS)}

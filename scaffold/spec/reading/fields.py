@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from scaffold.errors import Location, Problem
 from scaffold.spec.chips import arch_called
-from scaffold.spec.document import YamlNode
-from scaffold.spec.text import is_plain
+from scaffold.spec.reading.document import YamlNode
+from scaffold.spec.reading.text import is_plain
 from scaffold.spelling import meant
 
 Schema = dict[str, Any]

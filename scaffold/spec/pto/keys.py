@@ -24,8 +24,8 @@ from scaffold.spec.common import (
     VERSION,
     dtype_choice,
 )
-from scaffold.spec.fields import Choice, Integer, Key, ListOf, Record, Text, Values
 from scaffold.spec.naming import name_problems
+from scaffold.spec.reading.fields import Choice, Integer, Key, ListOf, Record, Text, Values
 
 _SIDE = Integer(1, 2**24)
 _LAYOUT = Choice(("ND", "DN"), {"row_major": "ND", "column_major": "DN"})

@@ -9,8 +9,8 @@ from scaffold.model.arch import ASCEND950, ATLAS_A2
 from scaffold.model.dtypes import BF16, FP16, MXFP8
 from scaffold.model.operator import Operator
 from scaffold.model.sizes import Condition
-from scaffold.spec.fields import Values
-from scaffold.spec.maths_keys import TENSOR_DTYPES
+from scaffold.spec.catccos.maths_keys import TENSOR_DTYPES
+from scaffold.spec.reading.fields import Values
 
 _LONGEST_STRIP = 65520
 """On Ascend950, CATLASS puts the distance between the strips of a transposed NZ matrix in a field of 16 bits."""
