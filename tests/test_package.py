@@ -44,4 +44,7 @@ def test_the_shell_completes_commands_and_flags():
     assert completions("ve") == ["verify"]
     assert completions("new", "--epi") == ["--epilogue"]
     assert completions("verify", "--backend", "s") == ["sim"]
-    assert completions("new", "--pattern", "allg") == ["allgather_matmul"]
+    assert completions("new", "--pattern", "allg") == ["allgather_matmul", "allgather"]
+    assert completions("new", "--arch", "as") == ["ascend950"]
+    assert completions("new", "--dtype", "int") == ["int8", "int4"]
+    assert completions("new", "--epilogue", "rms") == ["rmsnorm"]

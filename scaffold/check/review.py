@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from scaffold.check.status import STEPS, status
+from scaffold.check.status import STEPS, status_of
 from scaffold.checkout import Checkout
 from scaffold.checkout.index import Index
 from scaffold.checkout.source import encoding_of
@@ -56,7 +56,7 @@ def _description(index: Index, name: str, hand_edits: Iterable[HandEdit] | None)
         if index.checkout.has(spec := f"{example.folder}/operator.yaml"):
             lines += _spec(index.checkout, spec)
         lines += ["| Step | Done | Files |", "|---|---|---|"]
-        for key, step in status(index, example).steps.items():
+        for key, step in status_of(index, example).steps.items():
             lines.append(f"| {STEPS[key]} | {'yes' if step.done else 'no'} | {'<br>'.join(map(code, step.files))} |")
         lines.append("")
     return "\n".join([*lines, *_edits(hand_edits), ""])

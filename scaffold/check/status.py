@@ -42,7 +42,7 @@ class Status(NamedTuple):
     steps: dict[str, StepStatus]
 
 
-def status(index: Index, example: Example) -> Status:
+def status_of(index: Index, example: Example) -> Status:
     checkout, name = index.checkout, example.name
     abbreviations = index.abbreviations.get(name, [])
     enum = index.enumerators.get(name, [""])[0]

@@ -18,7 +18,9 @@ def _choices(key: str) -> Callable[[], list[str]]:
         from scaffold.spec.catccos.keys import OPERATOR
 
         schema = OPERATOR.keys[key].kind.schema()
-        return list(schema.get("anyOf", [schema])[-1]["enum"])
+        while "enum" not in schema:  # A list of values, or an item that may also be a statement.
+            schema = schema["items"] if "items" in schema else schema["anyOf"][0]
+        return list(schema["enum"])
 
     return complete
 

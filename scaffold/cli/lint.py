@@ -71,16 +71,16 @@ def check(
 
 def list_(root: Root = None, output: FormatOption = Format.TEXT) -> None:
     """Show which steps of its registration each example has completed."""
-    from scaffold.check import status as steps
+    from scaffold.check import status
     from scaffold.checkout import Checkout
     from scaffold.checkout.index import Index
 
     index = Index.complete(Checkout.find(root))
-    statuses = [steps.status(index, example) for example in index.examples.values()]
+    statuses = [status.status_of(index, example) for example in index.examples.values()]
     if output is Format.JSON:
-        print_json(steps.as_json(statuses))
+        print_json(status.as_json(statuses))
     else:
-        print(steps.as_table(statuses))
+        print(status.as_table(statuses))
 
 
 def wire(
