@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../docs/operator.schema.json
 name: quant_exchange_projection
 abbr: quantex
-description: Quantises its rows, so that int8 crosses the links, and multiplies them by an int8 weight.
+description: Ulysses attention's output projection with an int8 weight. It quantises first, so that int8 travels.
 pattern: alltoall_matmul
+split: columns
 dtypes: [bf16]
 prologue: [quant]
 epilogue: [dequant, bias]

@@ -14,7 +14,7 @@ from scaffold.model.maths.graph import Program
 from scaffold.model.names import Names
 from scaffold.model.patterns.base import RANKS_DIVIDE_N, Pattern
 from scaffold.model.pipelines import collectives, ffn, strips
-from scaffold.model.quantisation import antiquant, int8_sums, mx
+from scaffold.model.quantisation import antiquant, int8_sums, mx, shared_scales
 from scaffold.model.quantisation.scaling import QUANT_OF_A, TOKEN_SCALE, Scaling
 from scaffold.model.quantisation.weights import Weights
 from scaffold.model.reference import fills
@@ -109,6 +109,11 @@ class Operator(NamedTuple):
         return self.prologue[-1:] == (QUANT_OF_A.name,)
 
     @property
+    def shares_scales(self) -> bool:
+        """Whether the ranks have to agree on the scales from quant, because each has only a part of every row."""
+        return self.quantises_a and self.pattern.multiplies and self.pattern.joins_rows
+
+    @property
     def converts_b(self) -> bool:
         """Whether only B is quantised, so that the vector cores have to give it A's type."""
         return self.weights.dtype is not None and self.cube_dtype in (FP16, BF16)
@@ -120,9 +125,10 @@ class Operator(NamedTuple):
 
     @property
     def quantised_maths(self) -> tuple[str, ...]:
-        """What a quantised B or an int8 sum changes in the pattern's formula."""
+        """What shared scales, a quantised B or an int8 sum change in the pattern's formula."""
+        of_a = [shared_scales.MATHS] * self.shares_scales
         of_b = [antiquant.maths(self)] if self.converts_b else []
-        return (*of_b, *(int8_sums.maths(self.pattern) if self.sums_int8 else ()))
+        return (*of_a, *of_b, *(int8_sums.maths(self.pattern) if self.sums_int8 else ()))
 
     @property
     def rounds_product(self) -> bool:
@@ -374,6 +380,8 @@ def _with_a_matmul(op: Operator) -> list[Tensor]:
         others += declared_tensors(maths.prologue, rows_of_a, k, pattern.experts_of_a, dtypes, halvings)
     if op.quantises_a:  # The scales go from the prologue to dequant through the workspace.
         others = [each for each in others if each.name != TOKEN_SCALE]
+    elif op.has_token_scales and pattern.joins_rows:
+        others = [shared_scales.given(each) if each.name == TOKEN_SCALE else each for each in others]
     if maths.epilogue:
         d = d._replace(shape=(rows_of_d, halved(n, maths.epilogue.result.halvings)))
         d = d._replace(element=dtypes.get("d", d.element))

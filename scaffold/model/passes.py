@@ -12,7 +12,7 @@ from scaffold.model.lower.plan import RESULT, SOURCE, Port, VectorPass
 from scaffold.model.maths.declared import needs_whole_rows
 from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.pipelines import collectives, ffn
-from scaffold.model.quantisation import antiquant, int8_sums
+from scaffold.model.quantisation import antiquant, int8_sums, shared_scales
 from scaffold.model.quantisation.scaling import TOKEN_SCALE
 
 if TYPE_CHECKING:
@@ -31,6 +31,10 @@ def place_passes(op: Operator) -> tuple[VectorPass, ...]:
     if not op.pattern.multiplies:
         return tuple(_collective_passes(op, dtypes))
     if prologue := op.maths.prologue:
+        if op.shares_scales:
+            finding, prologue = [shared_scales.finding(op)], shared_scales.applying(op)
+            ports = [Port(SOURCE, dtypes["a"], Extent.FULL), *_tensor_ports(finding, dtypes)]
+            passes.append(lower(shared_scales.ROLE, finding, ports, by_rows=True))
         prepared = INT8 if op.quantises_a else dtypes["a"]
         passes.append(_pass("Prologue", [prologue], dtypes["a"], prepared, dtypes, by_rows=True))
     if op.pattern.combines:

@@ -31,13 +31,6 @@ def _split_problems(operator: Operator, values: Values) -> Iterator[Problem]:
     if "split" in values.given and pattern.name not in BY_COLUMNS:
         cause = f"{pattern.name} has only one way to share its data out."
         yield Problem(cause, f"Drop split; it is for {', '.join(BY_COLUMNS)}.", values.where("split"))
-    if pattern.joins_rows and operator.has_token_scales:
-        cause = (
-            "With split: columns a row has a part from each rank, each with a scale of its own, "
-            "and one int32 product cannot hold their sum."
-        )
-        hint = "Use fp16 or bf16 with no quant, or int8 with `dequant: {a_scale: tensor}`."
-        yield Problem(cause, hint, values.where("split"))
 
 
 def _transport_problems(operator: Operator, values: Values) -> Iterator[Problem]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +46,7 @@ def notes(op: Operator) -> list[str]:
 
 def _pass(lowered: VectorPass) -> dict[str, Any]:
     return {
-        "name": lowered.role.lower(),
+        "name": re.sub(r"\B([A-Z])", r"_\1", lowered.role).lower(),
         "takes": "bands of whole rows" if lowered.by_rows else "tiles",
         "sweeps": sum(phase.halvings is not None for phase in lowered.phases),
         "instructions": sum(1 for _ in lowered.instructions),
@@ -114,6 +115,11 @@ def buffer_table(uses: list[dict[str, Any]]) -> list[str]:
     return table([(name, f"{used:>13,} of {room:>13,} bytes", f"{used / room:>4.0%}") for name, used, room in sizes])
 
 
+def _pass_text(facts: dict[str, Any]) -> str:
+    name = facts["name"] + " pass" * (facts["name"] not in ("prologue", "epilogue"))
+    return _PASS_TEXT.format_map({**facts, "name": name})
+
+
 def explain_text(op: Operator) -> str:
     facts = explain(op)
     unused = () if op.pattern.multiplies else ("k",)
@@ -132,7 +138,7 @@ def explain_text(op: Operator) -> str:
         *(f"  {maths}" for maths in op.quantised_maths),
         *(f"  {name}: {maths}" for name, maths in op.epilogue_maths),
         *(f"  Scalar: {name}, by default {default:g}." for name, default in op.maths.scalars),
-        *(f"  {_PASS_TEXT.format_map(each)}" for each in facts["passes"]),
+        *(f"  {_pass_text(each)}" for each in facts["passes"]),
         *(f"  Limit: {need}." for need in facts["requires"]),
         f"\nTensors on each rank, with {sizes}",
         *table(tensors),

@@ -14,7 +14,7 @@ from scaffold.model.dtypes import DTYPES, FP16, OPERAND_DTYPES, DType
 from scaffold.model.names import Names
 from scaffold.model.operator import TRANSPOSE_NAMES, TRANSPOSES, Operator, Tuned
 from scaffold.model.patterns import PATTERNS
-from scaffold.model.quantisation import antiquant
+from scaffold.model.quantisation import antiquant, shared_scales
 from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.transports import TRANSPORTS
 from scaffold.spec.catccos import keys
@@ -141,8 +141,9 @@ def _depends_on(condition: Condition, variables: set[str]) -> bool:
 def _size_problems(operator: Operator, values: Values) -> Iterator[Problem]:
     """Maths that leaves no room in UB for two rows on their way between ranks, or that makes too long a kernel."""
     for each in operator.vector_passes:
-        where = values.where("prologue" if each.role == "Prologue" else "epilogue")
-        what = f"The {each.role.lower()}"
+        in_prologue = each.role in ("Prologue", shared_scales.ROLE)
+        where = values.where("prologue" if in_prologue else "epilogue")
+        what = "The prologue" if in_prologue else f"The {each.role.lower()}"
         if (instructions := sum(1 for _ in each.instructions)) > _MAX_INSTRUCTIONS:
             cause = f"{what} takes {instructions} vector instructions, and the limit is {_MAX_INSTRUCTIONS}."
             yield Problem(cause, "Use fewer reductions that wait for one another, or fewer halves.", where)

@@ -57,6 +57,15 @@ def test_all_to_all_then_static_int8_matmul():
         assert_close(result, (product + rank["dequant_bias"]) * rank["a_scale"] * rank["channel_scale"])
 
 
+def test_all_to_all_then_int8_matmul_with_a_scale_for_each_token():
+    """x1_scale has a value for each of the M rows, and a rank uses those of the rows that it gets."""
+    ranks, results = run(operator("alltoall_matmul", dtypes=["int8"], epilogue=["dequant"]))
+    received = all_to_all([rank["a"].reshape(RANKS, M // RANKS, K) for rank in ranks])
+    for number, (rank, parts, result) in enumerate(zip(ranks, received, results, strict=True)):
+        product = parts.transpose(1, 0, 2).reshape(M // RANKS, RANKS * K) @ rank["b"]
+        assert_close(result, product * rank["token_scale"].reshape(RANKS, -1, 1)[number] * rank["channel_scale"])
+
+
 def test_halves_are_those_of_a_share():
     op = operator("matmul_alltoall", epilogue=["swiglu"])
     assert op.outputs[0].shape_text == "[ranks * M, N / ranks / 2]"
@@ -68,7 +77,6 @@ def test_halves_are_those_of_a_share():
     ("pattern", "choices", "words"),
     [
         ("matmul_allreduce", {}, "Drop split; it is for matmul_alltoall, alltoall_matmul"),
-        ("alltoall_matmul", {"dtypes": ["int8"], "epilogue": ["dequant"]}, "each with a scale of its own"),
         ("matmul_alltoall", {"test": {"ranks": [4], "shapes": [{"m": 8, "n": 6, "k": 8}]}}, "ranks must divide N"),
     ],
 )

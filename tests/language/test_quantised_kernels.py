@@ -1,4 +1,4 @@
-"""Shipped operators on the simulator, against NumPy written from the formulas in CANN's MatmulAllReduce manual."""
+"""Shipped operators on the simulator, against NumPy from CANN's manuals of MatmulAllReduce and AlltoAllMatmul."""
 
 import json
 
@@ -51,6 +51,14 @@ def w8a8(rank, x3=0):
     return rank["channel_scale"] * per_token * (rank["a"] @ rank["b"] + rank["dequant_bias"]) + x3
 
 
+def test_a_bias_and_a_residual_count_once(run):
+    """allreduce(x1 @ x2 + bias + x3), where only one rank passes the last two."""
+    ranks, _ = run("row_parallel_projection", "bf16-nt-m70n300k40")
+    for own in ranks:
+        terms = (rank["a"] @ rank["b"] + (own["bias"] + own["residual"]) * (rank is own) for rank in ranks)
+        assert_close(own["d"], sum(terms), 2**-7)
+
+
 def test_w8a8_gives_the_same_maths_with_half_the_bytes_when_its_sum_travels_as_int8(run):
     m, n = 1100, 600  # Of a smaller product, every rank would sum all.
     ranks, usual_bytes = run("w8a8_row_parallel_projection", f"int8-nn-m{m}n{n}k70")
@@ -92,18 +100,19 @@ def test_the_bias_cancels_a_product_that_fp32_cannot_hold(run, tmp_path):
     assert (ranks[0]["d"] == RANKS * np.arange(40)).all()
 
 
-def test_quant_sends_int8_rows_with_their_scales(run):
+def test_quant_sends_int8_and_gives_what_quantising_after_the_exchange_would(run):
+    """AlltoAllMatmul with dynamic quantisation: exchange, put the parts side by side, quantise each row, multiply."""
     m, k = 210, 300
     ranks, link_bytes = run("quant_exchange_projection", f"bf16-nt-m{m}n70k{k}")
     for number, own in enumerate(ranks):
-        rows = np.concatenate([np.split(rank["a"], RANKS)[number] for rank in ranks])
+        rows = np.hstack([np.split(rank["a"], RANKS)[number] for rank in ranks])
         scale = np.abs(rows).max(axis=1, keepdims=True) / 127
         steps = rows / np.where(scale, scale, 1)
         want = int8(steps) @ own["b"] * scale * own["channel_scale"] + own["bias"]
         ties = np.abs(steps % 1 - 0.5) < 1e-4
         either_way = ties @ np.abs(own["b"]) * scale * own["channel_scale"]
         assert (np.abs(own["d"] - want) <= either_way + 2**-8 * (np.abs(want) + either_way) + 1e-5).all()
-    assert link_bytes == (RANKS - 1) * m * (k + 4)
+    assert link_bytes == (RANKS - 1) * m * (k + 4 * RANKS)  # Each rank reads every peer's scale for each row.
 
 
 def test_int4_weights_are_converted_by_group_while_the_cube_cores_are_at_work(run, tmp_path):

@@ -43,7 +43,7 @@ VARIANTS = [
     ("matmul_alltoall", {"dtypes": "fp16", "epilogue": ["silu"], "weights": {"layout": "nz"}}),
     ("matmul_alltoall", {"dtypes": "bf16", "split": "columns", "epilogue": ["bias"]}),
     ("alltoall_matmul", {"dtypes": "bf16", "prologue": ["rmsnorm", "quant"], "epilogue": ["relu"]}),
-    ("alltoall_matmul", {"dtypes": "fp16", "split": "columns"}),
+    ("alltoall_matmul", {"dtypes": "fp16", "split": "columns", "prologue": ["x = x * smooth[column]", "quant"]}),
     ("grouped_matmul_alltoallv", {**_W8A8, "token_table": "whole"}),
     ("grouped_matmul_alltoallv", {**WITH_STATEMENTS, "weights": {"dtype": "int8", "offset": False}}),
     ("alltoallv_grouped_matmul", {**_W8A8, "transposes": "nt", "capacity": "m / 2"}),

@@ -27,7 +27,8 @@ KERNELS = {
     "converted_weights_and_an_int8_sum": "weights: {dtype: int4}\nreduce_dtype: int8",
     "rdma": "pattern: allgather_matmul\ntransport: rdma",
     "udma": "pattern: allgather_matmul\ntransport: udma\narch: ascend950",
-    "rows_before_and_after_a_gather": "pattern: allgather_matmul\nprologue: [rmsnorm]\nepilogue: [swiglu]",
+    "rows_before_and_after_a_gather": "pattern: allgather_matmul\nprologue: [rmsnorm, quant]\nepilogue: [swiglu]",
+    "scales_shared_before_an_exchange": "pattern: alltoall_matmul\nsplit: columns\nprologue: [quant]",
 }
 COLLECTIVES = {
     "allreduce": "pattern: allreduce",
@@ -107,6 +108,8 @@ def test_every_synchronisation_is_missed_and_none_is_lacking(cli, sandbox, tmp_p
         cases[2:2] = [cases[0]._replace(workload=planner.near(3, n, k, 3)) for n, k in ((8200, 8), (8, 4100))]
     if operator.pattern.pipeline.computes_first:  # Only long lines get an aligned copy.
         cases.insert(1, cases[0]._replace(workload=planner.near(100, 700, 600, 3)))
+    if operator.shares_scales:  # A core has to take two pieces of the scales.
+        cases.append(cases[-1]._replace(workload=planner.near(10500, 2, 2, 3)))
     if kernel in COLLECTIVES:  # Each core has to take three pieces, or no buffer is used again.
         few_cores = planner.tiling(operator.tiles[0], interval=1, tile_m=2, block_m=18, data_split=1)
         cases.insert(1, cases[0]._replace(workload=planner.near(57, 9600, 1, 3), tiling=few_cores))

@@ -77,7 +77,7 @@ class _Selector:
 
     def stores(self) -> list[Node]:
         last = self._programs[-1]
-        values = {RESULT: last.result, **last.outputs}
+        values = {RESULT: last.result, **last.outputs} if RESULT in self._ports else last.outputs
         return [self._store(self._ports[name], self._term(-1, value, _START)) for name, value in values.items()]
 
     def _term(self, program: int, value: Value, offset: Fraction) -> Term:

@@ -49,6 +49,7 @@ def in_sweeps(stores: Sequence[Node]) -> list[Stage]:
         pending = [node for node in pending if node not in ready]
         lanes = [root.args[0] for root in roots if root.opcode == "Accumulate"]
         stages += [Stage(None, _sorted([*ready, *lanes])), Stage(halvings, _sorted(in_order(roots, known=kept)))]
+    stages.append(Stage(None, _sorted(pending)))  # For a pass that stores only a value for each row.
     return [stage for stage in stages if stage.nodes]
 
 

@@ -42,10 +42,12 @@ def required_bytes(op: Operator) -> Index:
 
 def used_bytes(op: Operator) -> Index:
     stages = index("unit * stages * fitted", unit=_unit(op), stages=_stages(op), fitted=_fitted(op))
-    if not aligns_b(op):
-        return _with_head(op, stages)
-    copies = [_with_copy_of_b(op, stages, transposed) for transposed in {layout[1] for layout in op.transposes}]
-    return index("max(one, other)", one=copies[0], other=copies[-1])
+    used = _with_head(op, stages)
+    if aligns_b(op):
+        copies = [_with_copy_of_b(op, stages, transposed) for transposed in {layout[1] for layout in op.transposes}]
+        used = index("max(one, other)", one=copies[0], other=copies[-1])
+    # The ranks compare their scales before the first round, in the place of the stages.
+    return index("max(used, 4 * m)", used=used) if op.shares_scales else used
 
 
 def rounds(op: Operator) -> Index:

@@ -16,12 +16,13 @@ from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.routed import with_tables
 from scaffold.model.pipelines import collectives
+from scaffold.model.quantisation import shared_scales
 from scaffold.model.quantisation.antiquant import OFFSET, SCALE
 from scaffold.model.quantisation.mx import with_scales
 from scaffold.model.quantisation.scaling import BIAS, TOKEN_SCALE
 from scaffold.model.reference.exchange import exchanged, exchanged_scales, mx_quantised
 from scaffold.model.reference.ffn import combined
-from scaffold.model.reference.quantised import antiquantised, dequantised, summed_as_int8
+from scaffold.model.reference.quantised import antiquantised, dequantised, quantised_together, summed_as_int8
 from scaffold.model.reference.tolerance import ROUNDOFF
 
 Outputs = dict[str, Bounded]
@@ -60,7 +61,7 @@ class _Reference:
         self._product_type = operator.output_dtype(dtype)
         self._types = {tensor.name: operator.dtype_of(tensor, dtype).name for tensor in operator.tensors}
         if operator.quantises_a:
-            self._types |= {"a": "int8", TOKEN_SCALE: "fp32"}
+            self._types |= {"a": "int8", TOKEN_SCALE: "fp32", "x": "fp32"}
 
     def run(self, ranks: list[Arrays], exact: bool) -> list[Outputs]:
         operator, pattern, maths = self._operator, self._operator.pattern, self._operator.maths
@@ -74,7 +75,12 @@ class _Reference:
             return [{name: Bounded(result[name]) for name in self._types if name in result} for result in results]
 
         outputs: list[Outputs] = [{"a": Bounded(rank["a"])} for rank in ranks]
-        if maths.prologue:
+        if operator.shares_scales:
+            program = shared_scales.before_quant(operator)
+            outputs = quantised_together([self._apply(program, "x", Bounded(each["a"]), each, None) for each in ranks])
+            for each in outputs:
+                each["a"] = stored(each.pop("x"), "int8")
+        elif maths.prologue:
             experts = [pattern.expert_of_a_rows(rank) if pattern.expert_of_a_rows else None for rank in ranks]
             outputs = [
                 self._apply(maths.prologue, "a", Bounded(rank["a"]), rank, each)

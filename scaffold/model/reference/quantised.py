@@ -6,6 +6,7 @@ from typing import Any
 
 from scaffold.model.lazy import np
 from scaffold.model.maths.bounds import Bounded, products, stored
+from scaffold.model.maths.functions import absolute, maximum, row_max
 
 
 def dequantised(a: Bounded, b: np.ndarray, scales: list[Any], token_scale: Any = None, bias: Any = None) -> Any:
@@ -19,6 +20,14 @@ def dequantised(a: Bounded, b: np.ndarray, scales: list[Any], token_scale: Any =
     for scale in scales:
         b = b * scale[..., None, :]
     return {"lhs": a, "rhs": b}
+
+
+def quantised_together(ranks: list[dict[str, Bounded]]) -> list[dict[str, Bounded]]:
+    """`quant` on rows of which each rank's x is a part. It adds the rows' scale, and leaves x to be rounded."""
+    scale = row_max(absolute(ranks[0]["x"])) / 127
+    for rank in ranks[1:]:
+        scale = maximum(scale, row_max(absolute(rank["x"])) / 127)
+    return [{**rank, "x": rank["x"] / maximum(scale, 1e-37), "token_scale": scale} for rank in ranks]
 
 
 def antiquantised(b: np.ndarray, dtype: str, group_size: int, scale: np.ndarray, offset: Any = None) -> np.ndarray:

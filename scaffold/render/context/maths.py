@@ -12,6 +12,7 @@ from scaffold.model.maths.graph import Extent
 from scaffold.model.operator import Operator
 from scaffold.model.patterns.base import RANKS_DIVIDE_N
 from scaffold.model.pipelines.ffn import HIDDEN_SCALE
+from scaffold.model.quantisation import shared_scales
 from scaffold.model.quantisation.scaling import CHANNEL_SCALE, TOKEN_SCALE
 from scaffold.model.tensors import pascal_case
 from scaffold.render.emit import cpp_layout
@@ -40,8 +41,10 @@ def maths_context(op: Operator) -> dict[str, Any]:
 
 def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
     """The statements that point a pass at its tensors. The pipeline gives those whose place only it knows."""
-    in_prologue = emitted.role == "Prologue"
+    finds_scales = emitted.role == shared_scales.ROLE
+    in_prologue = finds_scales or emitted.role == "Prologue"
     pointers = {SOURCE: "ptrA", RESULT: "ptrPrepared"} if in_prologue else {SOURCE: "ptrWorkspace", RESULT: "ptrD"}
+    pointers |= {TOKEN_SCALE: "ptrSymmetric"} if finds_scales else {}
     from_pipeline = [SOURCE, *([TOKEN_SCALE] * op.has_token_scales), *([CHANNEL_SCALE] * _has_channel_scales(op))]
     if emitted.role == op.sender_pass:
         from_pipeline = [SOURCE, RESULT]
@@ -50,8 +53,8 @@ def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
         from_pipeline += [SOURCE] * (not in_prologue and not op.pattern.pipeline.computes_first)
         from_pipeline += [RESULT, HIDDEN_SCALE] * (emitted.role == "Activation")
         # The prologue's result is K wide, and the epilogue's source is N wide.
-        result = next(each.port for each in emitted.tensors if each.port and each.port.name == RESULT)
-        side, shift = (Index("k"), result.halvings) if in_prologue else (Index("n"), 0)
+        prologue = op.maths.prologue
+        side, shift = (Index("k"), prologue.result.halvings) if prologue and in_prologue else (Index("n"), 0)
         yield f"operands.width = {halved(side, -shift)};"
     for member in emitted.tensors:
         port = member.port
@@ -64,6 +67,7 @@ def _operand_lines(op: Operator, emitted: EmittedPass) -> Iterator[str]:
         offset = (
             _row_offset(op, port, halved(side, port.halvings - shift)) if emitted.by_rows else _tile_offset(op, port)
         )
+        offset = "" if finds_scales else offset  # That pass takes all rows as one band.
         pointer = pointers.get(port.name) or f"ptr{pascal_case(port.name)}"
         yield f"operands.{member.name} = Global<{member.element}>(params.{pointer}{f', {offset}' if offset else ''});"
         if port.name == RESULT and not emitted.by_rows:

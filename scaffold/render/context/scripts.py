@@ -10,11 +10,12 @@ from scaffold.model.maths import bounds
 from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.operator import Operator
 from scaffold.model.pipelines import collectives
+from scaffold.model.quantisation import shared_scales
 from scaffold.model.quantisation.antiquant import OFFSET, SCALE
 from scaffold.model.quantisation.mx import with_scales
 from scaffold.model.quantisation.scaling import BIAS, TOKEN_SCALE, Scaling
 from scaffold.model.reference.exchange import exchanged, exchanged_scales, mx_quantised
-from scaffold.model.reference.quantised import antiquantised, dequantised, summed_as_int8
+from scaffold.model.reference.quantised import antiquantised, dequantised, quantised_together, summed_as_int8
 from scaffold.model.reference.tolerance import ROUNDOFF
 from scaffold.render.context.experts import combine_functions
 from scaffold.render.emit.numpy import emit_statements, functions_of
@@ -34,13 +35,15 @@ def script_context(op: Operator) -> dict[str, Any]:
     used = " ".join([*functions, "Bounded stored", "around" * bool(op.reference), "products" * op.pattern.multiplies])
     used += " joined" * bool(op.gather_output)
     stores_rows = (value.extent == Extent.ROW for each in op.maths.programs for value in each.outputs.values())
+    by_expert = (op.maths.prologue and op.pattern.experts_of_a) or (op.maths.epilogue and op.pattern.experts_of_d)
     text = Path(bounds.__file__).read_text(encoding="utf-8")
     return {
         "bounds_text": text.replace("from scaffold.model.lazy import np", "import numpy as np"),
         "from_bounds": [name for name in _FROM_BOUNDS if name in used],
         "functions": functions,
         "factors": factors,
-        "uses_numpy": "np." in used or bool(op.pattern.grouped and op.maths.programs) or any(stores_rows),
+        "own_prologue": shared_scales.before_quant(op) if op.shares_scales else op.maths.prologue,
+        "uses_numpy": "np." in used or bool(by_expert) or any(stores_rows),
         "statements": lambda program: emit_statements(program, scalars),
         "operand_of": _operand,
         "roundoffs": {dtype.name: roundoff for dtype, roundoff in ROUNDOFF.items()},
@@ -51,7 +54,7 @@ def _quantised(op: Operator) -> list[Callable[..., Any]]:
     if not op.pattern.multiplies:
         return [exchanged, *[exchanged_scales] * op.quantises_a, *[mx_quantised] * collectives.is_mx(op)]
     scaling: list[Callable[..., Any]] = [antiquantised if op.converts_b else dequantised]
-    return [*scaling * bool(_factors(op)), *[summed_as_int8] * op.sums_int8]
+    return [*scaling * bool(_factors(op)), *[quantised_together] * op.shares_scales, *[summed_as_int8] * op.sums_int8]
 
 
 def _factors(op: Operator) -> list[str]:

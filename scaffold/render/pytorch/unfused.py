@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import keyword
 from collections.abc import Iterator
+from functools import cached_property
 
 from scaffold.model.maths.graph import Extent, Program, Statement
 from scaffold.model.maths.steps import EPS
 from scaffold.model.operator import Operator
+from scaffold.model.quantisation import shared_scales
 from scaffold.model.syntax import PRECEDENCE, Syntax, parse_statement
 from scaffold.render.emit.cpp_names import Scope
 
@@ -46,6 +48,10 @@ class Unfused:
         self._scope = Scope([*keyword.kwlist, *_OWN_NAMES.split()])
         self._scalars = dict(op.maths.scalars)
 
+    @cached_property
+    def before_quant(self) -> Program:
+        return shared_scales.before_quant(self._op)
+
     def variable(self, name: str) -> str:
         """For a tensor or a scalar."""
         return self._scope.name(name, name)
@@ -77,7 +83,7 @@ class Unfused:
         if name == "x":
             return name
         is_shared = name in program.tensors or name in program.outputs or name in self._scalars
-        return self.variable(name) if is_shared else self._scope.name((name, program is self._op.maths.prologue), name)
+        return self.variable(name) if is_shared else self._scope.name((name, program is self._op.maths.epilogue), name)
 
     def _expression(self, statement: Statement, whole: Syntax, program: Program) -> str:
         eps = self.variable("eps") if "eps" in self._scalars else repr(EPS)
