@@ -88,6 +88,23 @@ def test_w4a4_scales_the_product_of_signed_half_bytes():
         assert_close(result, product * by_token[:, None] * rank["channel_scale"].view(np.float32))
 
 
+@pytest.mark.parametrize("layout", ["nd", "nz"])
+@pytest.mark.parametrize("dtype", ["int8", "int4"])
+def test_a_quantised_weight_has_a_scale_and_an_offset_for_each_channel(dtype, layout):
+    """npu_mm_all_reduce_base: output = allreduce(x1 @ ((x2 + antiquant_offset) * antiquant_scale))."""
+    ranks, results = bytes_and_results(operator(f"weights: {{dtype: {dtype}, layout: {layout}}}"))
+    expected = np.zeros((M, N))
+    for rank in ranks:
+        a, offset, scale = (
+            rank[name].view(np.float16).astype(float) for name in ("a", "antiquant_offset", "antiquant_scale")
+        )
+        flat, width = (rank["b"].view(np.int8), 32) if dtype == "int8" else ((halves(rank["b"]) + 8) % 16 - 8, 64)
+        b = flat.reshape(K, N) if layout == "nd" else from_nz(flat, K, N, width)
+        expected += a.reshape(M, K) @ ((b + offset) * scale)
+    for result in results:  # The weights and each rank's product are rounded to fp16.
+        np.testing.assert_allclose(result, expected, atol=2**-9 * np.abs(expected).max())
+
+
 MXFP4 = f"{ON_950}dtypes: mxfp4\n"
 COLUMNS = "split: columns\ntest: {ranks: 2, shapes: [{m: 8, n: 66, k: 96}]}\n"
 

@@ -58,12 +58,14 @@ def _interval(op: Operator) -> list[TilingConstant]:
         cached=op.arch.l2 * 3 // 4 * 8 // bits,
     )
     if op.pattern.joins_rows:
+        busy = define("busy", "ceil_div(cores, ceil_div(n, n0))", "A round needs a tile for each cube core.")
         least = define(
             "least",
-            f"max(ceil_div(cores, ceil_div(n, n0)), where(n * ranks * k > cached, {_STRIPS_FOR_EACH_PASS}, 1))",
-            "A round needs a tile for each cube core. It also reads all of B, and a large one comes from HBM.",
+            f"max(busy, where(n * ranks * k > cached, {_STRIPS_FOR_EACH_PASS}, 1))",
+            "It also reads all of B, and a large one comes from HBM.",
             cached=op.arch.l2 * 3 // 4 * 8 // bits,
         )
+        return [busy, least, wanted, define("interval", f"max(least, {short})", why)]
     return [least, wanted, define("interval", f"max(least, {short})", why)]
 
 

@@ -90,8 +90,10 @@ class _Cpp:
     def check(self, each: TorchTensor) -> str:
         arguments = [f'"{each.name}"', self.variable(each.name), "a", self._dtype(each), self._list(each.shape)]
         arguments += [self.formula(each.first_axis)] if each.first_axis else []
-        kept_whole = (argument.replace(", ", ",\0") for argument in arguments)
-        return cpp_layout.call(f"Check({', '.join(kept_whole)});", 4).replace("\0", " ")
+        return _statement("Check", arguments)
+
+    def require(self, condition: str, message: str) -> str:
+        return _statement("TORCH_CHECK", [condition, "NAME", f'": {message}"'])
 
     def is_zeroed(self, each: TorchTensor) -> bool:
         """The kernel leaves the rows past the last token alone."""
@@ -111,6 +113,12 @@ class _Cpp:
 
     def _list(self, sides: Iterable[Index]) -> str:
         return f"{{{', '.join(map(self.formula, sides))}}}"
+
+
+def _statement(function: str, arguments: Iterable[str]) -> str:
+    """A call whose lines break only between its arguments."""
+    kept_whole = (argument.replace(", ", ",\0") for argument in arguments)
+    return cpp_layout.call(f"{function}({', '.join(kept_whole)});", 4).replace("\0", " ")
 
 
 def _has(formula: Index, head: str) -> bool:
