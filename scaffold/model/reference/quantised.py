@@ -51,7 +51,7 @@ def summed_as_int8(reference: Any, ranks: list[Any], dtype: str, scatters: bool,
         total = total + stored(term / step, "int8")
     if scatters:
         total = total * step
-        shares = (np.split(each, len(ranks)) for each in (total.value, total.low, total.high))
-        return [(Bounded(*share), None) for share in zip(*shares)]  # noqa: B905
+        shares = np.split(np.arange(len(total.value)), len(ranks))
+        return [(Bounded(total.value[rows], total.low[rows], total.high[rows]), None) for rows in shares]
     last_step = ranks[0]["comm_quant_scale_2"]
     return [(stored(total * (Bounded(step) / last_step), "int8") * last_step, None)] * len(ranks)

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from scaffold.model.maths import bounds
 from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.operator import Operator
 from scaffold.model.pipelines import collectives
@@ -18,6 +16,7 @@ from scaffold.model.reference.exchange import exchanged, exchanged_scales, mx_qu
 from scaffold.model.reference.quantised import antiquantised, dequantised, quantised_together, summed_as_int8
 from scaffold.model.reference.tolerance import ROUNDOFF
 from scaffold.render.context.experts import combine_functions
+from scaffold.render.emit.bounds import bounds_text
 from scaffold.render.emit.numpy import emit_statements, functions_of
 from scaffold.render.emit.source import source_of, with_helpers
 
@@ -36,10 +35,11 @@ def script_context(op: Operator) -> dict[str, Any]:
     used += " joined" * bool(op.gather_output)
     stores_rows = (value.extent == Extent.ROW for each in op.maths.programs for value in each.outputs.values())
     by_expert = (op.maths.prologue and op.pattern.experts_of_a) or (op.maths.epilogue and op.pattern.experts_of_d)
-    text = Path(bounds.__file__).read_text(encoding="utf-8")
+    from_bounds = [name for name in _FROM_BOUNDS if name in used]
+    dtypes = [name for tensor in op.tensors for name in op.dtype_names(tensor)]
     return {
-        "bounds_text": text.replace("from scaffold.model.lazy import np", "import numpy as np"),
-        "from_bounds": [name for name in _FROM_BOUNDS if name in used],
+        "bounds_text": bounds_text(from_bounds, dtypes),
+        "from_bounds": from_bounds,
         "functions": functions,
         "factors": factors,
         "own_prologue": shared_scales.before_quant(op) if op.shares_scales else op.maths.prologue,

@@ -117,29 +117,11 @@ def rounded(values: np.ndarray, dtype: str) -> np.ndarray:
         return np.where(np.isnan(values), values, ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16 << 16).view(np.float32))
     if dtype.startswith("int"):
         return np.asarray(np.clip(np.rint(values), np.iinfo(dtype).min, np.iinfo(dtype).max))
-    if dtype == "e8m0":  # Only scales have this type, and they are powers of two already.
-        return values
-    if dtype == "fp8_e4m3":  # It saturates.
-        unit = np.ldexp(np.float32(1), np.maximum(np.frexp(values)[1] - 1, -6) - 3)
-        return np.asarray(np.clip(np.rint(values / unit) * unit, -448, 448))
-    if dtype == "hif8":  # It has fewer digits the further it is from 1, and a tie goes away from zero.
-        exponent = np.maximum(np.frexp(values)[1] - 1, -22)
-        unit = np.ldexp(1.0, exponent - 3 + np.digitize(np.abs(exponent), (4, 8, 16)))
-        size = np.floor(np.abs(values) / unit + 0.5) * unit
-        return np.asarray(np.copysign(np.where(size > 2**15, np.inf, size), values), np.float32)
     return np.asarray(values.astype(dtype.replace("fp", "float")), np.float32)
 
 
 def stored(x: Bounded, dtype: str) -> Bounded:
     return x.each(lambda values: rounded(values, dtype))
-
-
-def joined(parts: Sequence[Bounded]) -> Bounded:
-    """The rows of one after those of another."""
-    value = np.concatenate([each.value for each in parts])
-    if all(each.low is each.high for each in parts):
-        return Bounded(value)
-    return Bounded(value, np.concatenate([each.low for each in parts]), np.concatenate([each.high for each in parts]))
 
 
 def products(
@@ -189,17 +171,3 @@ def products(
     numbered = [{**rank, "lhs": np.arange(len(total.value))[:, None], "rhs": np.eye(1, dtype=int)} for rank in ranks]
     shares = (result["d"][:, 0] // len(ranks) for result in reference(numbered))
     return [(Bounded(total.value[rows], total.low[rows], total.high[rows]), None) for rows in shares]
-
-
-def usual_size(values: np.ndarray) -> float:
-    """Their root mean square. A few values may all be small by chance, so for those it is at least 1."""
-    finite = values[np.isfinite(values)]
-    return max(float(finite.size < 8), float(np.linalg.norm(finite.astype(np.float64))) / max(1, finite.size) ** 0.5)
-
-
-def around(values: np.ndarray, dtype: str, tolerance: float, exact: bool = False) -> Bounded:
-    """The range of a result whose maths is not known. The error of a sum follows its terms, so their size counts."""
-    value = np.asarray(values, np.float32)
-    if exact and dtype.startswith("int") and np.array_equal(value, np.rint(value), equal_nan=True):
-        return stored(Bounded(value), dtype)
-    return stored(Bounded(value).widened(tolerance * np.maximum(usual_size(value), np.abs(value))), dtype)
