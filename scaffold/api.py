@@ -102,12 +102,12 @@ def check_tree(root: StrPath, names: str | Sequence[str] = (), *, baseline: bool
     from scaffold.check.outcome import accepted_findings, judge
     from scaffold.checkout import Checkout
     from scaffold.checkout.example import find_example
-    from scaffold.checkout.index import Index
+    from scaffold.checkout.index import TreeIndex
 
     with _as_library():
         checkout = Checkout.find(Path(root))
         chosen = [find_example(checkout, name).name for name in _several(names)]
-        return judge(Index(checkout), chosen, accepted_findings(checkout) if baseline else set()).findings
+        return judge(TreeIndex(checkout), chosen, accepted_findings(checkout) if baseline else set()).findings
 
 
 def verify_operators(

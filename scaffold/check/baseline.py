@@ -8,7 +8,7 @@ from scaffold.check.baseline_file import BaselineFile
 from scaffold.check.findings import Finding
 from scaffold.check.run import check_tree
 from scaffold.checkout import Checkout
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.plan import Plan
 
@@ -29,7 +29,7 @@ def load(path: Path) -> set[FindingKey]:
 
 def plan_update(checkout: Checkout, path: Path) -> Plan:
     """Refuses a tree that cannot be read: accepting that would switch every rule off."""
-    findings = check_tree(Index(checkout))
+    findings = check_tree(TreeIndex(checkout))
     if unreadable := [finding for finding in findings if finding.rule == "unreadable"]:
         raise BadInput(*(Problem(each.message, each.hint, Location(each.file, each.line)) for each in unreadable))
     return _FILE.plan_write(checkout.root, path, (key(each) for each in findings if each.severity != "note"))

@@ -11,7 +11,7 @@ from scaffold.check import baseline
 from scaffold.check.findings import SEVERITIES, Finding
 from scaffold.check.run import check_tree, concerning
 from scaffold.checkout import Checkout
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 
 
 class CheckOutcome(NamedTuple):
@@ -46,7 +46,7 @@ def accepted_findings(checkout: Checkout, file: Path | None = None) -> set[basel
     return baseline.load(path) if file or path.exists() else set()
 
 
-def judge(index: Index, chosen: Sequence[str], accepted: set[baseline.FindingKey]) -> CheckOutcome:
+def judge(index: TreeIndex, chosen: Sequence[str], accepted: set[baseline.FindingKey]) -> CheckOutcome:
     everything = check_tree(index)
     findings = concerning(everything, chosen) if chosen else everything
     new = [finding for finding in findings if baseline.key(finding) not in accepted]

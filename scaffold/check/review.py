@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from scaffold.check.status import STEPS, status_of
 from scaffold.checkout import Checkout
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.source import encoding_of
 from scaffold.model.names import Names
 
@@ -45,12 +45,12 @@ def _edits(hand_edits: Iterable[HandEdit] | None) -> list[str]:
     return ["Hand edits, which are what needs review:", "", "| File | Lines |", "|---|---|", *rows]
 
 
-def example_section(index: Index, name: str, hand_edits: Iterable[HandEdit] | None) -> str:
+def example_section(index: TreeIndex, name: str, hand_edits: Iterable[HandEdit] | None) -> str:
     """`hand_edits` is None if the tool has no record of the example."""
     return f"### {code(name)}\n\n{_description(index, name, hand_edits)}"
 
 
-def _description(index: Index, name: str, hand_edits: Iterable[HandEdit] | None) -> str:
+def _description(index: TreeIndex, name: str, hand_edits: Iterable[HandEdit] | None) -> str:
     lines = []
     if example := index.examples.get(name):
         if index.checkout.has(spec := f"{example.folder}/operator.yaml"):

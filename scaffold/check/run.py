@@ -9,11 +9,11 @@ from scaffold.check.rules import completeness, copies, generators, launchers, ma
 from scaffold.check.rules.base import found
 from scaffold.check.rules.files import check_files
 from scaffold.checkout import Checkout
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.info import Abbreviations, Enumerators
 from scaffold.model.names import Names
 
-_RULES: tuple[Callable[[Index], Iterable[Finding]], ...] = (
+_RULES: tuple[Callable[[TreeIndex], Iterable[Finding]], ...] = (
     registry.duplicate_entries,
     registry.enumerators,
     registry.abbreviations,
@@ -45,7 +45,7 @@ _OF_FILES = ("unreadable", "script-syntax", "shapes-unusable")
 """In a shared file, these concern every operator."""
 
 
-def check_tree(index: Index, only: Collection[str] | None = None) -> list[Finding]:
+def check_tree(index: TreeIndex, only: Collection[str] | None = None) -> list[Finding]:
     """Sorted by severity, then place. An unreadable shared file stops the rules: all it holds would seem missing.
 
     `only` names the examples whose scripts are worth the time of parsing; by default all are.
@@ -79,7 +79,7 @@ def concerning(findings: Iterable[Finding], examples: Iterable[str]) -> list[Fin
 
 def check_operator(checkout: Checkout, names: Names, *, in_harness: bool = True) -> list[Finding]:
     """The findings about one operator. With `in_harness`, the harness must have it under these names."""
-    index = Index(checkout)
+    index = TreeIndex(checkout)
     findings = concerning(check_tree(index, [names.snake]), [names.snake])
     entry = index.table(Abbreviations).get(names.abbr)
     known = any(finding.rule in ("unreadable", "abbreviation-missing") for finding in findings)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from scaffold.check.rules.scripts import is_verified
 from scaffold.checkout.example import Example
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.base import TouchPoint
 from scaffold.checkout.points.docs import OperatorTable
 from scaffold.checkout.points.harness import HostIncludes, Registrations
@@ -42,7 +42,7 @@ class Status(NamedTuple):
     steps: dict[str, StepStatus]
 
 
-def status_of(index: Index, example: Example) -> Status:
+def status_of(index: TreeIndex, example: Example) -> Status:
     checkout, name = index.checkout, example.name
     abbreviations = index.abbreviations.get(name, [])
     enum = index.enumerators.get(name, [""])[0]

@@ -35,7 +35,7 @@ class Launch(NamedTuple):
         return self.source.code[slice(*self.function.span)].decode(errors="replace")
 
 
-class Index:
+class TreeIndex:
     """What cannot be read is left out, and listed in `problems` or `broken`."""
 
     def __init__(self, checkout: Checkout) -> None:
@@ -62,7 +62,7 @@ class Index:
                 self.examples[example.name] = example
 
     @classmethod
-    def complete(cls, checkout: Checkout) -> Index:
+    def complete(cls, checkout: Checkout) -> TreeIndex:
         """Raises BadInput unless everything can be read."""
         index = cls(checkout)
         if index.problems or index.broken:

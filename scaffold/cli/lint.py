@@ -41,7 +41,7 @@ def check(
     from scaffold.check.outcome import accepted_findings, judge
     from scaffold.checkout import Checkout
     from scaffold.checkout.example import find_example
-    from scaffold.checkout.index import Index
+    from scaffold.checkout.index import TreeIndex
     from scaffold.cli.outcome import carry_out
     from scaffold.errors import BadInput, Exit, Problem
 
@@ -54,7 +54,7 @@ def check(
         carry_out(checkout.root, lambda: baseline.plan_update(checkout, path), dry_run=dry_run, output=style)
         return
     chosen = [find_example(checkout, name).name for name in names or ()]
-    index = Index(checkout)
+    index = TreeIndex(checkout)
     outcome = judge(index, chosen, set() if no_baseline else accepted_findings(checkout, baseline_file))
     if output is ReviewFormat.JSON:
         print_json(formats.as_json(outcome))
@@ -73,9 +73,9 @@ def list_(root: Root = None, output: FormatOption = Format.TEXT) -> None:
     """Show which steps of its registration each example has completed."""
     from scaffold.check import status
     from scaffold.checkout import Checkout
-    from scaffold.checkout.index import Index
+    from scaffold.checkout.index import TreeIndex
 
-    index = Index.complete(Checkout.find(root))
+    index = TreeIndex.complete(Checkout.find(root))
     statuses = [status.status_of(index, example) for example in index.examples.values()]
     if output is Format.JSON:
         print_json(status.as_json(statuses))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from scaffold.checkout import Checkout, TouchPoints
 from scaffold.checkout.example import Example, find_example, method_body
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.harness import Registrations
 from scaffold.errors import BadInput, CannotRun, Failed, Location, Problem
 from scaffold.library.descriptions import description_of
@@ -128,7 +128,7 @@ def _ignores_missing_files(example: Example) -> bool:
 
 
 def _names_in_harness(example: Example) -> Names:
-    index = Index(example.checkout)
+    index = TreeIndex(example.checkout)
     if abbreviations := index.abbreviations.get(example.name):
         return Names(example.name, abbreviations[0], example.pascal, index.enumerators[example.name][0])
     cause = f"{example.name} is not in the dynamic-tiling harness, through which it would be launched."

@@ -8,7 +8,7 @@ from posixpath import basename
 from typing import Any, NamedTuple
 
 from scaffold.checkout.example import Example
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.library import evidence
 from scaffold.library.descriptions import Description, description_of
 from scaffold.model.dtypes import INPUT_DTYPES
@@ -41,7 +41,7 @@ class DerivedSpec(NamedTuple):
     """The text of the file REFERENCE beside the spec. Empty if there is none."""
 
 
-def in_tree(index: Index, example: Example) -> tuple[Names, Harness]:
+def in_tree(index: TreeIndex, example: Example) -> tuple[Names, Harness]:
     """An example's names and launch functions, as the checkout has them."""
     abbreviations, name = index.abbreviations.get(example.name), example.name
     enums = index.enumerators.get(name) or [basename(name).upper()]

@@ -37,7 +37,7 @@ class Tuned(NamedTuple):
     dtype: DType
     tiling: Tiling
     min_m: int | None = None
-    """As the spec gives it."""
+    """The least M that it covers, if the spec gives one."""
 
     @property
     def rows(self) -> range:
@@ -60,13 +60,13 @@ class Operator(NamedTuple):
     requires: tuple[Condition, ...]
     """The spec's own conditions on the shape, after those that its maths implies."""
     own_tensors: tuple[Tensor, ...]
-    """Those that the spec gives a shape. They reach the kernel's Params, and the user's code does the rest."""
+    """The tensors that the spec gives a shape. They reach the kernel's Params, and the user's code does the rest."""
     reference: str
     """The name of the user's NumPy reference, which is beside the spec. Empty if there is none."""
     tiles: tuple[Tile, ...]
     transposes: tuple[tuple[bool, bool], ...]
     comm: Comm
-    """The spec's. If it gives none, these suit every tile, and `verify` builds its cases on them."""
+    """The spec's `comm`, or else values that suit every tile. `verify` builds its cases on it."""
     tiling_follows_shape: bool
     """Whether the default tiling comes from the pipeline's rule, and not from `comm` and the first tile."""
     ordered: bool
@@ -142,7 +142,7 @@ class Operator(NamedTuple):
 
     @property
     def has_token_scales(self) -> bool:
-        """They go wherever the rows of A go."""
+        """Whether each row of A has a scale. Such scales go wherever the rows go."""
         return bool(self.dequant) and self.scaling.by_token
 
     @property
@@ -152,7 +152,7 @@ class Operator(NamedTuple):
 
     @property
     def epilogue(self) -> tuple[str, ...]:
-        """As the spec writes it."""
+        """The epilogue's items, as the spec writes them."""
         return tuple(item for program in (self.dequant, self.maths.epilogue) if program for item in program.items)
 
     @property
@@ -175,7 +175,7 @@ class Operator(NamedTuple):
 
     @property
     def product(self) -> Tensor:
-        """That of A and B: in most patterns, D before the epilogue."""
+        """The product of A and B. In most patterns, that is D before the epilogue."""
         return self.pattern.product
 
     @property

@@ -7,13 +7,13 @@ import os
 from pathlib import Path
 
 from scaffold.checkout.example import Example
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.library.spec import REFERENCE, fitting_description, in_tree, work_out
 from scaffold.model.names import Names
 from scaffold.verify.scratch import scratch_folder, scratch_space
 
 
-def described_spec(index: Index, example: Example) -> tuple[Path, Names]:
+def described_spec(index: TreeIndex, example: Example) -> tuple[Path, Names]:
     """The spec's file, and the names that the checkout has for the example. Raises NoSpec."""
     description = fitting_description(example, example.name)
     names, harness = in_tree(index, example)

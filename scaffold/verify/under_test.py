@@ -11,7 +11,7 @@ from scaffold.check.review import operator_section
 from scaffold.checkout import Checkout
 from scaffold.checkout.cpp import CppSource
 from scaffold.checkout.example import Example, examples
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.slots import with_tree_slots
 from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
 from scaffold.generate.fork.spec import advice
@@ -140,7 +140,7 @@ def find_operators(checkout: Checkout, names: Sequence[str], spec: Path | None =
         hint = "Name one of CATCCOS's examples, run them all with --all, or add an operator with `coc-scaffold new`."
         raise BadInput(Problem("No operator in this checkout has a spec.", hint))
     operators, problems = [], []
-    index = cache(lambda: Index(checkout))
+    index = cache(lambda: TreeIndex(checkout))
     for name in dict.fromkeys(names or with_spec):
         try:
             if name in with_spec:
@@ -171,7 +171,7 @@ def with_own_spec(checkout: Checkout, name: str) -> OperatorUnderTest:
     return tested
 
 
-def with_description(index: Index, name: str) -> OperatorUnderTest:
+def with_description(index: TreeIndex, name: str) -> OperatorUnderTest:
     """Raises NoSpec."""
     path, names = described_spec(index, Example(index.checkout, name))
     operator = load_spec(path).operator

@@ -7,7 +7,7 @@ import pytest
 
 from scaffold.check import check_operator, check_tree
 from scaffold.checkout import Checkout
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.model.names import Names
 
 OWN, OTHER, HARNESS = "examples/myop", "examples/allgather_matmul", "tests/dynamic_tiling"
@@ -35,7 +35,7 @@ def append(root, path, text):
 
 def errors(root):
     """Those of the whole tree, and those that `verify myop` would fail on."""
-    both = check_tree(Index(Checkout(root))), check_operator(Checkout(root), Names.derive("myop", "myop"))
+    both = check_tree(TreeIndex(Checkout(root))), check_operator(Checkout(root), Names.derive("myop", "myop"))
     return [[(each.rule, each.file, each.line) for each in found if each.severity == "error"] for found in both]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from scaffold.check import RULES, check_operator, check_tree
 from scaffold.checkout import Checkout
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.model.names import Names
 
 DT = "tests/dynamic_tiling"
@@ -141,7 +141,7 @@ def slip(root, paths, pattern, replacement):
 
 
 def findings(root):
-    return check_tree(Index(Checkout(root)))
+    return check_tree(TreeIndex(Checkout(root)))
 
 
 def test_the_clean_tree_has_no_finding(clean):
@@ -155,7 +155,7 @@ def test_no_spec_in_the_catalogue_gives_a_finding(sandbox):
     specs = [spec for spec in specs if "pto_gemm" not in spec.read_text(encoding="utf-8")]
     for spec in specs:
         app(["new", "--spec", str(spec), "--root", str(sandbox)], standalone_mode=False)
-    assert len(Index(Checkout(sandbox)).examples) == len(specs) + 1 > 2
+    assert len(TreeIndex(Checkout(sandbox)).examples) == len(specs) + 1 > 2
     assert findings(sandbox) == []
 
 

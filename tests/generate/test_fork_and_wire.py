@@ -6,7 +6,7 @@ import pytest
 
 from scaffold.check import check_tree
 from scaffold.checkout import Checkout, TouchPoints
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.errors import BadInput
 from scaffold.generate.fork.command import plan_fork
 from scaffold.generate.wire.command import plan_wire
@@ -42,7 +42,7 @@ def fork(root, name="wide", parent="allgather_matmul"):
 
 
 def faults(root, example=None):
-    findings = check_tree(Index(Checkout(root)))
+    findings = check_tree(TreeIndex(Checkout(root)))
     return [each.rule for each in findings if each.severity != "note" and example in (None, each.example)]
 
 
@@ -59,7 +59,7 @@ def test_a_fork_is_renamed_wired_repeatable_and_removable(cli, git, sandbox):
     command = ("new", "wide", "--abbr", "wi", "--from", "examples/allgather_matmul/")
     made = cli(*command, cwd=sandbox)
     assert made.returncode == 0, made.stderr
-    assert check_tree(Index(Checkout(sandbox))) == []
+    assert check_tree(TreeIndex(Checkout(sandbox))) == []
     for path in [*(sandbox / "examples/wide").rglob("*.*"), sandbox / "include/catccos/dgemm/kernel/wide.hpp"]:
         assert path.stem == "operator" or not re.search("(?i)allgather_?matmul", path.read_text()), path
     assert (sandbox / "examples/wide/scripts/run.sh").stat().st_mode == (
@@ -254,7 +254,7 @@ def test_what_cannot_be_derived_is_said_and_not_faked(cli, sandbox):
         impl.write("void LaunchWideFP16(int transA, int transB) { Go(transA ? 1 : 0, transB ? 1 : 0); }\n")
     applied(sandbox, plan_wire, "wide", "wi")
     assert faults(sandbox, "wide") == []
-    assert Index(Checkout(sandbox)).abbreviations["wide"] == ["wi"]
+    assert TreeIndex(Checkout(sandbox)).abbreviations["wide"] == ["wi"]
     assert cli("remove", "wide", cwd=sandbox).returncode == 0
     assert not re.search('WIDE|wide|"wi"', "".join(read(sandbox, path) for path in (RUN, IMPL, "utils/info.h")))
 
@@ -295,7 +295,7 @@ def test_a_spec_for_verify_does_not_make_an_example_generated(sandbox):
     applied(sandbox, plan_wire, "allgather_matmul", "ag")
     assert faults(sandbox, "allgather_matmul") == []
     assert 'gen_data.py" generate' not in read(sandbox, RUN)
-    assert not Index(Checkout(sandbox)).examples["allgather_matmul"].is_generated
+    assert not TreeIndex(Checkout(sandbox)).examples["allgather_matmul"].is_generated
 
 
 def test_a_fork_that_lost_its_entries_is_wired_again_in_any_path_and_locale(cli, git, make_sandbox, tmp_path):

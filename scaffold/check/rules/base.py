@@ -6,7 +6,7 @@ from typing import Any
 
 from scaffold.check.findings import RULES, Finding
 from scaffold.checkout.example import Example
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.base import Entry, TouchPoint
 from scaffold.checkout.source import Source
 
@@ -18,7 +18,7 @@ def place(source: Source, offset: int) -> Place:
     return source.path, source.line(offset)
 
 
-def entry_place(index: Index, kind: type[TouchPoint[Any]], entry: Entry) -> Place:
+def entry_place(index: TreeIndex, kind: type[TouchPoint[Any]], entry: Entry) -> Place:
     return place(index.source(kind), entry.span.start)
 
 

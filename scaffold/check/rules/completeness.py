@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from scaffold.check.findings import Finding
 from scaffold.check.rules.base import entry_place, found
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.docs import AbbreviationTable, OperatorTable
 from scaffold.checkout.points.info import Abbreviations
 from scaffold.checkout.points.lists import ExampleList
@@ -14,7 +14,7 @@ from scaffold.checkout.points.lists import ExampleList
 _FILES = ("README.md", "scripts/build.sh", "scripts/run.sh", "scripts/test_shapes.csv")
 
 
-def examples(index: Index) -> Iterator[Finding]:
+def examples(index: TreeIndex) -> Iterator[Finding]:
     checkout = index.checkout
     for name, example in index.examples.items():
         if "/" in name:
@@ -32,7 +32,7 @@ def examples(index: Index) -> Iterator[Finding]:
             yield found("not-in-harness", name, (example.main, 1), f"{name} has no abbreviation.", example)
 
 
-def docs(index: Index) -> Iterator[Finding]:
+def docs(index: TreeIndex) -> Iterator[Finding]:
     rows, abbreviations = index.table(OperatorTable), index.table(Abbreviations)
     for name, row in rows.items():
         example, where = index.examples.get(name), entry_place(index, OperatorTable, row)

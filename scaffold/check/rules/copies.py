@@ -11,7 +11,7 @@ from scaffold.check.findings import Finding
 from scaffold.check.rules.base import Place, found, place
 from scaffold.checkout.cpp import CppSource
 from scaffold.checkout.example import Example, is_kernel_header
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.outline import outline
 from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes
 from scaffold.checkout.shell import ShellSource
@@ -24,7 +24,7 @@ class _Use(NamedTuple):
     example: Example | None
 
 
-def _units(index: Index) -> dict[str, set[str]]:
+def _units(index: TreeIndex) -> dict[str, set[str]]:
     """For each header, the translation units that always include it."""
     units: dict[str, set[str]] = {}
 
@@ -48,7 +48,7 @@ def _units(index: Index) -> dict[str, set[str]]:
     return units
 
 
-def repeated_names(index: Index) -> Iterator[Finding]:
+def repeated_names(index: TreeIndex) -> Iterator[Finding]:
     checkout = index.checkout
     owners: dict[str, Example | None] = dict.fromkeys(checkout.files("include/catccos", HEADER_SUFFIXES))
     for example in index.examples.values():
@@ -82,7 +82,7 @@ def repeated_names(index: Index) -> Iterator[Finding]:
                 yield found(rule, name, files[path].where, message, files[path].example, latent=not unit)
 
 
-def configs(index: Index) -> Iterator[Finding]:
+def configs(index: TreeIndex) -> Iterator[Finding]:
     for example in index.examples.values():
         for path, definitions in example.definitions.items():
             for each in (each for each in definitions if "Config" in each.name and each.kind != "function"):
@@ -99,7 +99,7 @@ def configs(index: Index) -> Iterator[Finding]:
                     yield found("config-ignores-parameter", each.name, where, message, example)
 
 
-def programs(index: Index) -> Iterator[Finding]:
+def programs(index: TreeIndex) -> Iterator[Finding]:
     everyone = {target.text: example for example in index.examples.values() for target in example.targets}
     for example in index.examples.values():
         own = {target.text for target in example.targets}
@@ -120,7 +120,7 @@ def programs(index: Index) -> Iterator[Finding]:
                 yield found("duplicate-name", target.text, (example.cmake, 1), message, example)
 
 
-def own_code(index: Index) -> Iterator[Finding]:
+def own_code(index: TreeIndex) -> Iterator[Finding]:
     for example in index.examples.values():
         for source in example.sources:
             for call in re.finditer(rb'CreateOperator\s*\(\s*"(\w+)"', source.code):
@@ -137,7 +137,7 @@ def own_code(index: Index) -> Iterator[Finding]:
                     yield found("wrong-arch", example.name, place(source, tag.start()), message, example)
 
 
-def host_classes(index: Index) -> Iterator[Finding]:
+def host_classes(index: TreeIndex) -> Iterator[Finding]:
     definers: dict[str, list[Example]] = {}
     for example in index.examples.values():
         for each in (each for definitions in example.definitions.values() for each in definitions):

@@ -15,7 +15,7 @@ from scaffold.check.rules.shapes import refused_shapes, unusable_shapes
 from scaffold.check.rules.syntax import python_faults, shell_faults
 from scaffold.checkout import Checkout
 from scaffold.checkout.example import is_kernel_header
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.source import first_marker
 from scaffold.errors import BadInput
 
@@ -29,7 +29,7 @@ _LEFTOVER = re.compile(
 """What merge tools, patch and editors leave beside a file."""
 
 
-def check_files(index: Index, only: Collection[str] | None) -> Iterator[Finding]:
+def check_files(index: TreeIndex, only: Collection[str] | None) -> Iterator[Finding]:
     """In the shared files, and in those of the examples in `only`, or else of every example."""
     owners = {
         path: wanted
@@ -40,7 +40,7 @@ def check_files(index: Index, only: Collection[str] | None) -> Iterator[Finding]
         yield from (finding._replace(example=name) for name in owners[finding.file])
 
 
-def _owners(index: Index) -> dict[str, list[str]]:
+def _owners(index: TreeIndex) -> dict[str, list[str]]:
     """The examples that each file belongs to. A shared file belongs to ""."""
     checkout = index.checkout
     known = {*index.examples, *index.broken.values()}
@@ -76,7 +76,7 @@ def _sources(checkout: Checkout) -> list[str]:
     ]
 
 
-def _faults(index: Index, paths: Collection[str]) -> Iterator[Finding]:
+def _faults(index: TreeIndex, paths: Collection[str]) -> Iterator[Finding]:
     texts: dict[str, bytes] = {}
     for path in paths:
         if os.path.getsize(f"{index.checkout.root}/{path}") > _MAX_BYTES:

@@ -12,7 +12,7 @@ from scaffold.check.findings import Finding
 from scaffold.check.rules.base import Place, entry_place, found, place
 from scaffold.checkout.cpp import text_of
 from scaffold.checkout.example import Example
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.info import Abbreviations, Enumerators, enum_bodies
 from scaffold.checkout.points.script import GeneratorArms, VerifyBranches
 from scaffold.checkout.shell import ShellSource
@@ -38,7 +38,7 @@ class _Choice(NamedTuple):
     refuses_others: bool
 
 
-def _python(index: Index, path: str) -> ast.Module | None:
+def _python(index: TreeIndex, path: str) -> ast.Module | None:
     try:
         return ast.parse(index.checkout.read(path))
     except (SyntaxError, ValueError):
@@ -65,7 +65,7 @@ def _choices(tree: ast.Module) -> Iterator[_Choice]:
             yield _Choice(lists, isinstance(rest[-1], ast.Raise))
 
 
-def _calls(index: Index) -> Iterator[_Call]:
+def _calls(index: TreeIndex) -> Iterator[_Call]:
     """The calls of scripts in the harness's run.sh, then the calls of shared generators in each example's run.sh."""
     for kind in (GeneratorArms, VerifyBranches):
         for abbr, entry in index.table(kind).items():
@@ -85,7 +85,7 @@ def _calls(index: Index) -> Iterator[_Call]:
                         yield _Call(script, name, place(source, call.start()), example)
 
 
-def _fault(index: Index, call: _Call, choice: _Choice) -> str | None:
+def _fault(index: TreeIndex, call: _Call, choice: _Choice) -> str | None:
     def owner(name: str) -> Example | None:
         return index.example_of(name) if name in index.table(Abbreviations) else None
 
@@ -103,7 +103,7 @@ def _fault(index: Index, call: _Call, choice: _Choice) -> str | None:
     return None
 
 
-def name_lists(index: Index) -> Iterator[Finding]:
+def name_lists(index: TreeIndex) -> Iterator[Finding]:
     @cache
     def choices(path: str) -> list[_Choice]:
         tree = _python(index, path) if re.search(rb"kernel_name\s*(?:==|in\b)", index.checkout.read(path)) else None
@@ -118,7 +118,7 @@ def name_lists(index: Index) -> Iterator[Finding]:
                     yield found("generator-name-list", call.name, call.where, message, call.example)
 
 
-def _python_codes(index: Index) -> dict[str, int]:
+def _python_codes(index: TreeIndex) -> dict[str, int]:
     path = f"{_UTILS}/utils.py"
     tree = _python(index, path) if index.checkout.has(path) else None
     classes = [node for node in tree.body if isinstance(node, ast.ClassDef)] if tree else []
@@ -131,7 +131,7 @@ def _python_codes(index: Index) -> dict[str, int]:
     }
 
 
-def dtype_codes(index: Index) -> Iterator[Finding]:
+def dtype_codes(index: TreeIndex) -> Iterator[Finding]:
     source = index.points.one(Enumerators).source()
     scripts = {name.replace("_", ""): (f"DataType.{name}", code) for name, code in _python_codes(index).items()}
     usual = {dtype.enum: ("every script", dtype.code) for dtype in INPUT_DTYPES.values()}

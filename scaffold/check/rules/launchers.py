@@ -12,7 +12,7 @@ from scaffold.check.findings import Finding
 from scaffold.check.rules.base import found, place
 from scaffold.checkout.cpp import CppSource, descendants, text_of
 from scaffold.checkout.example import Example, method_body
-from scaffold.checkout.index import Index, Launch
+from scaffold.checkout.index import Launch, TreeIndex
 from scaffold.checkout.points.harness import Registrations
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _ELEMENT_TYPES = {"half": "FP16", "float16_t": "FP16", "bfloat16_t": "BF16", "in
 _IS_TRANSPOSED = {"RowMajor": 0, "ColumnMajor": 1, "Transposed": 1}
 
 
-def _launches(index: Index) -> Iterator[tuple[Launch, Example | None]]:
+def _launches(index: TreeIndex) -> Iterator[tuple[Launch, Example | None]]:
     for key, entry in index.table(Registrations).items():
         for launch in index.functions.get(entry.value, ()):
             yield launch, index.owners.get(key.partition(" ")[0])
@@ -118,7 +118,7 @@ def _chain(source: CppSource, name: str, statement: Node, example: Example | Non
                     yield found("wrong-transpose", name, place(source, branch.start_byte), message, example)
 
 
-def transposes(index: Index) -> Iterator[Finding]:
+def transposes(index: TreeIndex) -> Iterator[Finding]:
     for launch, example in _launches(index):
         functions = [(each.source, each.function) for each in index.with_helpers(launch)]
         # A launcher may leave the transposes to a template in its device header.
@@ -147,7 +147,7 @@ def _tiles(node: Node | None) -> set[str]:
     return set(re.findall(r"_M0_(\d+)\b", text_of(node)))
 
 
-def tile_configs(index: Index) -> Iterator[Finding]:
+def tile_configs(index: TreeIndex) -> Iterator[Finding]:
     for launch, example in _launches(index):
         for each in index.with_helpers(launch):
             name = each.function.name
@@ -176,7 +176,7 @@ def tile_configs(index: Index) -> Iterator[Finding]:
                 yield found("wrong-tile-config", name, place(each.source, node.start_byte), message, example)
 
 
-def element_types(index: Index) -> Iterator[Finding]:
+def element_types(index: TreeIndex) -> Iterator[Finding]:
     """A launcher's input type is the first type that it gives a Config. The harness has codes for only three."""
     for key, entry in index.table(Registrations).items():
         enum, _, registered = key.partition(" ")
@@ -200,7 +200,7 @@ def _resolved(launch: Launch, name: str) -> str:
     return targets[-1] if targets else name
 
 
-def configs_used(index: Index) -> Iterator[Finding]:
+def configs_used(index: TreeIndex) -> Iterator[Finding]:
     defined: dict[str, dict[str, Example]] = {}
     for example in index.examples.values():
         for path, definitions in example.definitions.items():

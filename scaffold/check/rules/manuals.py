@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from scaffold.check.findings import Finding
 from scaffold.check.rules.base import found
 from scaffold.checkout.example import Example
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.info import Abbreviations
 from scaffold.checkout.source import encoding_of
 from scaffold.checkout.tree import NOT_SOURCES
@@ -26,7 +26,7 @@ _FROM_ELSEWHERE = ("catlass", "tla", "shmem", "acl", *NOT_SOURCES)
 """Folders that a fresh checkout does not have."""
 
 
-def manuals(index: Index) -> Iterator[Finding]:
+def manuals(index: TreeIndex) -> Iterator[Finding]:
     files = list(index.checkout.files(""))
     by_name: dict[str, list[str]] = {}
     for path in files:
@@ -37,7 +37,7 @@ def manuals(index: Index) -> Iterator[Finding]:
 
 
 class _Manual:
-    def __init__(self, index: Index, files_by_name: dict[str, list[str]], path: str, text: str) -> None:
+    def __init__(self, index: TreeIndex, files_by_name: dict[str, list[str]], path: str, text: str) -> None:
         self._index, self._files, self._path, self._text = index, files_by_name, path, text.replace("\r\n", "\n")
         self._example: Example | None = index.examples.get(dirname(path).removeprefix("examples/"))
 

@@ -8,7 +8,7 @@ from posixpath import dirname
 from scaffold.check.findings import Finding
 from scaffold.check.rules.base import entry_place, found, place
 from scaffold.checkout.example import is_kernel_header
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.base import Entry
 from scaffold.checkout.points.docs import AbbreviationTable, OperatorTable
 from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, LaunchFunctions, Registrations
@@ -19,7 +19,7 @@ from scaffold.checkout.points.variants import EngineChoice, TileDepths
 _MARKERS = (SENTINEL, "UNKNOWN")
 
 
-def duplicate_entries(index: Index) -> Iterator[Finding]:
+def duplicate_entries(index: TreeIndex) -> Iterator[Finding]:
     for point in index.points:
         first: dict[tuple[str, str], Entry] = {}
         for entry in index.entries.get(point.id, ()):
@@ -35,7 +35,7 @@ def duplicate_entries(index: Index) -> Iterator[Finding]:
                 yield found("duplicate-entry", entry.key, where, message, index.example_of(entry.key), latent=harmless)
 
 
-def enumerators(index: Index) -> Iterator[Finding]:
+def enumerators(index: TreeIndex) -> Iterator[Finding]:
     declared = index.table(Enumerators)
     uses = [
         *((entry.value, entry_place(index, Abbreviations, entry)) for entry in index.table(Abbreviations).values()),
@@ -59,7 +59,7 @@ def enumerators(index: Index) -> Iterator[Finding]:
             yield found("enumerator-order", enum, where, message, index.owners.get(enum))
 
 
-def abbreviations(index: Index) -> Iterator[Finding]:
+def abbreviations(index: TreeIndex) -> Iterator[Finding]:
     for abbr, entry in index.table(Abbreviations).items():
         enum, where = entry.value, entry_place(index, Abbreviations, entry)
         example = index.owners.get(enum)
@@ -81,7 +81,7 @@ def abbreviations(index: Index) -> Iterator[Finding]:
             yield found("abbreviation-missing", name, where, message, index.examples[name])
 
 
-def operator_names(index: Index) -> Iterator[Finding]:
+def operator_names(index: TreeIndex) -> Iterator[Finding]:
     for enum, entry in index.table(OperatorNames).items():
         if entry.value not in index.registered:
             message = f'{enum} asks for "{entry.value}", which no REGISTER_OPERATOR gives.'
@@ -89,7 +89,7 @@ def operator_names(index: Index) -> Iterator[Finding]:
             yield found("operator-unregistered", entry.value, where, message, index.owners.get(enum))
 
 
-def kernel_types(index: Index) -> Iterator[Finding]:
+def kernel_types(index: TreeIndex) -> Iterator[Finding]:
     for example in index.examples.values():
         is_wired = example.name in index.abbreviations or example.name in index.hosts
         for result in example.kernel_types:
@@ -102,7 +102,7 @@ def kernel_types(index: Index) -> Iterator[Finding]:
                 yield found("wrong-kernel-type", example.pascal, where, message, example, latent=not is_wired)
 
 
-def launch_map(index: Index) -> Iterator[Finding]:
+def launch_map(index: TreeIndex) -> Iterator[Finding]:
     built = index.impl_guards
     for key, entry in index.table(Registrations).items():
         example, where = index.owners.get(key.partition(" ")[0]), entry_place(index, Registrations, entry)
@@ -128,7 +128,7 @@ def _when(guard: str) -> str:
     return f"under {guard}" if guard else "always"
 
 
-def host_guards(index: Index) -> Iterator[Finding]:
+def host_guards(index: TreeIndex) -> Iterator[Finding]:
     """A host that is included more often than it can be launched only costs compile time."""
     for name, entry in index.hosts.items():
         example = index.examples[name]
@@ -140,14 +140,14 @@ def host_guards(index: Index) -> Iterator[Finding]:
             yield found("ifdef-mismatch", entry.key, entry_place(index, HostIncludes, entry), message, example)
 
 
-def host_types(index: Index) -> Iterator[Finding]:
+def host_types(index: TreeIndex) -> Iterator[Finding]:
     for example in (index.examples[name] for name in index.hosts):
         for use in example.device_types_in_host:
             message = f"The harness's host compiler does not know {use.name}."
             yield found("device-type-in-host", use.name, place(use.source, use.offset), message, example)
 
 
-def paths(index: Index) -> Iterator[Finding]:
+def paths(index: TreeIndex) -> Iterator[Finding]:
     checkout = index.checkout
     for kind in (HostIncludes, DeviceIncludes, ExampleList, GateList):
         for point in index.points.all(kind):
@@ -162,7 +162,7 @@ def paths(index: Index) -> Iterator[Finding]:
                     yield found("path-missing", entry.key, where, f"examples/{path} does not exist.", example)
 
 
-def kernel_paths(index: Index) -> Iterator[Finding]:
+def kernel_paths(index: TreeIndex) -> Iterator[Finding]:
     for example in index.examples.values():
         for source in example.sources:
             for line in source.includes:

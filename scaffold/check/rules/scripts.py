@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from scaffold.check.findings import Finding
 from scaffold.check.rules.base import entry_place, found, place
 from scaffold.checkout.example import Example, method_body
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.docs import AbbreviationTable
 from scaffold.checkout.points.info import Abbreviations
 from scaffold.checkout.points.script import DEFAULT, GeneratorArms, VerifyBranches
@@ -24,7 +24,7 @@ def _fits(example: Example, command: str) -> bool:
     return not pieces or all(name.partition("$")[0] in pieces for name in names)
 
 
-def _unverified(index: Index, example: Example | None, abbr: str) -> tuple[str, bool] | None:
+def _unverified(index: TreeIndex, example: Example | None, abbr: str) -> tuple[str, bool] | None:
     """Why the verify chain does not suit an abbreviation, and whether that is certain."""
     branches = index.table(VerifyBranches)
     branch = branches.get(abbr) or branches.get(DEFAULT)
@@ -40,11 +40,11 @@ def _unverified(index: Index, example: Example | None, abbr: str) -> tuple[str, 
     return None
 
 
-def is_verified(index: Index, example: Example, abbr: str) -> bool:
+def is_verified(index: TreeIndex, example: Example, abbr: str) -> bool:
     return _unverified(index, example, abbr) is None
 
 
-def run_script(index: Index) -> Iterator[Finding]:
+def run_script(index: TreeIndex) -> Iterator[Finding]:
     arms, branches = index.points.one(GeneratorArms), index.table(VerifyBranches)
     source = arms.source()
     case, chain = place(source, arms.case(source).start_byte), place(source, arms.chain(source).start_byte)
@@ -57,7 +57,7 @@ def run_script(index: Index) -> Iterator[Finding]:
             yield found("verifier-missing", abbr, where, fault[0], example, latent=not fault[1])
 
 
-def stale_abbreviations(index: Index) -> Iterator[Finding]:
+def stale_abbreviations(index: TreeIndex) -> Iterator[Finding]:
     for kind in (GeneratorArms, VerifyBranches, AbbreviationTable):
         for abbr, entry in index.table(kind).items():
             if abbr not in index.table(Abbreviations) and not re.search(r"[*?]", abbr):

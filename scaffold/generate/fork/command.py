@@ -12,7 +12,7 @@ from scaffold.checkout import Block, Checkout, collisions
 from scaffold.checkout.collisions import identifier_collisions
 from scaffold.checkout.cpp import CppSource
 from scaffold.checkout.example import Example
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.docs import OperatorTable
 from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, LaunchFunctions, Registrations
 from scaffold.checkout.points.info import Enumerators
@@ -42,7 +42,7 @@ _NOT_COPIED = re.compile(rf"^({re.escape(SPEC)}|{re.escape(LOCK)})$|^perf\w*/|\.
 def plan_fork(root: Path, names: Names, example: str) -> Plan:
     if problems := list(names_problems(names, lambda key: Location("--abbr" if key == "abbr" else "NAME"))):
         raise BadInput(*problems)
-    index = Index.complete(Checkout(root))
+    index = TreeIndex.complete(Checkout(root))
     parent = top_level_example(index, example)
     origin = FORK_OF + parent.name
     if plan := repeated(index.points, names, origin):

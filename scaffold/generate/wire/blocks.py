@@ -10,7 +10,7 @@ from typing import Any
 from scaffold.check.rules.scripts import is_verified
 from scaffold.checkout import Block, Entry, TouchPoint
 from scaffold.checkout.example import DEVICE_TYPES, Example, Mention
-from scaffold.checkout.index import Index, Launch
+from scaffold.checkout.index import Launch, TreeIndex
 from scaffold.checkout.points.docs import AbbreviationTable, OperatorTable, escape
 from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, LaunchFunctions, Registrations, guard_of
 from scaffold.checkout.points.info import Abbreviations, Enumerators, OperatorNames
@@ -34,7 +34,7 @@ def _present(point: TouchPoint[Any], entry: Entry, guard: str = "") -> Block:
 class ExampleWiring:
     """`names` holds the example's own names, and the abbreviation to register."""
 
-    def __init__(self, index: Index, example: Example, abbr: str) -> None:
+    def __init__(self, index: TreeIndex, example: Example, abbr: str) -> None:
         if not example.host:
             cause = f"{example.name} has no REGISTER_OPERATOR, so nothing can create its host class."
             hint = f"Add {example.name}_host.h with a CatccosOperator, as step 3 of the harness's README describes."

@@ -9,7 +9,7 @@ from pathlib import Path
 from scaffold.checkout import Block, Checkout
 from scaffold.checkout.collisions import identifier_collisions
 from scaffold.checkout.example import Example, find_example
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.points.docs import OperatorTable
 from scaffold.checkout.points.harness import Registrations
 from scaffold.checkout.points.info import Abbreviations, Enumerators
@@ -26,7 +26,7 @@ from scaffold.spec.load import load_spec
 from scaffold.spec.naming import names_problems
 
 
-def top_level_example(index: Index, name: str) -> Example:
+def top_level_example(index: TreeIndex, name: str) -> Example:
     example = index.examples[find_example(index.checkout, name).name]
     if not re.fullmatch(r"[A-Za-z]\w*", example.name, re.ASCII):
         cause = f"{example.name} is not directly under examples/, or its name cannot be an enumerator."
@@ -99,7 +99,7 @@ def _from_files(needs: ExampleWiring) -> list[Block]:
 
 
 def plan_wire(root: Path, name: str, abbr: str) -> Plan:
-    index = Index.complete(Checkout(root))
+    index = TreeIndex.complete(Checkout(root))
     example = top_level_example(index, name)
     needs = ExampleWiring(index, example, abbr)
     if problems := list(_problems(needs)):
@@ -119,7 +119,7 @@ def plan_wire(root: Path, name: str, abbr: str) -> Plan:
     return draft.plan([*also, *next_steps(needs, blocks)])
 
 
-def _is_present(index: Index, block: Block) -> bool:
+def _is_present(index: TreeIndex, block: Block) -> bool:
     return any(entry.key == block.key for entry in index.entries.get(block.point, ()))
 
 

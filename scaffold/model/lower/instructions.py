@@ -73,7 +73,7 @@ class _Selector:
         self._nodes: dict[object, Node] = {}
         self._terms: dict[tuple[Value, Fraction], Term] = {}
         self._number = UNPACK
-        """Of the statement that is being lowered."""
+        """The number of the statement that is being lowered."""
 
     def stores(self) -> list[Node]:
         last = self._programs[-1]

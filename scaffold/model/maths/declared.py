@@ -9,7 +9,7 @@ from scaffold.model.dtypes import FP32, INT8, INT32, UINT8, DType
 from scaffold.model.index import Index, halved
 from scaffold.model.maths.functions import FUNCTIONS, Kind
 from scaffold.model.maths.graph import Extent, Op, Program, Value, in_order
-from scaffold.model.maths.steps import Operand
+from scaffold.model.maths.steps import StepTensor
 from scaffold.model.reference import fills
 from scaffold.model.tensors import Element, Tensor
 
@@ -64,7 +64,7 @@ def declared_tensors(
     positive = _positive_tensors(program)
     for name in dict.fromkeys([*(name for name in known if known[name].dtype), *program.tensors]):
         value = program.tensors[name]
-        operand = known.get(name) or Operand(*_EXTENTS[value.extent], fills.fill_values)
+        operand = known.get(name) or StepTensor(*_EXTENTS[value.extent], fills.fill_values)
         element = dtypes.get(name) or operand.dtype or Element.OUTPUT
         fill = (
             fills.fill_positive

@@ -13,7 +13,7 @@ EPS = 1e-6
 """What `eps` is in a step, unless the spec has a scalar of that name."""
 
 
-class Operand(NamedTuple):
+class StepTensor(NamedTuple):
     """What is known of a tensor that a step declares."""
 
     doc: str
@@ -26,7 +26,7 @@ class Step(NamedTuple):
     name: str
     statements: tuple[str, ...]
     """The names that they assign are the step's own, except x and those in `outputs`."""
-    operands: Mapping[str, Operand] = MappingProxyType({})
+    operands: Mapping[str, StepTensor] = MappingProxyType({})
     doc: str = ""
     """In place of the statements, where those would not say enough."""
     outputs: tuple[str, ...] = ()
@@ -40,18 +40,18 @@ class Step(NamedTuple):
         return "; ".join(self.statements)
 
 
-_GAMMA = Operand("the norm's weight", "归一化的权重", fill_factors)
+_GAMMA = StepTensor("the norm's weight", "归一化的权重", fill_factors)
 _STEPS = (
-    Step("bias", ("x = x + bias[column]",), {"bias": Operand("added to each row", "加到每一行", fill_values)}),
+    Step("bias", ("x = x + bias[column]",), {"bias": StepTensor("added to each row", "加到每一行", fill_values)}),
     Step(
         "scale",
         ("x = x * scale[column]",),
-        {"scale": Operand("a factor for each column", "每一列的系数", fill_factors)},
+        {"scale": StepTensor("a factor for each column", "每一列的系数", fill_factors)},
     ),
     Step(
         "residual",
         ("x = x + residual[row, column]",),
-        {"residual": Operand("added to the result", "加到结果上", fill_values)},
+        {"residual": StepTensor("added to the result", "加到结果上", fill_values)},
     ),
     Step("relu", ("x = relu(x)",), doc="max(x, 0)"),
     Step("gelu", ("x = gelu(x)",), doc="x / (1 + exp(-2 sqrt(2 / pi) (x + 0.044715 x^3))), the tanh approximation"),
@@ -61,7 +61,7 @@ _STEPS = (
     Step(
         "layernorm",
         ("x = x - row_mean(x)", "x = x * rsqrt(row_mean(x * x) + eps) * gamma[column] + beta[column]"),
-        {"gamma": _GAMMA, "beta": Operand("the norm's bias", "归一化的偏置", fill_values)},
+        {"gamma": _GAMMA, "beta": StepTensor("the norm's bias", "归一化的偏置", fill_values)},
     ),
     Step("swiglu", ("x = silu(first_half(x)) * second_half(x)",)),
     Step(
@@ -78,8 +78,8 @@ DEQUANT = Step(
     "dequant",
     ("x = x * channel_scale[column] * token_scale[row]",),
     {
-        "token_scale": Operand("scale of each row of A", "A 每行的缩放", fill_token_scales, FP32),
-        "channel_scale": Operand("scale of each column of B", "B 每列的缩放", fill_channel_scales, FP32),
+        "token_scale": StepTensor("scale of each row of A", "A 每行的缩放", fill_token_scales, FP32),
+        "channel_scale": StepTensor("scale of each column of B", "B 每列的缩放", fill_channel_scales, FP32),
     },
     doc="x * token_scale[row] * channel_scale[column], on each rank's own int32 product",
 )

@@ -30,7 +30,7 @@ def most_product_rows(op: Operator) -> int:
 
 
 def product_rows(op: Operator) -> Index:
-    """Those that the workspace holds."""
+    """How many rows of the product the workspace holds."""
     return index("min(rows, most)", rows=op.product.shape[0], most=most_product_rows(op))
 
 
@@ -51,7 +51,7 @@ def used_bytes(op: Operator) -> Index:
 
 
 def rounds(op: Operator) -> Index:
-    """Those in which rows travel. With experts it is for M rows from each rank, spread evenly."""
+    """The rounds in which rows travel. With experts, it assumes M rows from each rank, spread evenly."""
     return index("ceil_div(work, fitted * m0)", work=op.pattern.work, fitted=_fitted(op))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scaffold.model.dtypes import FP32, INT32
 from scaffold.model.maths.build import build_program
 from scaffold.model.maths.graph import Program
-from scaffold.model.maths.steps import DEQUANT, STEPS, Operand
+from scaffold.model.maths.steps import DEQUANT, STEPS, StepTensor
 from scaffold.model.reference import fills
 
 TOKEN_SCALE, CHANNEL_SCALE = DEQUANT.operands
@@ -18,9 +18,9 @@ B_SCALES = {"channel": CHANNEL_SCALE, "tensor": "b_scale"}
 """The spec's choices, each with its tensor."""
 _OPERANDS = {
     **DEQUANT.operands,
-    "a_scale": Operand("scale of all of A", "整个 A 的缩放", fills.fill_token_scales, FP32),
-    "b_scale": Operand("scale of all of B", "整个 B 的缩放", fills.fill_channel_scales, FP32),
-    BIAS: Operand("added to this rank's int32 product", "加到本 rank 的 int32 乘积上", fills.fill_int32_bias, INT32),
+    "a_scale": StepTensor("scale of all of A", "整个 A 的缩放", fills.fill_token_scales, FP32),
+    "b_scale": StepTensor("scale of all of B", "整个 B 的缩放", fills.fill_channel_scales, FP32),
+    BIAS: StepTensor("added to this rank's int32 product", "加到本 rank 的 int32 乘积上", fills.fill_int32_bias, INT32),
 }
 _SUBSCRIPTS = {TOKEN_SCALE: "[row]", CHANNEL_SCALE: "[column]"}
 

@@ -24,7 +24,7 @@ from scaffold.model.lower.plan import (
 from scaffold.model.maths.graph import Extent, Program, Statement
 from scaffold.model.syntax import PRECEDENCE
 from scaffold.render.emit import cpp_layout
-from scaffold.render.emit.cpp_names import Scope, camel_case, float_literal, scalar_names
+from scaffold.render.emit.cpp_names import NameScope, camel_case, float_literal, scalar_names
 
 BARRIER = "AscendC::PipeBarrier<PIPE_V>();"
 _LOCALS = """blockRows column columns count elements nextCore operands piece pieces resource result resultStride row
@@ -138,13 +138,13 @@ def emit_pass(lowered: VectorPass, scalars: Sequence[str]) -> EmittedPass:
 class _Emitter:
     def __init__(self, lowered: VectorPass, scalars: dict[str, str]) -> None:
         self._pass, self._scalars, self._uses_scalars = lowered, scalars, False
-        self._outer = self._scope = Scope(_LOCALS.split())
+        self._outer = self._scope = NameScope(_LOCALS.split())
         for buffer in sorted(lowered.buffers, key=lambda each: bool(each.port)):
             self._scope.name(buffer, camel_case(buffer.name))
         self._next = {each: self._scope.name(object(), f"{self._buffer(each)}Next") for each in lowered.doubled}
         """The second buffer of each input that has two."""
         self._counts = _ROW_COUNTS if lowered.by_rows else _COUNTS
-        members = Scope(_LOCALS.split())
+        members = NameScope(_LOCALS.split())
         self._tensors = {
             port: {SOURCE: "source", RESULT: "result"}.get(port.name) or members.name(port, camel_case(port.name))
             for port in lowered.ports

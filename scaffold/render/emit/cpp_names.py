@@ -17,7 +17,7 @@ def camel_case(name: str) -> str:
     return pascal[0].lower() + pascal[1:]
 
 
-class Scope:
+class NameScope:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = {*CPP_KEYWORDS.split(), *_MACROS.split(), *taken}
         self._names: dict[Hashable, str] = {}
@@ -30,8 +30,8 @@ class Scope:
             self._taken.add(self._names[key])
         return self._names[key]
 
-    def inner(self) -> Scope:
-        scope = Scope(self._taken)
+    def inner(self) -> NameScope:
+        scope = NameScope(self._taken)
         scope._names = dict(self._names)
         return scope
 
@@ -43,5 +43,5 @@ def float_literal(number: float) -> str:
 
 def scalar_names(names: Sequence[str]) -> dict[str, str]:
     """The members of the operator's Scalars."""
-    scope = Scope()
+    scope = NameScope()
     return {name: scope.name(name, camel_case(name)) for name in names}

@@ -10,7 +10,7 @@ from scaffold.model.maths.functions import COMPARISON_UFUNCS, FUNCTIONS
 from scaffold.model.maths.graph import Extent, Program
 from scaffold.model.maths.steps import EPS
 from scaffold.model.syntax import PRECEDENCE, Syntax, parse_statement
-from scaffold.render.emit.cpp_names import Scope
+from scaffold.render.emit.cpp_names import NameScope
 from scaffold.render.emit.source import source_of
 
 _ROOM = 116
@@ -47,7 +47,7 @@ def _walk(tree: Syntax) -> Iterator[Syntax]:
 
 def emit_statements(program: Program, scalars: Collection[str]) -> list[str]:
     """The body of a function of `x` and `given`. It returns the last x and the outputs, by name."""
-    scope = Scope([*_TAKEN, *(each.reference.__name__ for each in FUNCTIONS.values())])
+    scope = NameScope([*_TAKEN, *(each.reference.__name__ for each in FUNCTIONS.values())])
 
     def text(tree: Syntax, in_step: bool, weaker: int = 0) -> str:
         if tree.kind == "number":

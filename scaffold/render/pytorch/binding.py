@@ -10,7 +10,7 @@ from scaffold.model.operator import Operator
 from scaffold.model.sizes import Tile
 from scaffold.render.context.operator import FILTERS
 from scaffold.render.emit import cpp_layout
-from scaffold.render.emit.cpp_names import Scope, camel_case
+from scaffold.render.emit.cpp_names import NameScope, camel_case
 from scaffold.render.engine import environment
 from scaffold.render.pytorch.dtypes import TORCH_TYPES
 from scaffold.render.pytorch.signature import Signature, TorchTensor
@@ -56,7 +56,7 @@ class _Cpp:
     """The expressions of <name>_torch.h. Sizes are c10::SymInt, so that torch.compile can trace them."""
 
     def __init__(self, op: Operator, signature: Signature) -> None:
-        self._op, self._signature, self._scope = op, signature, Scope(_OWN_VARIABLES.split())
+        self._op, self._signature, self._scope = op, signature, NameScope(_OWN_VARIABLES.split())
         scalars = [self.variable(name) for name, _ in op.maths.scalars]
         tensors = [self.variable(each.name) for each in op.inputs]
         self.arguments = ", ".join([*tensors, "ranks", *scalars])

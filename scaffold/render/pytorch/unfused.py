@@ -11,7 +11,7 @@ from scaffold.model.maths.steps import EPS
 from scaffold.model.operator import Operator
 from scaffold.model.quantisation import shared_scales
 from scaffold.model.syntax import PRECEDENCE, Syntax, parse_statement
-from scaffold.render.emit.cpp_names import Scope
+from scaffold.render.emit.cpp_names import NameScope
 
 _ROOM = 116
 _OWN_NAMES = """torch F dist dtype x expert routing slots ids capacity hidden_scale m n k ranks experts len min max
@@ -45,7 +45,7 @@ class Unfused:
 
     def __init__(self, op: Operator) -> None:
         self._op = op
-        self._scope = Scope([*keyword.kwlist, *_OWN_NAMES.split()])
+        self._scope = NameScope([*keyword.kwlist, *_OWN_NAMES.split()])
         self._scalars = dict(op.maths.scalars)
 
     @cached_property

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from scaffold.checkout import Checkout
 from scaffold.checkout.example import examples, find_example
-from scaffold.checkout.index import Index
+from scaffold.checkout.index import TreeIndex
 from scaffold.counting import Counted
 from scaffold.errors import BadInput, CannotRun, Location, Problem, ScaffoldError
 from scaffold.library.descriptions import description_of
@@ -56,7 +56,7 @@ def verify_all(names: Sequence[str], request: Request, choice: baseline.Baseline
     """With `names`, only those examples."""
     started, checkout = time.monotonic(), _find_checkout(request)
     accepted = set() if choice.ignored or choice.update else baseline.load(checkout.root, choice.file)
-    index = Index(checkout)
+    index = TreeIndex(checkout)
     chosen = dict.fromkeys(find_example(checkout, name).name for name in names) or [
         example.name for example in examples(checkout)
     ]
@@ -97,7 +97,7 @@ def _why_left_out(checkout: Checkout, name: str) -> str:
     return description.left_out if description else "neither a spec nor a description says what it should compute"
 
 
-def _plan(index: Index, name: str, request: Request) -> _Job | OperatorResult:
+def _plan(index: TreeIndex, name: str, request: Request) -> _Job | OperatorResult:
     checkout = index.checkout
     try:
         tested = with_own_spec(checkout, name) if _has_spec(checkout, name) else with_description(index, name)
