@@ -19,7 +19,7 @@ def explain(
 ) -> None:
     """Show what a spec means: its names, each rank's shapes and maths, its tiling, and the use of each buffer."""
     from scaffold.model.operator import Operator
-    from scaffold.spec import explain as catccos
+    from scaffold.spec.catccos import explain as catccos
     from scaffold.spec.load import load_spec
     from scaffold.spec.pto import explain as pto_explain
 

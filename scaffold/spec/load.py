@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from scaffold.errors import BadInput, Location, Problem
 from scaffold.model.operator import Operator
 from scaffold.model.pto.gemm import PtoGemm
-from scaffold.spec import operator
-from scaffold.spec.catccos import keys
+from scaffold.spec.catccos import keys, operator
 from scaffold.spec.common import FORMAT_VERSION
 from scaffold.spec.reading.document import MAX_BYTES, YamlNode, parse
 from scaffold.spec.reading.fields import Record, Values

@@ -9,7 +9,7 @@ from pathlib import Path
 from scaffold.checkout import Checkout
 from scaffold.errors import BadInput
 from scaffold.render.operator import render
-from scaffold.spec.explain import explain_text
+from scaffold.spec.catccos.explain import explain_text
 from scaffold.spec.load import parse_spec
 from tools.combinations import random_combination
 from tools.matrix import spec_text

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scaffold.errors import BadInput
 from scaffold.model.fit import nearest_shape
 from scaffold.model.index import index
-from scaffold.spec.explain import explain, notes
+from scaffold.spec.catccos.explain import explain, notes
 from scaffold.spec.load import parse_spec, spec_from_flags
 
 

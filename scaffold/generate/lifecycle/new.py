@@ -18,7 +18,7 @@ from scaffold.generate.tracking.lock import LOCK, SPEC, OperatorLock, whole_dige
 from scaffold.generate.tracking.work_tree import WorkTree
 from scaffold.model.operator import Operator
 from scaffold.plan import Plan
-from scaffold.spec.explain import notes
+from scaffold.spec.catccos.explain import notes
 from scaffold.spec.load import AnyOperator, Check, LoadedSpec
 from scaffold.spec.naming import names_problems
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from scaffold.model.pto.gemm import PtoGemm
-from scaffold.spec.explain import buffer_table, table
+from scaffold.spec.catccos.explain import buffer_table, table
 from scaffold.spec.pto.keys import choices
 
 

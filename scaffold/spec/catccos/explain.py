@@ -12,7 +12,7 @@ from scaffold.model.operator import Operator
 from scaffold.model.reference.tolerance import tolerance
 from scaffold.model.sizes import Tile, Workload
 from scaffold.model.tilings import default_tiling, tiling_with_tile
-from scaffold.spec.operator import choices
+from scaffold.spec.catccos.operator import choices
 
 if TYPE_CHECKING:
     from scaffold.model.lower.plan import VectorPass

@@ -19,13 +19,13 @@ from scaffold.model.sizes import Comm, Condition, Tile, Tiling, Workload
 from scaffold.model.transports import TRANSPORTS
 from scaffold.spec.catccos import keys
 from scaffold.spec.catccos.collectives import collective_conditions, collective_problems, settle_matmul_keys
+from scaffold.spec.catccos.exchange import exchange_problems, pattern_of
 from scaffold.spec.catccos.experts import experts_problems, routed_pattern
 from scaffold.spec.catccos.formats import format_conditions, format_problems, small_float_problems
 from scaffold.spec.catccos.maths import KEYS as MATHS_KEYS
 from scaffold.spec.catccos.maths import read_maths
 from scaffold.spec.catccos.quantisation import quantisation_problems, read_scaling
 from scaffold.spec.catccos.weights import read_weights
-from scaffold.spec.exchange import exchange_problems, pattern_of
 from scaffold.spec.naming import names_problems
 from scaffold.spec.reading.fields import Values, suggestion
 from scaffold.spec.saved import flow
