@@ -26,8 +26,8 @@ _STRAY = 0.03
 def random_combination(rng: random.Random) -> Choices:
     pattern = ALL_PATTERNS[rng.choice(list(ALL_PATTERNS))]
     dtypes = rng.choice(_TYPES if pattern.multiplies else _TYPES[:6])
-    is_whole, is_mx = dtypes in ("int8", "int4"), "mx" in str(dtypes)
-    is_float, is_packed = not (is_whole or is_mx), is_mx or dtypes == "int4"
+    is_integer, is_mx = dtypes in ("int8", "int4"), "mx" in str(dtypes)
+    is_float, is_packed = not (is_integer or is_mx), is_mx or dtypes == "int4"
     keys: Choices = {"pattern": pattern.name, "dtypes": dtypes}
 
     def maybe(key: str, values: list[Any], belongs: object = True, chance: float = 0.4) -> None:
@@ -48,7 +48,7 @@ def random_combination(rng: random.Random) -> Choices:
 
     of_a = ["token"] if quantises else ["token", "tensor", "none"]
     scaling = {"a_scale": rng.choice(of_a), "b_scale": rng.choice(["channel", "tensor"]), "bias": rng.random() < 0.5}
-    maybe("dequant", [scaling], pattern.multiplies and (is_whole or quantises), 0.97 if is_whole else 0.4)
+    maybe("dequant", [scaling], pattern.multiplies and (is_integer or quantises), 0.97 if is_integer else 0.4)
     layout = {"layout": rng.choice(["nd", "nz"])}
     weights: list[Choices] = [{**layout, "dtype": name} for name in ("int8", "int4")]
     weights += [{**each, "group_size": rng.choice([32, 96, 512]), "offset": rng.random() < 0.5} for each in weights]

@@ -10,8 +10,8 @@ from scaffold.estimate.output import shape_name
 from scaffold.estimate.run import choose_chip
 from scaffold.estimate.timer import Timer
 from scaffold.estimate.validation import caveat, outside_validation
-from scaffold.estimate.workloads import HARNESS_EXPERTS
 from scaffold.model.dtypes import DType
+from scaffold.model.limits import HARNESS_EXPERTS
 from scaffold.sim.timing.costs import Chip
 from scaffold.spec.chips import cube_cores_of, is_atlas_a3
 from scaffold.verify.backends import Backend

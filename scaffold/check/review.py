@@ -64,4 +64,4 @@ def _description(index: TreeIndex, name: str, hand_edits: Iterable[HandEdit] | N
 
 def operator_section(checkout: Checkout, names: Names, hand_edits: Iterable[HandEdit] | None) -> str:
     """The spec, the steps with their files, and the lines that are hand edits. The report's heading has the name."""
-    return f"### What changes\n\n{_description(Index(checkout), names.snake, hand_edits)}"
+    return f"### What changes\n\n{_description(TreeIndex(checkout), names.snake, hand_edits)}"

@@ -21,13 +21,13 @@ def explain(
     from scaffold.model.operator import Operator
     from scaffold.spec.catccos import explain as catccos
     from scaffold.spec.load import load_spec
-    from scaffold.spec.pto import explain as pto_explain
+    from scaffold.spec.pto import explain as pto
 
     operator = load_spec(_spec_file(spec, root)).operator
     if output is Format.JSON:
-        print_json(catccos.explain(operator) if isinstance(operator, Operator) else pto_explain.explain(operator))
+        print_json(catccos.explain(operator) if isinstance(operator, Operator) else pto.explain(operator))
     else:
-        print(catccos.explain_text(operator) if isinstance(operator, Operator) else pto_explain.explain_text(operator))
+        print(catccos.explain_text(operator) if isinstance(operator, Operator) else pto.explain_text(operator))
 
 
 def _spec_file(spec: Path, root: Path | None) -> Path:

@@ -11,12 +11,12 @@ from scaffold.estimate.timer import Timer
 from scaffold.model import limits
 from scaffold.model.arch import SERVER_RANKS
 from scaffold.model.dtypes import DType
+from scaffold.model.limits import HARNESS_EXPERTS
 from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.model.sizes import Tiling, Workload
 from scaffold.model.tilings import tiling_for
 from scaffold.spec.shapes import ShapeRow, read_shapes
 
-HARNESS_EXPERTS = 8
 EXPERT_LIMIT = re.compile(rb"(\bLOCAL_EXPERT_NUM_LIMITS\s*=\s*)(\d+)")
 """It sizes the tables in upstream's grouped kernels. Their checks accept more experts, and the tables then overflow."""
 

@@ -9,6 +9,8 @@ KIB = 1024
 MAX_RANKS = 16
 SERVER_RANKS = 8
 """The NPUs in one Atlas A2 server. Upstream's scripts stop there, as did the operators of earlier releases."""
+BLOCK_BYTES = 32
+"""The unit in which UB is addressed and copied."""
 SYMMETRIC_BYTES = 1004 * KIB * KIB
 
 

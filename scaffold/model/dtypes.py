@@ -43,7 +43,7 @@ class DType(NamedTuple):
         return index("(count + 1) / 2", count=elements) if self.bits == 4 else product(elements, self.size)
 
     @property
-    def is_whole(self) -> bool:
+    def is_integer(self) -> bool:
         """Whether its elements are whole numbers."""
         return "int" in self.numpy_name
 
@@ -55,7 +55,7 @@ class DType(NamedTuple):
 
     @property
     def is_small_float(self) -> bool:
-        return self.bits <= 8 and not self.is_whole
+        return self.bits <= 8 and not self.is_integer
 
     @property
     def enum(self) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
@@ -142,6 +142,10 @@ def from_syntax(tree: Syntax) -> Index:
             return index("(a + b - 1) / b", a=operands[0], b=operands[1])
         return Index(tree.text, operands)
     return Index(int(tree.text) if tree.kind == "number" else tree.text)
+
+
+def total(terms: Iterable[Index]) -> Index:
+    return reduce(lambda left, right: Index("+", (left, right)), terms)
 
 
 def product(*factors: Index | int) -> Index:

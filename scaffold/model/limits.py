@@ -18,6 +18,8 @@ MAX_DIMENSION = 1 << 24
 MAX_INTERVAL = 1024
 HARNESS_TILE_M = 128
 """The m0 that the harness's accuracy mode asks for."""
+HARNESS_EXPERTS = 8
+"""The harness's main.cpp passes this many experts in all, whatever the example does."""
 HARNESS_COMM_ROWS = 64
 """The commTileM that the harness's accuracy mode passes."""
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from scaffold.model.arch import Arch
 from scaffold.model.dtypes import BF16, FP16, FP32, INT4, INT8, DType
-from scaffold.model.index import Index, halved, index, product
+from scaffold.model.index import Index, halved, index, product, total
 from scaffold.model.maths.declared import Maths, declared_tensors, needs_whole_rows
 from scaffold.model.maths.graph import Program
 from scaffold.model.names import Names
@@ -102,6 +102,11 @@ class Operator(NamedTuple):
         if not self.pattern.multiplies:
             return collectives.dequant_program() if self.quantises_a and collectives.has_epilogue(self) else None
         return self.scaling.program if self.dequant_to or self.quantises_a else None
+
+    @property
+    def transposes_a(self) -> bool:
+        """Whether A is column-major in any of its layouts."""
+        return any(trans_a for trans_a, _ in self.transposes)
 
     @property
     def quantises_a(self) -> bool:
@@ -250,7 +255,7 @@ class Operator(NamedTuple):
     def workspace_bytes(self) -> Index | None:
         parts = self.workspace_parts
         padded = [index("(size + 511) / 512 * 512", size=each) for each in parts[:-1]]
-        return reduce(lambda total, each: Index("+", (total, each)), [*padded, parts[-1]]) if parts else None
+        return total([*padded, parts[-1]]) if parts else None
 
     @property
     def shape_conditions(self) -> tuple[Condition, ...]:
@@ -293,9 +298,9 @@ class Operator(NamedTuple):
             return tensor.element
         return self.dtypes[0].element if tensor.element is Element.INPUT and (self.dequant_to or self.mx_to) else None
 
-    def is_whole(self, tensor: Tensor) -> bool:
+    def is_integer(self, tensor: Tensor) -> bool:
         """Whether its elements are whole numbers."""
-        return bool((dtype := self.fixed_dtype(tensor)) and dtype.is_whole)
+        return bool((dtype := self.fixed_dtype(tensor)) and dtype.is_integer)
 
     def is_exact(self, tensor: Tensor) -> bool:
         """Whether it is an output that no rounding can touch."""

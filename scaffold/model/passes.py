@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from scaffold.model.arch import BLOCK_BYTES
 from scaffold.model.dtypes import E4M3, FP32, HIF8, INT8, INT32, DType
 from scaffold.model.lower import lower
 from scaffold.model.lower.plan import RESULT, SOURCE, Port, VectorPass
@@ -17,8 +18,6 @@ from scaffold.model.quantisation.scaling import TOKEN_SCALE
 
 if TYPE_CHECKING:
     from scaffold.model.operator import Operator
-
-_BLOCK_BYTES = 32
 
 
 @lru_cache(maxsize=64)
@@ -56,7 +55,7 @@ def place_passes(op: Operator) -> tuple[VectorPass, ...]:
     if programs:
         # Each row of a piece has to fill whole blocks of UB, also in a type of 8 bits.
         narrow = any(dtypes[name] in (INT8, HIF8, E4M3) for name in ("d", *programs[-1].tensors, *programs[-1].outputs))
-        by_rows = needs_whole_rows(programs[-1]) or (narrow and any(tile.n % _BLOCK_BYTES for tile in op.tiles))
+        by_rows = needs_whole_rows(programs[-1]) or (narrow and any(tile.n % BLOCK_BYTES for tile in op.tiles))
         passes.append(_pass("Epilogue", programs, source, dtypes["d"], dtypes, by_rows))
     return tuple(passes)
 

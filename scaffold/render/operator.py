@@ -8,6 +8,7 @@ from typing import Any
 from scaffold.checkout import Checkout
 from scaffold.errors import BadInput, Problem
 from scaffold.model.dtypes import UINT8
+from scaffold.model.limits import HARNESS_EXPERTS
 from scaffold.model.operator import Operator
 from scaffold.model.wiring import Launcher, Wiring
 from scaffold.render.attributes import git_attributes
@@ -17,9 +18,6 @@ from scaffold.render.listing import listing
 from scaffold.render.picture.svg import picture
 from scaffold.render.rendered import Rendered, RenderedFile
 from scaffold.spec.naming import is_private_word
-
-HARNESS_EXPERTS = 8
-"""The harness's main.cpp passes this many, whatever the example does."""
 
 
 def _harness_command(op: Operator, action: str) -> str:

@@ -130,7 +130,7 @@ def _compare(
         if not pairs:
             notes.append(f"{theirs.name} has no {name}, so that was compared only with NumPy.")
             continue
-        allowed = 0 if dtype.is_whole or dtype.is_small_float else room
+        allowed = 0 if dtype.is_integer or dtype.is_small_float else room
         faults += _differences(f"{name.upper()} against {theirs.name}", pairs, allowed)
         notes.append(f"{case.problem}: {_likeness(name, pairs)}")
     verdict = Verdict.FAILED if faults else Verdict.PASSED

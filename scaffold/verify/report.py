@@ -129,8 +129,8 @@ def as_junit(report: VerifyReport) -> str:
                 message = case.faults[0].message.partition("\n")[0] if case.faults else _WORDS[case.verdict]
                 message = "Known fault: " * (case.verdict is Verdict.KNOWN) + message
                 ElementTree.SubElement(test, _TAGS[case.verdict], message=message).text = "\n".join(details(case))
-        said = [*_notes(operator), *(f"Mended: {each}" for each in operator.mended), closing_line(report)]
-        ElementTree.SubElement(suite, "system-out").text = "\n".join(said)
+        output = [*_notes(operator), *(f"Mended: {each}" for each in operator.mended), closing_line(report)]
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(output)
     for name, reason in report.left_out.items():
         suite = ElementTree.SubElement(suites, "testsuite", name=name, tests="1", failures="0", errors="0", skipped="1")
         test = ElementTree.SubElement(suite, "testcase", classname=name, name="description", time="0")

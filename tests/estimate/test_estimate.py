@@ -128,6 +128,13 @@ def test_an_example_without_a_spec_gets_the_same_search_alone_and_beside_another
         assert told in done.stdout
 
 
+def test_an_example_outside_the_harness_is_told_the_whole_command_that_wires_it(estimate, tree):
+    header = tree / "utils/info.h"
+    header.write_text(header.read_text().replace('{"agmm", CocCommType::ALLGATHER_MATMUL},', ""))
+    done = estimate("allgather_matmul", ["8,8,8"])
+    assert (done.returncode, "wire allgather_matmul --abbr A`" in done.stderr) == (2, True), done.stderr
+
+
 @pytest.mark.parametrize(
     ("name", "args", "told"),
     [

@@ -49,8 +49,8 @@ def shell_faults(scripts: Mapping[str, bytes]) -> Iterator[SyntaxFault]:
     with tempfile.TemporaryFile() as joined:  # bash reads a pipe one byte at a time.
         joined.write(b"".join(text + b"\0" for text in texts.values()))
         joined.seek(0)
-        said = subprocess.run([*command, "-c", _PARSE_EACH], stdin=joined, env={}, capture_output=True, check=False)
-    outputs = said.stdout.split(b"\0")[:-1]
+        parsed = subprocess.run([*command, "-c", _PARSE_EACH], stdin=joined, env={}, capture_output=True, check=False)
+    outputs = parsed.stdout.split(b"\0")[:-1]
     for index, (path, text) in enumerate(texts.items()):
         if outputs[index : index + 1] == [b""]:
             continue

@@ -10,18 +10,19 @@ from scaffold.checkout.cpp import descendants, span_of, text_of
 from scaffold.checkout.example import Example
 from scaffold.checkout.shell import ShellSource
 from scaffold.generate.wire.launcher import CannotDerive
+from scaffold.model.limits import HARNESS_EXPERTS
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# The harness's values for an example's variables. It runs 8 experts, over all ranks.
+# The harness's values for an example's variables. Its experts are spread over all ranks.
 _HARNESS = {
     **{name: f"${{{name}}}" for name in ("M", "N", "K", "TA", "TB", "RANK_SIZE", "PROJECT_ROOT", "CURRENT_DIR")},
     "1": "${DEVICE_ID_STR}",
     "transA": "${TA}",
     "transB": "${TB}",
     "EP_SIZE": "${RANK_SIZE}",
-    "EXPERT_NUM": "8",
+    "EXPERT_NUM": str(HARNESS_EXPERTS),
 }
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::-([^{}]*))?\}|([A-Za-z_]\w*|\d))")
 _PYTHON = re.compile(r"\bpython3?\b")

@@ -29,7 +29,7 @@ class Maths:
     prologue: Program | None = field(default=None, compare=False)
     epilogue: Program | None = field(default=None, compare=False)
     """Without dequant, which applies before the exchange."""
-    said: tuple[tuple[str, ...], ...] = ()
+    written: tuple[tuple[str, ...], ...] = ()
     """The items of the prologue, those of the epilogue and the outputs, as the spec writes them."""
     scalars: tuple[tuple[str, float], ...] = ()
     """The name and the default of each scalar."""

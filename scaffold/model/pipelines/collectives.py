@@ -5,12 +5,12 @@ A flow is the rows that one rank takes from one other. `pattern.work` is their n
 
 from __future__ import annotations
 
-from functools import cache, reduce
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from scaffold.model.arch import SYMMETRIC_BYTES
 from scaffold.model.dtypes import E4M3, E8M0, FP32, INT8, MXFP8, DType
-from scaffold.model.index import Index, halved, index, product
+from scaffold.model.index import Index, halved, index, product, total
 from scaffold.model.maths.build import build_program
 from scaffold.model.maths.declared import declared_tensors
 from scaffold.model.maths.graph import Program
@@ -41,7 +41,7 @@ def dequant_program() -> Program:
 
 def has_epilogue(op: Operator) -> bool:
     """An epilogue that has only dequant counts too."""
-    return bool(op.maths.said and op.maths.said[1])
+    return bool(op.maths.written and op.maths.written[1])
 
 
 def is_mx(op: Operator) -> bool:
@@ -119,7 +119,7 @@ def _bytes(elements: Index, size: int) -> Index:
 def bytes_for_each_row(op: Operator) -> Index:
     """What all the rings take for each row that a flow has in a round."""
     parts = (product(index("ranks"), each.row_bytes) if each.for_each_rank else each.row_bytes for each in rings(op))
-    return product(RING_STAGES, reduce(lambda total, each: Index("+", (total, each)), parts))
+    return product(RING_STAGES, total(parts))
 
 
 def padding(op: Operator) -> int:

@@ -44,7 +44,7 @@ def make_inputs(
             values = tensor.fill(rng, tensor.dims(workload), depth, exact) if tensor.fill else rank[tensor.name]
             element = operator.dtype_of(tensor, dtype)
             for _, part, factor in (each for each in scalings if _scaled_tensor(operator, each) == tensor.name):
-                if not operator.is_whole(tensor):
+                if not operator.is_integer(tensor):
                     values[part] *= factor
                 elif factor > 1:
                     values[part] = np.clip(values[part] * factor, *element.integer_range)

@@ -43,7 +43,7 @@ def accepted(
     if operator.is_exact(tensor) or (exact and np.array_equal(expected.low, expected.high)):
         return stored(expected, operator.dtype_of(tensor, dtype).name)
     has_range = operator.vector_passes or operator.reference or not operator.pattern.multiplies
-    if operator.tolerance is None and has_range and (strict or operator.is_whole(tensor)):
+    if operator.tolerance is None and has_range and (strict or operator.is_integer(tensor)):
         return expected
     # The floor is lower for a result that is small throughout, such as a softmax.
     floor = 1.0 if operator.has_plain_steps_only else min(1.0, 2 * usual_size(expected.value))

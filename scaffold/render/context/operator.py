@@ -165,7 +165,7 @@ def context(op: Operator, checkout: Checkout) -> dict[str, Any]:
         "csv_shapes": op.example_shapes,
         "size_variables": [(name, SIZE_FIELDS[name]) for name in _variables(op.tensors)] + _layout_variables(op),
         "output_variables": list(dict.fromkeys([*_variables(op.outputs), "ranks"])),
-        "rounded_outputs": [each for each in op.outputs if not (op.is_copy(each) or op.is_whole(each))],
+        "rounded_outputs": [each for each in op.outputs if not (op.is_copy(each) or op.is_integer(each))],
         "bounded": not op.has_plain_steps_only,
         "plain_steps": _plain_steps(op),
         "scalars": _scalars(op),

@@ -91,7 +91,7 @@ class _Canvas:
     def __init__(self, language: str) -> None:
         self.language, self.rows, self.y = language, list[str](), 8.0
 
-    def said(self, phrase: Phrase) -> str:
+    def translated(self, phrase: Phrase) -> str:
         return phrase.zh if self.language == "zh" else phrase.en
 
     def row(self, height: float, *shapes: str) -> None:
@@ -99,8 +99,8 @@ class _Canvas:
         self.y += height
 
     def heading(self, title: Phrase, *captions: Phrase) -> None:
-        caption = ("" if self.language == "zh" else " ").join(map(self.said, captions))
-        bold = _text(_MARGIN, self.y + 24, self.said(title), 'font-size="15" font-weight="bold"')
+        caption = ("" if self.language == "zh" else " ").join(map(self.translated, captions))
+        bold = _text(_MARGIN, self.y + 24, self.translated(title), 'font-size="15" font-weight="bold"')
         self.row(58, bold, _text(_MARGIN, self.y + 44, caption, f'font-size="12" fill="{_GREY}"'))
 
     def notes(self, lines: Sequence[tuple[str, str]], height: float) -> list[str]:
@@ -164,14 +164,14 @@ def _draw_overlap(canvas: _Canvas, op: Operator) -> None:
         lines = _wrapped(lane.titles, " + ", 30)
         height = _LINE * len(lines) + 8
         shapes = [_text(_MARGIN, canvas.y + 16 + number * _LINE, line) for number, line in enumerate(lines)]
-        for offset, label in enumerate([canvas.said(_ONCE)] if lane.once else map(str, range(ROUNDS))):
+        for offset, label in enumerate([canvas.translated(_ONCE)] if lane.once else map(str, range(ROUNDS))):
             x, y = left + (start + offset) * pitch, canvas.y + height / 2 - 11
             shapes.append(_box(x, y, pitch - 3, 20, _UNITS[lane.unit][0], label))
         canvas.row(height, *shapes)
     legend = []
     for number, (fill, name) in enumerate(_UNITS[unit] for unit in _UNITS if any(unit == e.unit for _, e in placed)):
         x = left + number * 130
-        legend += [_box(x, canvas.y + 8, 12, 12, fill, ""), _text(x + 18, canvas.y + 18, canvas.said(name))]
+        legend += [_box(x, canvas.y + 8, 12, 12, fill, ""), _text(x + 18, canvas.y + 18, canvas.translated(name))]
     canvas.row(36, f'<g font-size="12" fill="{_GREY}">', *legend, "</g>")
 
 

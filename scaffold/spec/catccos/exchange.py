@@ -41,7 +41,7 @@ def _transport_problems(operator: Operator, values: Values) -> Iterator[Problem]
         return
     if operator.transport is UDMA and operator.arch != ASCEND950:
         yield Problem(f"{operator.arch.title} has no UDMA.", "Set arch to ascend950, or transport to rdma.", where)
-    if any(trans_a for trans_a, _ in operator.transposes):
+    if operator.transposes_a:
         cause = f"{title} copies one run of bytes, and a rank's rows are not contiguous when A is transposed."
         yield Problem(cause, "Keep only nn and nt.", values.where("transposes"))
     if operator.torch:

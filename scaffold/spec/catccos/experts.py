@@ -94,6 +94,6 @@ def taken_names(pattern: Pattern) -> dict[str, str]:
 
 
 def experts_problems(operator: Operator, values: Values) -> Iterator[Problem]:
-    if operator.pattern.top_k and not operator.maths.prologue and any(trans_a for trans_a, _ in operator.transposes):
+    if operator.pattern.top_k and not operator.maths.prologue and operator.transposes_a:
         cause = "With top_k the kernel picks single rows out of A, and those are not contiguous when A is transposed."
         yield Problem(cause, "Keep only nn and nt.", values.where("transposes"))

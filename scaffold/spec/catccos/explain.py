@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from scaffold.model import limits
@@ -13,6 +13,7 @@ from scaffold.model.reference.tolerance import tolerance
 from scaffold.model.sizes import Tile, Workload
 from scaffold.model.tilings import default_tiling, tiling_with_tile
 from scaffold.spec.catccos.operator import choices
+from scaffold.spec.tables import buffer_table, table
 
 if TYPE_CHECKING:
     from scaffold.model.lower.plan import VectorPass
@@ -103,16 +104,6 @@ def explain(op: Operator) -> dict[str, Any]:
         "tolerance": {dtype.name: tolerance(op, dtype, workload.ranks) for dtype in op.dtypes},
         "notes": notes(op),
     }
-
-
-def table(rows: Sequence[tuple[str, ...]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-
-
-def buffer_table(uses: list[dict[str, Any]]) -> list[str]:
-    sizes = ((use["name"], use["needed"], use["available"]) for use in uses)
-    return table([(name, f"{used:>13,} of {room:>13,} bytes", f"{used / room:>4.0%}") for name, used, room in sizes])
 
 
 def _pass_text(facts: dict[str, Any]) -> str:

@@ -30,7 +30,7 @@ def _packed_problems(operator: Operator, values: Values) -> Iterator[Problem]:
     if operator.arch != arch and not values.is_wrong("arch"):
         cause = f"The cube cores of {operator.arch.title} cannot multiply {name}."
         yield Problem(cause, f"Set arch to {arch.name}, or choose another type.", values.where("dtypes"))
-    if not operator.pattern.top_k and any(trans_a for trans_a, _ in operator.transposes):
+    if not operator.pattern.top_k and operator.transposes_a:
         cause = f"The kernel takes {name} in whole rows of A, and those are not contiguous when A is transposed."
         yield Problem(cause, "Keep only nn and nt.", values.where("transposes"))
     if operator.pattern.combines:

@@ -70,7 +70,7 @@ def _combination_problems(operator: Operator, values: Values) -> Iterator[Proble
     if operator.torch and operator.arch != ATLAS_A2:
         cause = "The tree links all PyTorch bindings into one library, and that is built for Atlas A2."
         yield Problem(cause, "Drop torch, or set arch to atlas_a2.", values.where("torch"))
-    if operator.maths.prologue and any(trans_a for trans_a, _ in operator.transposes):
+    if operator.maths.prologue and operator.transposes_a:
         cause = "A prologue works along the rows of A, and those are not contiguous when A is transposed."
         yield Problem(cause, "Keep only nn and nt.", values.where("transposes"))
     if values.is_wrong("pattern"):
@@ -223,11 +223,11 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     pattern = routed_pattern(pattern_of(values), values, problems)
     settle_matmul_keys(pattern, values, problems)
     transport = TRANSPORTS[values["transport"]]
-    said = read_maths(values, pattern, problems)
+    fields = read_maths(values, pattern, problems)
     transposes = tuple(TRANSPOSES[name] for name in values["transposes"])
     dtypes = tuple(OPERAND_DTYPES[name] for name in values["dtypes"])
     result = DTYPES[values["output_dtype"] or FP16.name]
-    needs_rows_of_a = said.maths.prologue or pattern.top_k or transport.is_queued or dtypes[0].is_packed
+    needs_rows_of_a = fields.maths.prologue or pattern.top_k or transport.is_queued or dtypes[0].is_packed
     if needs_rows_of_a and "transposes" not in values.given:
         transposes = tuple(each for each in transposes if not each[0])
     operator = Operator(
@@ -237,11 +237,11 @@ def build(values: Values, problems: list[Problem]) -> Operator:
         pattern=pattern,
         arch=ARCHS[values["arch"]],
         dtypes=dtypes,
-        dequant_to=result if any(each.is_whole for each in dtypes) else None,
+        dequant_to=result if any(each.is_integer for each in dtypes) else None,
         mx_to=result if dtypes[0].is_mx else None,
-        maths=said.maths,
-        requires=said.requires,
-        own_tensors=said.own_tensors,
+        maths=fields.maths,
+        requires=fields.requires,
+        own_tensors=fields.own_tensors,
         reference=values["reference"] or "",
         tiles=(),
         transposes=transposes,
@@ -273,7 +273,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     operator = _with_comm(operator, values.section("comm", keys.COMM))
     if "ranks" not in test.given:
         operator = operator._replace(test_ranks=_usable_ranks(operator))
-    rows_or_scalars = bool(said.maths.scalars) or operator.works_on_rows
+    rows_or_scalars = bool(fields.maths.scalars) or operator.works_on_rows
     roles = [each.role for each in operator.vector_passes]
     problems += names_problems(operator.names, values.where, rows_or_scalars=rows_or_scalars, roles=roles)
     problems += _combination_problems(operator, values)
@@ -285,7 +285,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     size_problems = [] if tile_problems else list(_size_problems(operator, values))
     problems += size_problems
     problems += _tiling_problems(operator, values, tiles_fit=not (tile_problems or size_problems))
-    if said.is_whole and not any(map(values.is_wrong, ("pattern", "dtypes"))):
+    if fields.is_whole and not any(map(values.is_wrong, ("pattern", "dtypes"))):
         problems += _file_problems(operator, values)
     return operator if tile_problems else operator._replace(tuned=_tuned(operator, values["tuned"], problems))
 

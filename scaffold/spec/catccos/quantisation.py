@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from scaffold.errors import Problem
+from scaffold.model.arch import BLOCK_BYTES
 from scaffold.model.dtypes import INT8, OPERAND_DTYPES
 from scaffold.model.maths.steps import DEQUANT
 from scaffold.model.operator import Operator
@@ -37,7 +38,6 @@ DEQUANT_KEY = Key(
 REDUCE_KEY = Key(
     "reduce_dtype", dtype_choice("int8"), "The type in which the ranks send their products, if the pattern sums them."
 )
-_BLOCK_BYTES = 32
 
 
 def read_scaling(values: Values) -> Scaling:
@@ -118,9 +118,9 @@ def _int8_sum_problems(operator: Operator, values: Values) -> Iterator[Problem]:
         able = " and ".join(name for name, pattern in PATTERNS.items() if pattern.reduces)
         cause = f"{operator.pattern.name} does not sum the ranks' products."
         yield Problem(cause, f"Drop reduce_dtype; it is for {able}.", values.where("reduce_dtype"))
-    elif ragged := [tile.n for tile in operator.tiles if tile.n % _BLOCK_BYTES]:
-        cause = f"A tile's n is {ragged[0]}, and its rows must fill whole blocks of {_BLOCK_BYTES} bytes in int8."
-        yield Problem(cause, f"Make each tile's n a multiple of {_BLOCK_BYTES}.", values.where("tiles"))
+    elif ragged := [tile.n for tile in operator.tiles if tile.n % BLOCK_BYTES]:
+        cause = f"A tile's n is {ragged[0]}, and its rows must fill whole blocks of {BLOCK_BYTES} bytes in int8."
+        yield Problem(cause, f"Make each tile's n a multiple of {BLOCK_BYTES}.", values.where("tiles"))
 
 
 def _quant_problems(operator: Operator, values: Values) -> Iterator[Problem]:

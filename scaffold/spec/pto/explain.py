@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from scaffold.model.pto.gemm import PtoGemm
-from scaffold.spec.catccos.explain import buffer_table, table
 from scaffold.spec.pto.keys import choices
+from scaffold.spec.tables import buffer_table, table
 
 
 def explain(op: PtoGemm) -> dict[str, Any]:

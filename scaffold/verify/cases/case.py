@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from scaffold.model.dtypes import DType
 from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.model.patterns.experts import Routing
 from scaffold.model.sizes import Tiling, Workload
+
+_NUMBER = "([0-9]{1,10})"
+_SHAPE = f"m{_NUMBER}n{_NUMBER}k{_NUMBER}"
+CASE_ID = re.compile(
+    rf"r{_NUMBER}-(\w+)-([nt][nt])-{_SHAPE}(?:e{_NUMBER})?(?:-({'|'.join(Routing)}))?-(exact|real|large)-"
+    rf"(?:example|tile{_NUMBER}-i{_NUMBER}t{_NUMBER}b{_NUMBER}d{_NUMBER}p{_NUMBER}(?:-after-{_SHAPE})?)"
+)
+"""The form of `Case.id`."""
 
 
 class Case(NamedTuple):

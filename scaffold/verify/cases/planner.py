@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import count, islice, product
 from math import gcd
@@ -19,7 +18,7 @@ from scaffold.model.reference.routings import routings_of
 from scaffold.model.sizes import Comm, Tile, Tiling, Workload
 from scaffold.model.tilings import tiling_for
 from scaffold.spec.shapes import ShapeRow
-from scaffold.verify.cases.case import Case
+from scaffold.verify.cases.case import CASE_ID, Case
 
 HARNESS_COMM = Comm(interval=10, tile_m=64, block_m=64, data_split=16, npu_split=1)
 """What the harness's accuracy mode passes, whatever the example uses."""
@@ -27,12 +26,6 @@ HARNESS_COMM = Comm(interval=10, tile_m=64, block_m=64, data_split=16, npu_split
 _GROWTH_STEPS = 400
 _WIDE_ROW = 4096
 """No piece of a pass over rows has more columns."""
-_NUMBER = "([0-9]{1,10})"
-_SHAPE = f"m{_NUMBER}n{_NUMBER}k{_NUMBER}"
-_ID = re.compile(
-    rf"r{_NUMBER}-(\w+)-([nt][nt])-{_SHAPE}(?:e{_NUMBER})?(?:-({'|'.join(Routing)}))?-(exact|real|large)-"
-    rf"(?:example|tile{_NUMBER}-i{_NUMBER}t{_NUMBER}b{_NUMBER}d{_NUMBER}p{_NUMBER}(?:-after-{_SHAPE})?)"
-)
 
 
 class Planner(NamedTuple):
@@ -115,7 +108,7 @@ class Planner(NamedTuple):
         def wrong(cause: str) -> BadInput:
             return BadInput(Problem(cause, "Copy a case from a report on this operator.", Location("--case")))
 
-        if not (match := _ID.fullmatch(text)):
+        if not (match := CASE_ID.fullmatch(text)):
             raise wrong(f"{text!r} is not the name of a case.")
         ranks, dtype_name, layout, m, n, k, experts, routing, data, tile_m, *rest = match.groups()
         comm, after = rest[:5], rest[5:]

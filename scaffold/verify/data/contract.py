@@ -154,6 +154,6 @@ class SpecContract(Contract):
         """Inputs that the user chooses need not be small whole numbers, unless they are such as masks and indices."""
         replaced = self._reference.replaced if self._reference else set()
         return trial.exact and all(
-            each.name not in replaced or (each not in self.tensors[:2] and self._operator.is_whole(each))
+            each.name not in replaced or (each not in self.tensors[:2] and self._operator.is_integer(each))
             for each in self.tensors
         )

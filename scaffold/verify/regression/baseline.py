@@ -59,8 +59,8 @@ class BaselineChoice(NamedTuple):
 
 def _key(example: str, case: str, fault: Fault) -> FaultKey:
     files = " ".join(sorted({site.file for site in fault.sites if not Path(site.file).is_absolute()}))
-    said = "" if case else _first_error_or_sentence(fault.message)
-    return FaultKey(example, case, fault.kind, ": ".join(filter(None, (files, said))))
+    summary = "" if case else _first_error_or_sentence(fault.message)
+    return FaultKey(example, case, fault.kind, ": ".join(filter(None, (files, summary))))
 
 
 def _first_error_or_sentence(message: str) -> str:
