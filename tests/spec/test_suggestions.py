@@ -54,7 +54,7 @@ def test_a_misspelling_or_a_synonym_gets_one(word, right):
 
 @pytest.mark.parametrize(
     "line",
-    ["dtypes: [int64]", "epilogue: [geglu]", "pattern: allreduce", "prelude: [bias]", "arch: ascend310p", "arch: 910A"],
+    ["dtypes: [int64]", "epilogue: [geglu]", "pattern: broadcast", "prelude: [bias]", "arch: ascend310p", "arch: 910A"],
 )
 def test_a_spec_gets_only_the_choices(line):
     assert hint(line).startswith("The choices are")
