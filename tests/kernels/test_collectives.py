@@ -166,6 +166,7 @@ MX = {"arch": "ascend950", "tensors": {"d": {"dtype": "mxfp8"}}}
         ("allgather", {"prologue": ["quant"], "tensors": {"d": {"dtype": "fp16"}}}, "gives d in int8"),
         ("allgather", {"prologue": ["d_scale = x", "quant"], "outputs": ["d_scale"]}, "Rename yours"),
         ("allreduce", {"prologue": ["quant"]}, "a scale of its own"),
+        ("allgather", {"tensors": {"d": {"dtype": "int8"}}}, "if the prologue has a statement"),
         ("allreduce", MX, "with allgather or alltoall and no epilogue"),
         ("allgather", {**MX, "arch": "atlas_a2"}, "Atlas A2 has no mxfp8"),
         ("allgather", {**MX, "test": {"shapes": [{"m": 4, "n": 48}]}}, "N must be a multiple of 32"),

@@ -228,7 +228,8 @@ class _Reader:
                 hint = "Give it a shape in bytes, or choose another type."
                 self._refuse(f"{name} cannot be uint8: the maths cannot read packed bytes.", hint, entry.where())
             elif name not in declared and not (name == "d" and (computes_d or entry["dtype"] == MXFP8.name)):
-                hint = "Types follow `dtypes`. d can have another if the epilogue has a statement, such as `x = x`."
+                stage = "prologue" if only_moves else "epilogue"
+                hint = f"Types follow `dtypes`. d can have another if the {stage} has a statement, such as `x = x`."
                 if name not in self._taken:
                     hint = "Use it in a statement, or give it a shape. " + (
                         suggestion(name, declared) if declared else ""
