@@ -50,6 +50,10 @@ VARIANTS = [
     ("alltoallv_grouped_matmul", {**WITH_STATEMENTS, "top_k": 2, "capacity": 40}),
     ("moe_ffn", {"dtypes": "fp16", "epilogue": ["residual"]}),
     ("moe_ffn", {"dtypes": "bf16", "prologue": ["quant"], "top_k": 3, "capacity": "m * top_k"}),
+    ("allgather", {"dtypes": ["fp16", "bf16"], "prologue": ["quant"]}),
+    ("alltoall", {"dtypes": "bf16", "split": "columns", "prologue": ["quant"], "epilogue": ["dequant", "bias"]}),
+    ("reduce_scatter", {"dtypes": "fp16", "prologue": ["swiglu"]}),
+    ("allreduce", {**WITH_STATEMENTS, "requires": ["n % 8 == 0"]}),
 ]
 
 
