@@ -40,8 +40,8 @@ _MACRO_FAMILIES = re.compile(
 _ONLY_WITH_ROWS_OR_SCALARS = "BlockPrologue DefaultScalars Scalars"
 """Other operators may keep these names, as stored specs may have them."""
 _DECLARED = re.compile(r"(?:struct|class) ([A-Z]\w*)\s*\{|(?:DEVICE|static)[^(\n=]* ([A-Z]\w*)(?:\(| =)")
-_LOCAL_WORDS = """BlockActivation BlockRescale DirectoryBytes ElementScale FirstBytes FractalsB Order ROW_MAJOR_B Scale
-ScalesA ScalesB TOKEN_PITCH TRANSPOSED Tensor TilePut Tiled"""
+_LOCAL_WORDS = """BlockActivation BlockRescale BlockRowScale DirectoryBytes ElementScale FirstBytes FractalsB Order
+PIECE ROW_MAJOR_B Scale ScalesA ScalesB TOKEN_PITCH TRANSPOSED Tensor TilePut Tiled"""
 """The templates declare these too, in forms that _DECLARED does not find. Stored specs may have them as names."""
 _OTHER_CPP = ("*.cpp.jinja", "example/*.h.jinja", "example/*.cpp.jinja")
 _KERNEL_INTERFACE = {"Arguments", "Params", "GetWorkspaceSize", "ToUnderlyingArguments", "TILE_M", "TILE_N", "STAGES"}
