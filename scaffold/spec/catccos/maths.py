@@ -41,7 +41,7 @@ class MathsFields(NamedTuple):
     maths: Maths
     requires: tuple[Condition, ...]
     own_tensors: tuple[Tensor, ...]
-    is_whole: bool = True
+    is_valid: bool = True
     """False if those keys have a problem."""
 
 
@@ -49,11 +49,11 @@ def read_maths(values: Values, pattern: Pattern, problems: list[Problem]) -> Mat
     """Adds to `problems`. If it does, the result has no maths, so that the other keys can still be checked."""
     if not any(map(values.is_wrong, KEYS)):
         reader = _Reader(values, pattern)
-        said = reader.read()
+        fields = reader.read()
         problems += reader.problems
-        if said and not reader.problems:
-            return said
-    return MathsFields(Maths(), (), (), is_whole=False)
+        if fields and not reader.problems:
+            return fields
+    return MathsFields(Maths(), (), (), is_valid=False)
 
 
 class _Reader:
@@ -88,8 +88,8 @@ class _Reader:
         own = tuple(self._own_tensors(declared))
         self._check_names([*declared, *(each.name for each in own if each.name not in _MATRICES)])
         dtypes = self._dtypes(declared, epilogue, prologue)
-        said = tuple(tuple(map(str, self._values[key])) for key in ("prologue", "epilogue", "outputs"))
-        maths = Maths(prologue, epilogue, said, tuple(self._scalars.items()), tuple(dtypes.items()))
+        written = tuple(tuple(map(str, self._values[key])) for key in ("prologue", "epilogue", "outputs"))
+        maths = Maths(prologue, epilogue, written, tuple(self._scalars.items()), tuple(dtypes.items()))
         return MathsFields(maths, (*self._halving_conditions(maths), *self._requires(), *self._conditions), own)
 
     def _program(self, key: str, taken: Mapping[str, str]) -> Program | None:

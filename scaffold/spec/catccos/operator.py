@@ -285,7 +285,7 @@ def build(values: Values, problems: list[Problem]) -> Operator:
     size_problems = [] if tile_problems else list(_size_problems(operator, values))
     problems += size_problems
     problems += _tiling_problems(operator, values, tiles_fit=not (tile_problems or size_problems))
-    if fields.is_whole and not any(map(values.is_wrong, ("pattern", "dtypes"))):
+    if fields.is_valid and not any(map(values.is_wrong, ("pattern", "dtypes"))):
         problems += _file_problems(operator, values)
     return operator if tile_problems else operator._replace(tuned=_tuned(operator, values["tuned"], problems))
 
