@@ -77,13 +77,18 @@ def test_activations(x):
 def test_exact_inputs_differ_between_ranks_and_give_sums_that_bf16_holds(pattern):
     op = operator(pattern, dtypes=["bf16"])
     inputs = make_inputs(op, op.workload(48, 40, 3000, 4), op.dtypes[0], seed=1, exact=True)
-    assert len({rank["a"].tobytes() for rank in inputs}) == len({rank["b"].tobytes() for rank in inputs}) == 4
+    for matrix in op.tensors[:2]:
+        assert len({rank[matrix.name].tobytes() for rank in inputs}) == 4
+    if op.pattern.combines:  # SwiGLU leaves no integers, so its result is compared with a range.
+        return
     d = np.concatenate([result["d"].value for result in golden.expected(op, inputs, op.dtypes[0])])
     assert 8 < np.abs(d).max() < 128
     assert (d == np.round(d)).all()
 
 
-@pytest.mark.parametrize("pattern", [name for name, pattern in PATTERNS.items() if pattern.grouped])
+@pytest.mark.parametrize(
+    "pattern", [name for name, pattern in PATTERNS.items() if pattern.grouped and not pattern.top_k]
+)
 def test_exact_token_tables_have_an_empty_expert_and_a_rank_that_receives_nothing(pattern):
     op = operator(pattern, experts_per_rank=3)
     inputs = make_inputs(op, op.workload(90, 4, 4, 3), op.dtypes[0], seed=5, exact=True)

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from scaffold.render.picture.flow import Holding, Stage, flow
+from scaffold.render.picture.flow import FlowStage, Holding, flow
 from scaffold.render.picture.overlap import lanes
 from scaffold.render.picture.svg import picture
 from tools.matrix import catalogue, operator_of, spec_text
@@ -46,7 +46,7 @@ def test_the_parts_land_where_the_reference_puts_them(name):
 
 def test_a_moe_layer_goes_to_the_experts_and_back():
     op = operator_of(spec_text("myop", {"pattern": "moe_ffn"}))
-    stages = [each.title for each in flow(op) if isinstance(each, Stage)]
+    stages = [each.title for each in flow(op) if isinstance(each, FlowStage)]
     assert stages == ["AllToAllV", "GroupedMatMul", "SwiGLU", "GroupedMatMul", "AllToAllV + Combine"]
     assert [start for start, _ in lanes(op)] == [0, 1, 2, 3, 4, 8]
 

@@ -19,7 +19,7 @@ EXPERTS = (0, 1, 2, 3)
 """Those of both ranks."""
 
 
-class Part(NamedTuple):
+class MatrixPart(NamedTuple):
     label: str
     origin: int | None
     """The rank that it came from. None if both ranks contributed to it."""
@@ -29,7 +29,7 @@ class Part(NamedTuple):
 
 
 class Matrix(NamedTuple):
-    parts: Callable[[int], list[Part]]
+    parts: Callable[[int], list[MatrixPart]]
     """The parts that a rank holds."""
     side_by_side: bool = False
     """Otherwise the parts are stacked."""
@@ -43,35 +43,35 @@ class Holding(NamedTuple):
     """The name of the tensor that multiplies it next."""
 
 
-class Stage(NamedTuple):
+class FlowStage(NamedTuple):
     title: str
     operands: list[str]
     exchanges: bool = False
 
 
-_OWN = Matrix(lambda rank: [Part("", rank)])
-_SUMMED_SHARE = Matrix(lambda rank: [Part(f"Σ→{rank}", None, 0.5)])
+_OWN = Matrix(lambda rank: [MatrixPart("", rank)])
+_SUMMED_SHARE = Matrix(lambda rank: [MatrixPart(f"Σ→{rank}", None, 0.5)])
 
 
 def _exchange(op: Operator) -> tuple[Matrix, Matrix]:
     """The matrix that travels, before and after. A part has the same label in both."""
     pattern = op.pattern
     if pattern.grouped:
-        at_home = Matrix(lambda rank: [Part(f"e{expert}", rank, 0.4) for expert in EXPERTS])
+        at_home = Matrix(lambda rank: [MatrixPart(f"e{expert}", rank, 0.4) for expert in EXPERTS])
         with_experts = Matrix(
-            lambda rank: [Part(f"e{expert}", home, 0.4) for expert in EXPERTS[2 * rank :][:2] for home in RANKS]
+            lambda rank: [MatrixPart(f"e{expert}", home, 0.4) for expert in EXPERTS[2 * rank :][:2] for home in RANKS]
         )
         if pattern.pipeline.computes_first:
             return with_experts, at_home
         return _OWN if pattern.top_k else at_home, with_experts
     if pattern.shares_sums:
-        return _OWN, Matrix(lambda rank: [Part("Σ", None)])
+        return _OWN, Matrix(lambda rank: [MatrixPart("Σ", None)])
     if not (pattern.splits_columns or RANKS_DIVIDE_M in pattern.conditions):
-        return _OWN, Matrix(lambda rank: [Part(f"{source}→{rank}", source) for source in RANKS])
+        return _OWN, Matrix(lambda rank: [MatrixPart(f"{source}→{rank}", source) for source in RANKS])
     cuts_columns = pattern.splits_columns and not pattern.joins_rows
 
-    def share(source: int, target: int) -> Part:
-        return Part(f"{source}→{target}", source, *((1, 0.5) if cuts_columns else (0.5, 1)))
+    def share(source: int, target: int) -> MatrixPart:
+        return MatrixPart(f"{source}→{target}", source, *((1, 0.5) if cuts_columns else (0.5, 1)))
 
     before = Matrix(lambda rank: [share(rank, target) for target in RANKS], cuts_columns)
     if pattern.reduces:
@@ -87,7 +87,7 @@ class _Flow:
     """Stages, with the matrix that each one leaves. That is drawn once the next stage says how to divide it."""
 
     def __init__(self, op: Operator) -> None:
-        self.op, self.items = op, list[Holding | Stage]()
+        self.op, self.items = op, list[Holding | FlowStage]()
         self.unplaced = {each.name: each for each in op.inputs}
         self.matrix = _OWN
         self.held = self.take(["a", *(each.name for each in op.own_tensors)])
@@ -96,21 +96,21 @@ class _Flow:
         """Each input is named once, at the first stage that needs it."""
         return _described(self.unplaced.pop(name) for name in list(names) if name in self.unplaced)
 
-    def add(self, stage: Stage, shape: tuple[Index, ...], after: Matrix | None = None, weight: str = "") -> None:
+    def add(self, stage: FlowStage, shape: tuple[Index, ...], after: Matrix | None = None, weight: str = "") -> None:
         self.items += [Holding(self.matrix, [*self.held, *self.take([weight])], weight), stage]
         self.matrix = after or self.matrix
         self.held = _described([self.op.product._replace(name="x", shape=shape)])
 
     def maths(self, titles: list[str], program: Program | None, shape: tuple[Index, ...]) -> None:
         if titles:
-            self.add(Stage(" + ".join(titles), self.take(program.tensors if program else ())), shape)
+            self.add(FlowStage(" + ".join(titles), self.take(program.tensors if program else ())), shape)
 
     def exchange(self, shape: tuple[Index, ...], before: Matrix, after: Matrix) -> None:
         op = self.op
         travelling = (*op.pattern.tensors[3:], *(int8_sums.tensors(op.pattern) if op.sums_int8 else ()))
         names = ["expert_ids"] if op.pattern.combines else [each.name for each in travelling]
         self.matrix = before
-        self.add(Stage(collective_of(op), self.take(names), exchanges=True), shape, after)
+        self.add(FlowStage(collective_of(op), self.take(names), exchanges=True), shape, after)
 
     def multiply(self, shape: tuple[Index, ...], after: Matrix | None = None) -> None:
         """It takes the scales, which are the inputs that no other stage names."""
@@ -120,21 +120,21 @@ class _Flow:
         later.update(each.name for each in (int8_sums.tensors(op.pattern) if op.sums_int8 else ()))
         titles = [*["AntiQuant"] * op.converts_b, matmul_title(op), *dequant_titles(op)]
         scales = self.take(name for name in self.unplaced if name not in later)
-        self.add(Stage(" + ".join(titles), scales), shape, after, weight)
+        self.add(FlowStage(" + ".join(titles), scales), shape, after, weight)
 
     def combine(self) -> None:
         op, rows = self.op, self.op.product.shape[0]
         self.maths(["SwiGLU", *["Quant"] * bool(op.dequant)], None, (rows, halved(op.product.shape[1], 1)))
         title = " + ".join([matmul_title(op), *["Dequant"] * bool(op.dequant)])
-        self.add(Stage(title, self.take([ffn.W2_SCALE.name])), (rows, op.pattern.result.shape[1]), weight="w2")
-        self.add(Stage("AllToAllV + Combine", self.take(["probs"]), exchanges=True), op.pattern.result.shape, _OWN)
+        self.add(FlowStage(title, self.take([ffn.W2_SCALE.name])), (rows, op.pattern.result.shape[1]), weight="w2")
+        self.add(FlowStage("AllToAllV + Combine", self.take(["probs"]), exchanges=True), op.pattern.result.shape, _OWN)
 
 
 def matmul_title(op: Operator) -> str:
     return "GroupedMatMul" if op.pattern.grouped else "MatMul"
 
 
-def flow(op: Operator) -> Iterator[Holding | Stage]:
+def flow(op: Operator) -> Iterator[Holding | FlowStage]:
     """Holdings and stages in turn, from the inputs to the outputs."""
     steps, pattern, (before, after) = _Flow(op), op.pattern, _exchange(op)
     given, product = pattern.tensors[0].shape, op.product.shape

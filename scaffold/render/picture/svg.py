@@ -11,7 +11,7 @@ from html import escape
 
 from scaffold.model.operator import Operator
 from scaffold.model.wiring import Phrase
-from scaffold.render.picture.flow import RANKS, Holding, Matrix, Stage, flow
+from scaffold.render.picture.flow import RANKS, FlowStage, Holding, Matrix, flow
 from scaffold.render.picture.overlap import CUBE, LINKS, ROUNDS, VECTOR, lanes
 
 _WIDTH, _MARGIN = 820, 24
@@ -127,7 +127,7 @@ class _Canvas:
                 shapes.append(_box(left + width + 18, top, _WEIGHT_WIDTH, _MATRIX_HEIGHT, "#eaeef2", holding.weight))
         self.row(height, *shapes)
 
-    def stage(self, stage: Stage) -> None:
+    def stage(self, stage: FlowStage) -> None:
         lines = [(line, 'font-weight="bold"') for line in _wrapped(stage.title.split(" + "), " + ", 42)]
         style = f'font-family="monospace" font-size="12" fill="{_GREY}"'
         lines += [(line, style) for line in _wrapped(stage.operands, ", ", 46)]
