@@ -43,7 +43,8 @@ def test_the_default_is_accepted_wherever_any_tiling_is(pattern, more):
         possible = any(not limits.broken(op, workload, Tiling(tile, LEAST_COMM), cores) for tile in op.tiles)
         assert possible != bool(limits.broken(op, workload, tiling_for(op, workload, op.dtypes[0], cores), cores))
         accepted += possible
-    assert accepted > len(SHAPES) / 3
+    # moe_ffn needs an even N, which only a third of the shapes have.
+    assert accepted > len(SHAPES) / (5 if op.pattern.combines else 3)
 
 
 def test_comm_fixes_the_tiling_and_its_absence_survives_saving():

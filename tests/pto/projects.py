@@ -54,7 +54,7 @@ def assert_formatted(folder):
     sources = [path for path in folder.rglob("*") if path.suffix in (".cpp", ".h")]
     for command in (
         [tool("clang-format"), f"--style=file:{REPO / '.clang-format'}", "--dry-run", "--Werror", *sources],
-        [tool("ruff"), "check", "--no-cache", "--config", REPO / "pyproject.toml", "."],
+        [tool("ruff"), "check", "--no-cache", "--config", REPO / "pyproject.toml", "--extend-select=BLE", "."],
         [tool("ruff"), "format", "--no-cache", "--isolated", "--line-length=120", "--diff", "."],
     ):
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
