@@ -48,6 +48,7 @@ def by_the_manual(programs, data, scalars):
         step = DEQUANT if item == "dequant" else STEPS.get(item)
         for text in step.statements if step else [item]:
             exec(re.sub(r"\blambda\b", "lambda_", re.sub(r"\[[^\]]*\]", "", text)), {}, names)
+    names.setdefault("hidden_scale", names.get("d_scale"))  # As moe_ffn calls the scale of its own quant step.
     return {RESULT: names["x"], **{name: names[re.sub("^lambda$", "lambda_", name)] for name in programs[-1].outputs}}
 
 

@@ -14,7 +14,7 @@ MODULES = ("test_torch", "unfused", "gen_data", "maths", "bounds", "custom_step"
 def run_data_script(case, action):
     """In this process, since starting Python for each would take most of the time."""
 
-    def run(command):
+    def run(command, **_):
         sys.argv = [str(word) for word in command[1:]]
         importlib.import_module("gen_data").main()
 

@@ -28,10 +28,12 @@ def add(cli, root, choices):
 def test_the_data_script_agrees_with_verify_and_fails_wrong_outputs(cli, sandbox, tmp_path, index, pattern):
     types = {"dtypes": ["int8"], "epilogue": ["dequant", *CHAIN]} if index % 2 else {"epilogue": CHAIN}
     op, scripts = add(cli, sandbox, {"pattern": pattern, "gather_output": bool(PATTERNS[pattern].gathered), **types})
-    dtype, workload, data = op.dtypes[-1], op.workload(12, 7, 5, 3, (True, True)), tmp_path / "data"
+    # An MoE layer halves N, and its A is never transposed.
+    n, trans_a = (14, False) if op.pattern.combines else (7, True)
+    dtype, workload, data = op.dtypes[-1], op.workload(12, n, 5, 3, (trans_a, True)), tmp_path / "data"
 
     def script(action):
-        arguments = map(str, (dtype.code, 3, 12, 7, 5, 1, 1, data))
+        arguments = map(str, (dtype.code, 3, 12, n, 5, int(trans_a), 1, data))
         return subprocess.run([sys.executable, scripts / "gen_data.py", action, *arguments], capture_output=True)
 
     assert script("generate").returncode == 0

@@ -106,9 +106,7 @@ def test_the_operators_check_is_held_against_the_spec_at_every_limit(edit, tree)
     backend = choose_backend(Request(backend="sim"), tested.operator)
     driver = backend.build(tested.harness(tested.operator.dtypes)).executable
     with Runner(backend, tested) as runner:
-        (fault,), (warning,) = check_tiling_limits(
-            runner, driver, Planner(tested.operator, 20), tested.host_line("Check")
-        )
+        (fault,), (warning,) = check_tiling_limits(runner, driver, Planner(tested.operator, 20), tested)
     assert (fault.kind, "k16777216-" in fault.message) == ("refused", True)
     assert (warning.kind, "although commTileM must be even" in warning.message) == ("accepted", True)
 

@@ -1,5 +1,7 @@
 """The default plan reaches real sizes, and a kernel that is wrong only there fails."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -22,6 +24,7 @@ from scaffold.verify.under_test import find_operators
 
 KERNEL = "include/catccos/dgemm/kernel/small.hpp"
 GROUPED = [name for name, pattern in PATTERNS.items() if pattern.grouped]
+OF_TOP_K, OF_CAPACITY = {Routing.REPEATED_IDS, Routing.BAD_IDS}, {Routing.AT_CAPACITY, Routing.PAST_CAPACITY}
 ONE_OF_EACH = "dtypes: [fp16]\ntiles: [{m: 128, n: 256}]\ntransposes: [nn]\ntest: {ranks: [2]}\n"
 
 
@@ -51,6 +54,14 @@ def replace_in(path, old, new):
     path.write_text(text.replace(old, new))
 
 
+def least_rounds(operator, case):
+    """Each expert that has rows gets a strip of its own, and a round has `interval` strips for each rank."""
+    w = case.workload
+    if operator.pattern.top_k and case.routing is Routing.EVERY_EXPERT:
+        return math.ceil(w.experts / w.ranks / (w.ranks * case.tiling.comm.interval))
+    return limits.rounds(operator, w, case.tiling, 20)
+
+
 def ordinary(case):
     return case.workload.ranks == 2 and max(case.workload[:3]) < 1000
 
@@ -62,18 +73,24 @@ def test_every_pattern_reaches_real_sizes(pattern, more):
     cases, notes = hazard_cases(plan, 2, (1, 7, 8))
     shapes = [case.workload for case in cases if case.tiling]
     assert notes == []
-    assert {(w.trans_a, w.trans_b) for w in shapes if w.k > 65535} == {(False, True), (True, False)}
+    top_k = bool(plan.operator.pattern.top_k)  # Then A is never transposed.
+    assert {(w.trans_a, w.trans_b) for w in shapes if w.k > 65535} == {(False, True), (not top_k, False)}
     assert {w.trans_b for w in shapes if w.n > 65535} == {False, True}
-    assert any(w.m > 65535 and w.trans_a for w in shapes)
+    assert any(w.m * (plan.operator.pattern.top_k or 1) > 65535 and w.trans_a != top_k for w in shapes)
     assert any(w.m <= w.ranks and w.n > 1 for w in shapes)
     assert any(case.earlier and case.earlier.workload.k != case.workload.k for case in cases)
     for ranks in (1, 7, 8):
         mine = [case for case in cases if case.workload.ranks == ranks and case.tiling]
-        assert any(limits.rounds(plan.operator, c.workload, c.tiling, 20) > limits.STAGES for c in mine)
+        assert any(least_rounds(plan.operator, case) > limits.STAGES for case in mine)
     if pattern in GROUPED:
-        assert {case.routing for case in cases} == set(Routing)
+        assert {case.routing for case in cases} == set(Routing) - OF_CAPACITY - (set() if top_k else OF_TOP_K)
         assert {1, 67} <= {w.experts // w.ranks for w in shapes}
     assert [plan.parse(case.id) for case in cases] == cases
+
+
+def test_a_capacity_is_reached_and_passed():
+    cases, _ = hazard_cases(planner("moe_ffn", "capacity: m"), 2)
+    assert {case.routing for case in cases} == set(Routing)
 
 
 def test_what_the_spec_rules_out_is_named():
@@ -92,8 +109,9 @@ def test_exact_data_stay_exact_at_a_long_k_and_use_its_end(dtype):
         assert any(rank["b"][65536:].any() for rank in inputs)
 
 
-@pytest.mark.parametrize("pattern", GROUPED)
+@pytest.mark.parametrize("pattern", [name for name in GROUPED if not PATTERNS[name].combines])
 def test_each_routing_is_what_its_name_says(pattern):
+    """For the patterns with token tables. test_moe_reference.py does the same for expert ids."""
     op = planner(pattern).operator
     workload = op.workload(50, 3, 2, 3)
 

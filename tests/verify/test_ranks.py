@@ -58,7 +58,7 @@ def test_a_timeout_ends_every_rank_and_its_children(tmp_path):
 def test_no_rank_outlives_a_killed_parent(tmp_path):
     parent = f"""
 import os, pathlib, time
-from scaffold.verify.ranks import Ranks
+from scaffold.verify.launch.ranks import Ranks
 command = lambda rank, reply: ["bash", "-c", f"echo $$ >&{{reply}}; exec sleep 600"]
 ranks = Ranks(2, command, pathlib.Path({str(tmp_path)!r}), os.environ)
 print(*ranks.ask("go", 60), flush=True)

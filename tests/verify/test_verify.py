@@ -153,7 +153,7 @@ def test_a_hand_written_operator_gets_the_same_test(tmp_path, verify):
         (["--devices", "0,1", "--ranks", "4"], "4 ranks need as many devices"),
         (["--timeout", "nan"], "positive number"),
         (["--timeout", "0"], "--timeout: 0 cannot be used"),
-        (["--ranks", "2", "--ranks", "9"], "--ranks: 9 cannot be used"),
+        (["--ranks", "2", "--ranks", "17"], "--ranks: 17 cannot be used"),
         (["--case", "first"], "not the name of a case"),
         (["--case", ONE_CASE.replace("fp16", "bf16")], "does not have this dtype"),
         (["--case", ONE_CASE.replace("b64", "b48")], "commBlockM must divide"),
