@@ -56,7 +56,9 @@ def logical(ranks):
 def _expert(tokens, owner, index):
     if "packed_scale" in owner:
         step = np.abs(tokens).max(axis=1, keepdims=True) / 127
-        x = np.rint(tokens / step) @ owner["b"][index] * owner["packed_scale"][index, :, 0].view(np.float32) * step
+        steps = (tokens / step).astype(np.float64)
+        rounded = np.trunc(steps + np.copysign(0.5, steps))  # The kernel rounds a tie away from zero.
+        x = rounded @ owner["b"][index] * owner["packed_scale"][index, :, 0].view(np.float32) * step
     else:
         x = tokens @ owner["b"][index]
     if SWIGLU:

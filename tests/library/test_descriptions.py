@@ -1,5 +1,7 @@
 """The descriptions of CATCCOS's examples, against NumPy that is written here from what each example is for."""
 
+from decimal import ROUND_HALF_UP, Decimal
+
 import numpy as np
 import pytest
 
@@ -65,7 +67,8 @@ def plain(token, owner, expert):
 def quantised(token, owner, expert):
     token, scale = token.astype(np.float32), np.frombuffer(owner["packed_scale"][expert].tobytes(), "<f4")[::2]
     step = np.abs(token).max() / 127
-    return swiglu(plain(np.rint(token / step), owner, expert) * scale * step)
+    steps = np.array([int(Decimal(float(each)).to_integral_value(ROUND_HALF_UP)) for each in token / step])
+    return swiglu(plain(steps, owner, expert) * scale * step)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +91,16 @@ def test_dispatch_gives_each_expert_its_tokens_in_rank_order(name, maths, tmp_pa
             if 4 * number + expert in ids
         ]
         np.testing.assert_allclose(result, rows, rtol=2**-7, atol=1e-5)
+
+
+def test_the_quantising_dispatch_rounds_ties_away_from_zero(tmp_path):
+    contract, trial = trial_of("dispatch_gmm_dequant_swiglu", tmp_path)
+    ranks = contract.inputs(trial, 0)
+    for rank in ranks:
+        rank["a"][:] = [127, 0.5, 2.5, -0.5, -2.5, 4.5, 6.5, -4.5, 8.5, 10.5]
+    expert = min(ranks[0]["expert_ids"].min(), ranks[1]["expert_ids"].min())
+    first_row = contract.expected(trial, ranks)[0]["d"].value[0]
+    np.testing.assert_allclose(first_row, quantised(ranks[0]["a"][0], ranks[0], expert), rtol=2**-7, atol=1e-5)
 
 
 def test_the_moe_layer_returns_each_token_weighted(tmp_path):
