@@ -22,7 +22,9 @@ def as_text(outcome: CheckOutcome, notes: bool) -> str:
     hint = " --notes shows the notes." if len(shown) < len(outcome.findings) else ""
     if len(shown) < _MANY:
         return "\n".join([*map(str, shown), outcome.summary + hint])
-    return "\n".join([*_by_rule(shown), "", *map(str, shown), "", outcome.summary + hint, _ONLY_NEW_ONES])
+    # With a baseline these findings are the new ones, and writing it again would hide them.
+    advice = [] if outcome.accepted else [_ONLY_NEW_ONES]
+    return "\n".join([*_by_rule(shown), "", *map(str, shown), "", outcome.summary + hint, *advice])
 
 
 def _by_rule(findings: list[Finding]) -> Iterator[str]:

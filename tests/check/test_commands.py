@@ -56,6 +56,12 @@ def test_many_findings_come_after_a_summary_by_rule(cli, broken):
     assert "--update-baseline" in lines[-1]
 
 
+def test_new_findings_come_with_no_advice_to_accept_them(cli, broken):
+    assert cli("check", "--update-baseline", cwd=broken).returncode == 0
+    (broken / "docs/old.md").write_text("".join(f"[page](gone{number}.md)\n" for number in range(9)))
+    assert cli("check", cwd=broken).stdout.endswith("9 warnings. The baseline holds 1 more.\n")
+
+
 def test_bad_baselines_are_refused(cli, sandbox):
     (sandbox / "old.json").write_text("[1]")
     refused = cli("check", "--baseline", "old.json", cwd=sandbox)
@@ -89,3 +95,10 @@ def test_list_shows_the_missing_step(cli, broken):
 def test_the_pre_commit_hooks_pass_on_a_clean_tree(cli, sandbox):
     hooks = YAML(typ="safe").load(Path(__file__).parents[2] / ".pre-commit-hooks.yaml")
     assert [cli(*shlex.split(hook["entry"])[1:], cwd=sandbox).returncode for hook in hooks] == [0, 0]
+
+
+def test_docs_may_have_links_in_angle_brackets_and_the_script_of_cann(cli, sandbox):
+    links = "[here](<operators.md>) [there](<operators.md#top>) [gone](<gone.md>)"
+    (sandbox / "docs/use.md").write_text(f"{links}\n\n```bash\nsource ascend-toolkit/set_env.sh\n```\n")
+    findings = json.loads(cli("check", "--format", "json", cwd=sandbox).stdout)["findings"]
+    assert [(each["rule"], each["symbol"]) for each in findings] == [("docs-file", "gone.md")]

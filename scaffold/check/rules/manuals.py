@@ -16,14 +16,14 @@ from scaffold.checkout.source import encoding_of
 from scaffold.checkout.tree import NOT_SOURCES
 
 _FENCE = re.compile(r"(?ms)^[ \t]*```([^\n]*)\n.*?^[ \t]*```")
-_LINK = re.compile(r"\]\(([^)\s#?:]+)(?:#[^)\s]*)?\)")
+_LINK = re.compile(r"\]\(<?([^)<>\s#?:]+)(?:#[^)\s]*)?>?\)")
 _NAMED_FILE = re.compile(r"`([\w.-]+(?:/[\w.-]+)+\.(?:hpp|h|cpp|py|sh|md))`")
 _COMMAND = re.compile(r"(?m)^[ \t]*(?:\$ +)?(?:\w+=\S* +)*(cd|bash|sh|source|python3?) +([\w./-]+)(?=\s|$)(.*)")
 _ABBREVIATION = re.compile(r' +"?([a-z]\w*)"? +\d+ ')
 _REGISTRY_NAME = re.compile(r'\b(?:REGISTER_OPERATOR|CreateOperator)\(\s*"(\w+)"')
 _PLACEHOLDER = re.compile(r"(?i:(?<![a-z])(?:my|your|foo)|xxx|op_?name|new_?op)|\.\.\.")
-_FROM_ELSEWHERE = ("catlass", "tla", "shmem", "acl", *NOT_SOURCES)
-"""Folders that a fresh checkout does not have."""
+_FROM_ELSEWHERE = ("catlass", "tla", "shmem", "acl", "set_env.sh", *NOT_SOURCES)
+"""Folders that a fresh checkout does not have, and the script that comes with CANN and with SHMEM."""
 
 
 def manuals(index: TreeIndex) -> Iterator[Finding]:
