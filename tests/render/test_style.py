@@ -81,6 +81,13 @@ def test_the_readme_can_be_chinese(checkout):
     assert "| bias | `[N]` | fp16 或 bf16 | 加到每一行 | `customPtrs[0]` |" in readme
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_readme_speaks_of_dequant_only_if_the_operator_has_it(checkout, language):
+    op = operator_of(spec_text("myop", {"language": language, "epilogue": ["bias"]}))
+    readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+    assert "dequant" not in readme
+
+
 def test_kernels_call_the_timer_only_where_the_checkout_has_one(checkout, sandbox, tmp_path):
     (sandbox / "tools").mkdir()
     (sandbox / "tools/AscendTimer.hpp").write_text("#define TIMER_BLOCK(code)\n")
