@@ -186,28 +186,6 @@
 "Pattern": "融合模式"
 "Computes": "计算内容"
 "Tensors on each rank": "每个 rank 上的张量"
-"D = sum over ranks r of A[r] x B[r]": "D = 各 rank 的 A[r] x B[r] 之和"
-"D = this rank's share of the rows of (sum over ranks r of A[r] x B[r])":
-  "D = (各 rank 的 A[r] x B[r] 之和) 中本 rank 的分片"
-"D = (every rank's A, stacked in rank order) x B":
-  "D = (各 rank 的 A 按 rank 顺序纵向拼接) x B"
-"D = this rank's share of the rows of each A[r] x B[r], stacked in rank order":
-  "D = 从每个 A[r] x B[r] 中取本 rank 的分片，按 rank 顺序纵向拼接"
-"D = (this rank's share of the rows of each A[r], stacked in rank order) x B":
-  "D = (从每个 A[r] 中取本 rank 的分片，按 rank 顺序纵向拼接) x B"
-"D = for each expert e, on its rank r: (A[r]'s tokens for e that came from this rank) x B[r][e]":
-  "D = 依次对每个专家 e（位于 rank r）：(A[r] 中由本 rank 发给 e 的 token) x B[r][e]"
-"D = for each of this rank's experts e, for each rank r: (A[r]'s tokens for e) x B[e]":
-  "D = 依次对本 rank 的每个专家 e、每个 rank r：(A[r] 中发给 e 的 token) x B[e]"
-"D[t] = sum over j of probs[t, j] * (swiglu(A[t] x w1[e]) x w2[e]), where e is expert_ids[t, j]":
-  "D[t] = 对 j 累加 probs[t, j] * (swiglu(A[t] x w1[e]) x w2[e])，其中 e 为 expert_ids[t, j]"
-"D = every rank's A, stacked in rank order":
-  "D = 各 rank 的 A 按 rank 顺序纵向拼接"
-"D = this rank's share of the rows of each A[r], stacked in rank order":
-  "D = 从每个 A[r] 中取本 rank 的分片，按 rank 顺序纵向拼接"
-"D = this rank's share of the rows of (sum over ranks r of A[r])":
-  "D = (各 rank 的 A[r] 之和) 中本 rank 的分片"
-"D = sum over ranks r of A[r]": "D = 各 rank 的 A[r] 之和"
 "Step": "步骤"
 "x * token_scale[row] * channel_scale[column], on each rank's own int32 product":
   "x * token_scale[row] * channel_scale[column]，作用于每个 rank 自己的 int32 矩阵乘结果"

@@ -73,7 +73,8 @@ def _tables(say: Translate) -> dict[str, str]:
 
 
 def read_translations() -> dict[str, str]:
-    return dict(YAML(typ="safe").load(TRANSLATIONS))
+    """A pattern has its own Chinese, which the generated READMEs also use."""
+    return dict(YAML(typ="safe").load(TRANSLATIONS)) | {each.maths: each.maths_zh for each in ALL_PATTERNS.values()}
 
 
 def sections(chinese: Mapping[str, str]) -> dict[str, str]:

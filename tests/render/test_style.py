@@ -79,6 +79,7 @@ def test_the_readme_can_be_chinese(checkout):
     op = operator_of(spec_text("myop", {"language": "zh", "epilogue": ["bias"]}))
     readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
     assert "| bias | `[N]` | fp16 或 bf16 | 加到每一行 | `customPtrs[0]` |" in readme
+    assert "    D = 各 rank 的 A[r] x B[r] 之和\n" in readme
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])

@@ -20,6 +20,7 @@ PATTERN = Pattern(
     summary="AllGather, then Matmul",
     summary_zh="AllGather 后接 Matmul",
     maths="D = (every rank's A, stacked in rank order) x B",
+    maths_zh="D = (各 rank 的 A 按 rank 顺序纵向拼接) x B",
     tensors=(A, B, result("ranks * m")),
     work=index("m"),
     reference=reference,

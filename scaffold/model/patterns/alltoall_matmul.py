@@ -18,6 +18,7 @@ PATTERN = Pattern(
     summary="AllToAll, then Matmul",
     summary_zh="AllToAll 后接 Matmul",
     maths="D = (this rank's share of the rows of each A[r], stacked in rank order) x B",
+    maths_zh="D = (从每个 A[r] 中取本 rank 的分片，按 rank 顺序纵向拼接) x B",
     tensors=(A, B, result("m")),
     work=index("m / ranks"),
     reference=reference,

@@ -22,6 +22,7 @@ def reference(ranks: list[Arrays]) -> list[Arrays]:
 PATTERN = alltoall_matmul.PATTERN._replace(
     splits_columns=True,
     maths="D = (this rank's share of the rows of each A[r], side by side in rank order) x B",
+    maths_zh="D = (从每个 A[r] 中取本 rank 的分片，按 rank 顺序横向拼接) x B",
     tensors=(A, B._replace(shape=shape("ranks * k", "n")), result("m / ranks")),
     reference=reference,
 )

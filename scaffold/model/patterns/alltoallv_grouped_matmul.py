@@ -34,6 +34,7 @@ PATTERN = Pattern(
     summary="AllToAllV, then grouped Matmul",
     summary_zh="AllToAllV 后接分组 Matmul",
     maths="D = for each of this rank's experts e, for each rank r: (A[r]'s tokens for e) x B[e]",
+    maths_zh="D = 依次对本 rank 的每个专家 e、每个 rank r：(A[r] 中发给 e 的 token) x B[e]",
     tensors=TENSORS,
     work=index("ceil_div(m, ranks)"),
     reference=reference,

@@ -39,6 +39,7 @@ class Pattern(NamedTuple):
     summary: str
     summary_zh: str
     maths: str
+    maths_zh: str
     tensors: tuple[Tensor, ...]
     """A, any B and D first, then any others in the order of KernelParams.customPtrs."""
     work: Index

@@ -36,6 +36,7 @@ PATTERN = Pattern(
     summary="Grouped Matmul, then AllToAllV",
     summary_zh="分组 Matmul 后接 AllToAllV",
     maths="D = for each expert e, on its rank r: (A[r]'s tokens for e that came from this rank) x B[r][e]",
+    maths_zh="D = 依次对每个专家 e（位于 rank r）：(A[r] 中由本 rank 发给 e 的 token) x B[r][e]",
     tensors=TENSORS,
     work=TILES,  # With all M rows in use. Each expert may add a ragged row of tiles.
     reference=reference,

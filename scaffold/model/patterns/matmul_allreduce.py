@@ -17,6 +17,7 @@ PATTERN = Pattern(
     summary="Matmul, then AllReduce",
     summary_zh="Matmul 后接 AllReduce",
     maths="D = sum over ranks r of A[r] x B[r]",
+    maths_zh="D = 各 rank 的 A[r] x B[r] 之和",
     tensors=(A, B, result("m")),
     work=TILES,
     reference=reference,

@@ -17,6 +17,7 @@ PATTERN = Pattern(
     summary="Matmul, then AllToAll",
     summary_zh="Matmul 后接 AllToAll",
     maths="D = this rank's share of the rows of each A[r] x B[r], stacked in rank order",
+    maths_zh="D = 从每个 A[r] x B[r] 中取本 rank 的分片，按 rank 顺序纵向拼接",
     tensors=(A, B, result("m")),
     work=TILES_OF_SHARES,
     reference=reference,

@@ -16,6 +16,7 @@ def reference(ranks: list[Arrays]) -> list[Arrays]:
 PATTERN = matmul_alltoall.PATTERN._replace(
     splits_columns=True,
     maths="D = this rank's share of the columns of each A[r] x B[r], stacked in rank order",
+    maths_zh="D = 从每个 A[r] x B[r] 中取分给本 rank 的列，按 rank 顺序纵向拼接",
     tensors=(A, B, result("ranks * m", "n / ranks")),
     work=index("ceil_div(m, m0) * (ranks * ceil_div(n / ranks, n0))"),
     reference=reference,

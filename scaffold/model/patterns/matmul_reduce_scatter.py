@@ -17,6 +17,7 @@ PATTERN = Pattern(
     summary="Matmul, then ReduceScatter",
     summary_zh="Matmul 后接 ReduceScatter",
     maths="D = this rank's share of the rows of (sum over ranks r of A[r] x B[r])",
+    maths_zh="D = (各 rank 的 A[r] x B[r] 之和) 中本 rank 的分片",
     tensors=(A, B, result("m / ranks")),
     work=TILES_OF_SHARES,
     reference=reference,

@@ -39,6 +39,7 @@ def with_top_k(top_k: int) -> Pattern:
         summary="Top-k dispatch, the experts' FFN, and a weighted combine",
         summary_zh="Top-k 分发、专家 FFN 与加权合并",
         maths="D[t] = sum over j of probs[t, j] * (swiglu(A[t] x w1[e]) x w2[e]), where e is expert_ids[t, j]",
+        maths_zh="D[t] = 对 j 累加 probs[t, j] * (swiglu(A[t] x w1[e]) x w2[e])，其中 e 为 expert_ids[t, j]",
         tensors=(a, w1, d, w2, expert_ids, probs, expert_rows),
         experts_of_d=(),
         first_product=product,

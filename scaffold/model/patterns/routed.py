@@ -138,6 +138,7 @@ def top_k_dispatch(top_k: int) -> Pattern:
         summary="Top-k dispatch, then grouped Matmul",
         summary_zh="Top-k 分发后接分组 Matmul",
         maths="D = for each of this rank's experts e, for each rank r: (A[r]'s tokens whose expert_ids name e) x B[e]",
+        maths_zh="D = 依次对本 rank 的每个专家 e、每个 rank r：(A[r] 中 expert_ids 含 e 的 token) x B[e]",
         tensors=(
             a._replace(doc="tokens", doc_zh="token"),
             b,
