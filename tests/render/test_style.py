@@ -89,6 +89,14 @@ def test_the_readme_speaks_of_dequant_only_if_the_operator_has_it(checkout, lang
     assert "dequant" not in readme
 
 
+@pytest.mark.parametrize(("language", "values"), [("en", "to 0 and 1."), ("zh", "改为 0 和 1。")])
+@pytest.mark.parametrize("transposes", [["nt"], ["nt", "nn"]])
+def test_the_readme_says_when_the_shapes_of_the_harness_need_another_layout(checkout, language, values, transposes):
+    op = operator_of(spec_text("myop", {"language": language, "transposes": transposes}))
+    readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+    assert (values in readme) == ("nn" not in transposes)
+
+
 def test_kernels_call_the_timer_only_where_the_checkout_has_one(checkout, sandbox, tmp_path):
     (sandbox / "tools").mkdir()
     (sandbox / "tools/AscendTimer.hpp").write_text("#define TIMER_BLOCK(code)\n")
