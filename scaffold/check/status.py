@@ -24,7 +24,7 @@ STEPS = {
     "data": "Harness data",
     "verify": "Harness comparison",
     "docs": "Docs",
-    "gate": "Code gate",
+    "gate": "Code gate (optional)",
 }
 
 

@@ -34,5 +34,7 @@ def caveat(chip: Chip, outside: Collection[str]) -> str:
     text = f"These are estimates from a model of {chip.title} with {chip.cores} cube cores, and not measurements. "
     text += chip.validation
     if outside:
-        text += f" The model was not validated for {', '.join(outside)}, so the error may be larger here."
+        *others, last = outside
+        listed = f"{', '.join(others)} or {last}" if others else last
+        text += f" The model was not validated for {listed}, so the error may be larger here."
     return text
