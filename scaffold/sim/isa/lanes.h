@@ -76,7 +76,6 @@ class Stream
     void DeriveFrom(Instruction &op, const Stream &source, uint32_t repeat) const;
 
     uint8_t *At(uint32_t repeat, uint32_t lane) const;
-    uint32_t Bits() const { return bits_; }
 
    private:
     uint32_t LanesPerBlock() const { return BLOCK_BYTES * 8 / bits_; }
