@@ -97,6 +97,14 @@ def test_the_readme_says_when_the_shapes_of_the_harness_need_another_layout(chec
     assert (values in readme) == ("nn" not in transposes)
 
 
+@pytest.mark.parametrize(("language", "words"), [("en", "leaves out the epilogue"), ("zh", "下式不含 epilogue")])
+@pytest.mark.parametrize("epilogue", [[], ["bias"]])
+def test_the_readme_says_when_its_formula_is_not_the_whole_operator(checkout, language, words, epilogue):
+    op = operator_of(spec_text("myop", {"language": language, "epilogue": epilogue}))
+    readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+    assert (words in readme) == bool(epilogue)
+
+
 def test_kernels_call_the_timer_only_where_the_checkout_has_one(checkout, sandbox, tmp_path):
     (sandbox / "tools").mkdir()
     (sandbox / "tools/AscendTimer.hpp").write_text("#define TIMER_BLOCK(code)\n")
