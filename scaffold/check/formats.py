@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from scaffold.check.findings import RULES, SEVERITIES, Finding
 from scaffold.check.outcome import CheckOutcome
-from scaffold.check.review import code
-from scaffold.checkout.points.docs import escape
+from scaffold.markup.markdown import code, escape
 
 _MANY = 8
 """So many findings get a summary before them."""
@@ -56,7 +55,7 @@ def as_junit(outcome: CheckOutcome) -> str:
     """One test for each rule. Errors fail it; other findings are its output."""
     from xml.etree.ElementTree import Element, SubElement
 
-    from scaffold.check.junit import as_document
+    from scaffold.markup.junit import as_document
 
     by_rule = {rule: [finding for finding in outcome.findings if finding.rule == rule] for rule in RULES}
     root = Element("testsuites")

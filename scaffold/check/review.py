@@ -2,38 +2,27 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from scaffold.check.status import STEPS, status_of
 from scaffold.checkout import Checkout
 from scaffold.checkout.index import TreeIndex
 from scaffold.checkout.source import encoding_of
+from scaffold.markup.markdown import code, code_block
 from scaffold.model.names import Names
 
-HandEdit = tuple[str, int, int]
+EditedLines = tuple[str, int, int]
 """A file, and the first and last line of an edit in it."""
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def code(text: str) -> str:
-    """Inline code that is safe in a table."""
-    ticks, space = _ticks(text, 1), " " * ("`" in text)
-    return ticks + space + text.replace("|", "\\|") + space + ticks
 
 
 def _spec(checkout: Checkout, path: str) -> list[str]:
     data = checkout.read(path)
     lines = data.decode(encoding_of(data), "replace").lstrip("\ufeff").splitlines()
     text = "\n".join(line for line in lines if line.strip() and not line.startswith("#"))
-    fence = _ticks(text, 3)
-    return [f"Spec: {code(path)}", "", f"{fence}yaml", text, fence, ""]
+    return [f"Spec: {code(path)}", "", code_block(text, "yaml"), ""]
 
 
-def _edits(hand_edits: Iterable[HandEdit] | None) -> list[str]:
+def _edits(hand_edits: Iterable[EditedLines] | None) -> list[str]:
     if hand_edits is None:
         return ["This operator is written by hand."]
     spans: dict[str, list[str]] = {}
@@ -45,12 +34,12 @@ def _edits(hand_edits: Iterable[HandEdit] | None) -> list[str]:
     return ["Hand edits, which are what needs review:", "", "| File | Lines |", "|---|---|", *rows]
 
 
-def example_section(index: TreeIndex, name: str, hand_edits: Iterable[HandEdit] | None) -> str:
+def example_section(index: TreeIndex, name: str, hand_edits: Iterable[EditedLines] | None) -> str:
     """`hand_edits` is None if the tool has no record of the example."""
     return f"### {code(name)}\n\n{_description(index, name, hand_edits)}"
 
 
-def _description(index: TreeIndex, name: str, hand_edits: Iterable[HandEdit] | None) -> str:
+def _description(index: TreeIndex, name: str, hand_edits: Iterable[EditedLines] | None) -> str:
     lines = []
     if example := index.examples.get(name):
         if index.checkout.has(spec := f"{example.folder}/operator.yaml"):
@@ -62,6 +51,6 @@ def _description(index: TreeIndex, name: str, hand_edits: Iterable[HandEdit] | N
     return "\n".join([*lines, *_edits(hand_edits), ""])
 
 
-def operator_section(checkout: Checkout, names: Names, hand_edits: Iterable[HandEdit] | None) -> str:
+def operator_section(checkout: Checkout, names: Names, hand_edits: Iterable[EditedLines] | None) -> str:
     """The spec, the steps with their files, and the lines that are hand edits. The report's heading has the name."""
     return f"### What changes\n\n{_description(TreeIndex(checkout), names.snake, hand_edits)}"

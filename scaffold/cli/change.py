@@ -1,4 +1,4 @@
-"""Commands that write: new, sync, remove, init."""
+"""Commands that write: new, sync, remove, init, wire."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -188,6 +188,24 @@ def init(
     carry_out(folder, lambda: plan_init(folder), dry_run=dry_run, output=output)
 
 
+def wire(
+    example: Annotated[str, typer.Argument(help="A folder under examples/.")],
+    abbr: Annotated[
+        str, typer.Option("--abbr", metavar="A", help="The short name that selects it in the harness's run.sh.")
+    ],
+    root: Root = None,
+    dry_run: DryRun = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Complete the registration of a hand-written example."""
+    from scaffold.checkout import Checkout
+    from scaffold.cli.outcome import carry_out
+    from scaffold.generate.wire.command import plan_wire
+
+    found = Checkout.find(root).root
+    carry_out(found, lambda: plan_wire(found, example, abbr), dry_run=dry_run, output=output)
+
+
 def register(app: typer.Typer) -> None:
-    for command in (new, sync, remove, init):
+    for command in (new, sync, remove, init, wire):
         app.command()(command)

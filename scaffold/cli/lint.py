@@ -1,4 +1,4 @@
-"""Commands on a tree's wiring: check, list, wire."""
+"""Commands that review a tree's wiring: check, list."""
 
 from pathlib import Path
 from typing import Annotated
@@ -83,25 +83,6 @@ def list_(root: Root = None, output: FormatOption = Format.TEXT) -> None:
         print(status.as_table(statuses))
 
 
-def wire(
-    example: Annotated[str, typer.Argument(help="A folder under examples/.")],
-    abbr: Annotated[
-        str, typer.Option("--abbr", metavar="A", help="The short name that selects it in the harness's run.sh.")
-    ],
-    root: Root = None,
-    dry_run: DryRun = False,
-    output: FormatOption = Format.TEXT,
-) -> None:
-    """Complete the registration of a hand-written example."""
-    from scaffold.checkout import Checkout
-    from scaffold.cli.outcome import carry_out
-    from scaffold.generate.wire.command import plan_wire
-
-    found = Checkout.find(root).root
-    carry_out(found, lambda: plan_wire(found, example, abbr), dry_run=dry_run, output=output)
-
-
 def register(app: typer.Typer) -> None:
     app.command()(check)
     app.command("list")(list_)
-    app.command()(wire)

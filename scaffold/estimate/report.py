@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from statistics import geometric_mean
 from typing import Any
 
-from scaffold.checkout.points.docs import escape
 from scaffold.estimate.output import aligned, shape_name
 from scaffold.estimate.results import Estimate, EstimateReport, EstimateRow
 from scaffold.estimate.validation import caveat
+from scaffold.markup.markdown import escape
 from scaffold.model.operator import TRANSPOSE_NAMES
 from scaffold.model.sizes import Tiling, Workload
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from scaffold.checkout.points.docs import escape
 from scaffold.errors import ScaffoldError
 from scaffold.estimate.report import as_markdown
 from scaffold.estimate.run import EstimateOptions, Estimator
+from scaffold.markup.markdown import escape
 from scaffold.verify.pto import find_project
 from scaffold.verify.request import Request
 from scaffold.verify.results import OperatorResult, Verdict, VerifyReport
@@ -25,7 +25,7 @@ def with_estimates(report: VerifyReport, request: Request) -> VerifyReport:
 def _estimated(operator: OperatorResult, request: Request) -> OperatorResult:
     request.progress(f"{operator.name}: estimating its time")
     try:
-        job = Estimator(operator.name, request, EstimateOptions(draws=False))
+        job = Estimator(operator.name, request, EstimateOptions(draws=False, adds_layer=not request.shapes))
         if job.timer.example.is_generated:
             return replace(operator, estimate=as_markdown(job.run()))
         reason = "A hand-written operator needs a search for its tiling, which `coc-scaffold estimate` makes."

@@ -16,7 +16,7 @@ from scaffold.estimate.results import Estimate, EstimateReport, EstimateRow
 from scaffold.estimate.search import best_tiling
 from scaffold.estimate.timer import Refused, Timer
 from scaffold.estimate.validation import caveat, outside_validation
-from scaffold.estimate.workloads import choose_dtype, objections_to, plan_workloads
+from scaffold.estimate.workloads import choose_dtype, layer_workload, objections_to, plan_workloads
 from scaffold.generate.tracking.edits import hand_edits
 from scaffold.model import limits
 from scaffold.model.arch import Arch
@@ -43,6 +43,8 @@ class EstimateOptions:
     """The caller stores the winners. It is here so that an example that cannot take them is refused at the start."""
     folder: Path | None = None
     draws: bool = True
+    adds_layer: bool = False
+    """Whether a shape of a realistic size follows the example's small test shapes."""
 
 
 def choose_chip(arch: Arch, name: str | None, cores: int | None) -> Chip:
@@ -105,6 +107,12 @@ class Estimator:
         self._workloads, self._notes = plan_workloads(
             timer, request.shapes, request.ranks, options.experts, self.dtype, self._given
         )
+        if options.adds_layer and (layer := layer_workload(timer, request.ranks, self.dtype)):
+            self._workloads.append(layer)
+            self._notes.append(
+                f"The shape with M = {layer.m} stands for a layer of a large model. The others are the example's test "
+                "shapes, which are too small to show how fast the kernel is."
+            )
         self._folder = options.folder or checkout.root / "out" / "estimate" / timer.example.name
         if options.save and not timer.example.is_generated:
             cause = "Only a generated operator takes its tilings from its spec."

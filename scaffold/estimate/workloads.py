@@ -19,6 +19,8 @@ from scaffold.spec.shapes import ShapeRow, read_shapes
 
 EXPERT_LIMIT = re.compile(rb"(\bLOCAL_EXPERT_NUM_LIMITS\s*=\s*)(\d+)")
 """It sizes the tables in upstream's grouped kernels. Their checks accept more experts, and the tables then overflow."""
+_LAYER = (4096, 8192, 4096)
+"""M, N and K. A kernel needs several rounds to overlap anything, and the usual test shapes take only one."""
 
 
 def choose_dtype(name: str, dtypes: Sequence[DType], asked: str | None) -> DType:
@@ -58,6 +60,16 @@ def plan_workloads(
     if not workloads:
         raise BadInput(*problems)
     return list(dict.fromkeys(workloads)), [f"{problem.where}: {problem.cause}" for problem in problems]
+
+
+def layer_workload(timer: Timer, rank_counts: Sequence[int], dtype: DType) -> Workload | None:
+    """A layer of a large model, for a spec that names no shapes of its own. None if the operator refuses it."""
+    operator, ranks = timer.operator, max(rank_counts, default=SERVER_RANKS)
+    if not operator or operator.test_shapes:
+        return None
+    m, n, k = _LAYER
+    workload = Workload(m, n, k if _needs_k(timer) else 1, ranks, *operator.transposes[0], _usual_experts(timer, ranks))
+    return None if objections_to(timer, workload, dtype) else workload
 
 
 def objections_to(timer: Timer, workload: Workload, dtype: DType, given: Tiling | None = None) -> list[str]:

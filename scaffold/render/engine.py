@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -13,6 +12,7 @@ from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, Stric
 from jinja2.bccache import Bucket
 
 from scaffold import __version__
+from scaffold.markup.markdown import paragraph
 from scaffold.render.emit import cpp_layout
 from scaffold.resources import cache_dir, templates_dir
 
@@ -30,11 +30,6 @@ class _CompiledTemplates(FileSystemBytecodeCache):
             super().dump_bytecode(bucket)
 
 
-def markdown(text: str) -> str:
-    """Users' text, so that it shows as it was typed."""
-    return re.sub(r"^(\d+)([.)])", r"\1\\\2", re.sub(r"([\\`*_\[\]<>|~&#!$]|^[-+=])", r"\\\1", text))
-
-
 @cache
 def environment(folder: str) -> Environment:
     """Comments are `{## ##}`, because shell scripts contain `{#`."""
@@ -49,7 +44,7 @@ def environment(folder: str) -> Environment:
         auto_reload=False,
         bytecode_cache=_CompiledTemplates(str(cache_dir() / "templates" / __version__)),
     )
-    env.filters.update(markdown=markdown, call=cpp_layout.call, assignment=cpp_layout.assignment)
+    env.filters.update(markdown=paragraph, call=cpp_layout.call, assignment=cpp_layout.assignment)
     env.filters["conditional"] = cpp_layout.conditional
     env.tests["in_text"] = lambda text, word: word in text
     env.filters["trim_end"] = str.rstrip

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from scaffold.markup.markdown import paragraph
 from scaffold.model.dtypes import INT8
 from scaffold.model.pto.gemm import FRACTAL, PtoGemm, PtoLayout, ceil_div
 from scaffold.render.emit import cpp_layout
-from scaffold.render.engine import markdown
 from scaffold.render.project import project_files
 from scaffold.render.pytorch.dtypes import TORCH_TYPES
 from scaffold.render.rendered import Rendered
@@ -25,7 +25,7 @@ def _context(op: PtoGemm) -> dict[str, object]:
     return {
         "op": op,
         "gemm": gemm,
-        "description": markdown(op.description),
+        "description": paragraph(op.description),
         "tensors": (*gemm.inputs, gemm.output),
         "torch": TORCH_TYPES,
         "integer": gemm.dtype == INT8,

@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
-from scaffold.check.junit import as_document
+from scaffold.markup import markdown
+from scaffold.markup.junit import as_document
 from scaffold.verify.results import (
     BINDING_CASE,
     CaseResult,
@@ -48,21 +49,20 @@ def as_markdown(report: VerifyReport) -> str:
     blocks = []
     for operator in report.operators:
         blocks.append(f"## `{operator.name}`: {_WORDS[operator.verdict]}")
-        blocks += [f"> **Warning:** {_escape(_one_line(warning))}" for warning in operator.warnings]
-        blocks += [f"> **Mended:** {_escape(each)}" for each in operator.mended]
+        blocks += [f"> **Warning:** {markdown.message(_one_line(warning))}" for warning in operator.warnings]
+        blocks += [f"> **Mended:** {markdown.message(each)}" for each in operator.mended]
         blocks.append(operator.review.strip())
         run_environment = report.environment_of(operator)
         blocks += ["### What ran", f"{tally(operator)}, on {run_environment.description}, with seed {report.seed}."]
-        blocks += [f"- {_escape(note)}" for note in _notes(operator)]
+        blocks.append("\n".join(f"- {markdown.message(note)}" for note in _notes(operator)))
         if told := "\n".join(failure_lines(operator)).rstrip():
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", told))])
-            blocks.append(f"{fence}text\n{told}\n{fence}")
+            blocks.append(markdown.code_block(told, "text"))
         rows = [f"| `{case.id}` | {_WORDS[case.verdict]} |" for case in operator.cases]
         rows += [f"| `{BINDING_CASE}` | {_WORDS[Verdict.NOT_RUN]} |"] * bool(operator.binding_left_out)
         table = "\n".join(["| Case | Result |", "|---|---|", *rows])
         blocks.append(f"<details><summary>Cases</summary>\n\n{table}\n\n</details>")
         blocks += ["### Estimated time", operator.estimate] * bool(operator.estimate)
-    return "\n\n".join([*filter(None, blocks), *map(_escape, _totals(report)), closing_line(report)])
+    return "\n\n".join([*filter(None, blocks), *map(markdown.message, _totals(report)), closing_line(report)])
 
 
 def as_json(report: VerifyReport) -> str:
@@ -281,7 +281,3 @@ def _fault_lines(faults: Iterable[Fault]) -> Iterator[str]:
 
 def _one_line(fault: Fault) -> str:
     return f"{fault.kind}: {fault.message}" + (f" ({', '.join(map(str, fault.sites))})" if fault.sites else "")
-
-
-def _escape(text: str) -> str:
-    return re.sub(r"[\\`*_<>\[\]|&]", r"\\\g<0>", text)

@@ -38,3 +38,14 @@ def test_the_markdown_report_names_the_operator_once_and_has_an_estimate(cli, tr
     assert headings == ["## `small`: passed", "### What changes", "### What ran", "### Estimated time"]
     assert "| Ranks | M | N | K | Estimate |" in text
     assert "These are estimates" in text
+    layer = next(line for line in text.splitlines() if line.startswith("| 8 | 4096 | 8192 | 4096 |"))
+    assert int(layer.split("|")[-3].strip(" %")) > 50, "At this size, most of the communication is hidden."
+
+
+def test_the_markdown_report_adds_no_shape_to_those_that_the_user_chose(cli, tree):
+    (tree / "shapes.csv").write_text("M,K,N\n48,19,299\n")
+    text = cli(
+        "verify", "--backend", "sim", "--quick", "--shapes", "shapes.csv", "--format", "markdown", cwd=tree
+    ).stdout
+    rows = [line for line in text.partition("### Estimated time")[2].splitlines() if line.startswith("|")][2:]
+    assert [row.split(" | ")[1:4] for row in rows] == [["48", "299", "19"]]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from scaffold.checkout.points.base import Block, Entry, TouchPoint
 from scaffold.checkout.source import Source, Span, Splice, blank
+from scaffold.markup.markdown import escape
 from scaffold.model.arch import ATLAS_A2, Arch
 from scaffold.model.wiring import Phrase, Wiring
 
@@ -84,11 +85,6 @@ def _cells(line: str) -> list[str]:
 
 def _column(heading: str) -> str:
     return next((name for name, pattern in _COLUMNS if re.search(pattern, heading.lower())), "")
-
-
-def escape(text: str) -> str:
-    """Plain text, safe in a Markdown table cell."""
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
 
 
 class MarkdownSource(Source):

@@ -11,7 +11,7 @@ from scaffold.check.rules.scripts import is_verified
 from scaffold.checkout import Block, Entry, TouchPoint
 from scaffold.checkout.example import DEVICE_TYPES, Example, Mention
 from scaffold.checkout.index import Launch, TreeIndex
-from scaffold.checkout.points.docs import AbbreviationTable, OperatorTable, escape
+from scaffold.checkout.points.docs import AbbreviationTable, OperatorTable
 from scaffold.checkout.points.harness import DeviceIncludes, HostIncludes, LaunchFunctions, Registrations, guard_of
 from scaffold.checkout.points.info import Abbreviations, Enumerators, OperatorNames
 from scaffold.checkout.points.lists import ExampleList
@@ -22,6 +22,7 @@ from scaffold.errors import BadInput, Location, Problem
 from scaffold.generate.wire.launcher import CannotDerive, derive_launcher
 from scaffold.generate.wire.listing import listing_of
 from scaffold.generate.wire.script import ScriptCommands, derive_commands
+from scaffold.markup.markdown import escape
 from scaffold.model.dtypes import INPUT_DTYPES
 from scaffold.model.names import Names
 from scaffold.model.wiring import Wiring

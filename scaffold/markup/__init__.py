@@ -1,0 +1,1 @@
+"""Puts any text safely into Markdown and into JUnit XML."""
