@@ -9,18 +9,22 @@ from scaffold.checkout import Checkout
 from scaffold.model import limits
 from scaffold.model.patterns import PATTERNS
 from scaffold.model.patterns.experts import Routing
+from scaffold.model.pipelines import slots
 from scaffold.model.reference import golden
 from scaffold.model.reference.inputs import make_inputs
 from scaffold.spec.load import parse_spec
 from scaffold.verify.backends import choose_backend
+from scaffold.verify.cases.coverage import SIMULATED_RANKS
 from scaffold.verify.cases.hazards import hazard_cases
 from scaffold.verify.cases.large import large_cases
 from scaffold.verify.cases.planner import Planner
+from scaffold.verify.data.contract import SpecContract
 from scaffold.verify.launch.execution import Execution
 from scaffold.verify.request import Request
 from scaffold.verify.results import Verdict
 from scaffold.verify.selection import plan_cases
 from scaffold.verify.under_test import find_operators
+from tools.matrix import covering_set
 
 KERNEL = "include/catccos/dgemm/kernel/small.hpp"
 GROUPED = [name for name, pattern in PATTERNS.items() if pattern.grouped]
@@ -216,6 +220,25 @@ def test_the_tilings_that_the_example_chooses_are_run(pattern):
     prefill = plan.chosen(op.workload(4096, 8192, 4096, 2), op.dtypes[0])
     assert prefill in {case.tiling for case in cases}
     assert {op.tiles[0], prefill.tile} <= {tiling.tile for tiling in by_example}
+
+
+def test_the_default_cases_of_every_pattern_fit_in_a_laptops_memory(tmp_path):
+    for name, spec in covering_set().items():
+        op = parse_spec(spec.replace("custom", "x = x + 1"), name).operator  # A custom step would need its file.
+        plan, contract = Planner(op, op.arch.cores), SpecContract(op, tmp_path, tmp_path / name, strict=False)
+        for case in (*plan.default(op.test_ranks), *hazard_cases(plan, 2, SIMULATED_RANKS)[0]):
+            assert contract.memory_needed(contract.trial_of(case)) < 4.5 * 2**30, (spec, case.id)
+
+
+@pytest.mark.parametrize("experts", [1, 2, 7, 64])
+def test_the_combine_uses_a_stage_again_on_every_rank_count(experts):
+    plan = planner("grouped_matmul_alltoallv", f"experts_per_rank: {experts}")
+    cases = [case for case in hazard_cases(plan, 2, (7, 16))[0] if case.tiling and case.workload.ranks > 2]
+    assert [case.workload.ranks for case in cases] == [7, 16]
+    for case in cases:
+        inputs = make_inputs(plan.operator, case.workload, case.dtype, 0, case.exact, case.routing)
+        in_use = max(np.count_nonzero(rank["global_tokens"].sum(axis=0)) for rank in inputs)
+        assert in_use * math.ceil(case.workload.n / case.tiling.tile.n) > slots.STAGES * plan.cores
 
 
 @pytest.mark.parametrize("ranks", range(2, 9))

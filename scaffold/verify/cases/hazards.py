@@ -232,8 +232,12 @@ class _HazardMaker:
         """Enough rounds to use a stage again, and enough tiles that every rank has some."""
         op, tile, what = self._operator, self._tile, f"{self._ranks} ranks"
         experts = 0
-        if op.pattern.pipeline.computes_first:
-            m = 3 * self._ranks * op.experts_per_rank if op.pattern.grouped else self._rows(3)
+        if op.pattern.pipeline.computes_first and op.pattern.grouped:
+            # Each expert has its own row of tiles. D has room for the rows of all ranks, so they must be few.
+            m = (3 if self._ranks <= SERVER_RANKS else 1) * self._ranks * op.experts_per_rank
+            n = slots.STAGES * self._planner.cores // op.experts_per_rank * tile.n + 43
+        elif op.pattern.pipeline.computes_first:
+            m = self._rows(3)
             tiling = self._planner.tiling(tile, interval=1)
             workloads = (op.workload(m, n, 19, self._ranks) for n in count(43, tile.n))
             n = self._planner.with_rounds(workloads, tiling, slots.STAGES + 1).n
