@@ -59,10 +59,13 @@ def replace_in(path, old, new):
 
 
 def least_rounds(operator, case):
-    """Each expert that has rows gets a strip of its own, and a round has `interval` strips for each rank."""
+    """`limits.rounds` leaves out that each expert with rows gets a strip, or a row of tiles, of its own."""
     w = case.workload
     if operator.pattern.top_k and case.routing is Routing.EVERY_EXPERT:
         return math.ceil(w.experts / w.ranks / (w.ranks * case.tiling.comm.interval))
+    if operator.pattern.pipeline.computes_first and case.routing is Routing.EVERY_EXPERT:
+        tiles = w.experts // w.ranks * math.ceil(w.n / case.tiling.tile.n)
+        return math.ceil(tiles / (20 * case.tiling.comm.interval))
     return limits.rounds(operator, w, case.tiling, 20)
 
 
