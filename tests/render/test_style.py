@@ -69,15 +69,19 @@ def test_nothing_is_left_to_do(files):
     assert not [file for file in files if "TODO" in file.read_text(encoding="utf-8")]
 
 
+def readme_of(op, checkout):
+    return next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+
+
 def test_a_description_stays_text_in_the_readme(checkout):
     op = operator_of(spec_text("myop", {"description": "# <b>x</b> | [a](b) `c` $(d)"}))
-    readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+    readme = readme_of(op, checkout)
     assert "\n\\# \\<b\\>x\\</b\\> \\| \\[a\\](b) \\`c\\` \\$(d)\n" in readme
 
 
 def test_the_readme_can_be_chinese(checkout):
     op = operator_of(spec_text("myop", {"language": "zh", "epilogue": ["bias"]}))
-    readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+    readme = readme_of(op, checkout)
     assert "| bias | `[N]` | fp16 或 bf16 | 加到每一行 | `customPtrs[0]` |" in readme
     assert "    D = 各 rank 的 A[r] x B[r] 之和\n" in readme
 
@@ -85,7 +89,7 @@ def test_the_readme_can_be_chinese(checkout):
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_readme_speaks_of_dequant_only_if_the_operator_has_it(checkout, language):
     op = operator_of(spec_text("myop", {"language": language, "epilogue": ["bias"]}))
-    readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+    readme = readme_of(op, checkout)
     assert "dequant" not in readme
 
 
@@ -93,7 +97,7 @@ def test_the_readme_speaks_of_dequant_only_if_the_operator_has_it(checkout, lang
 @pytest.mark.parametrize("transposes", [["nt"], ["nt", "nn"]])
 def test_the_readme_says_when_the_shapes_of_the_harness_need_another_layout(checkout, language, values, transposes):
     op = operator_of(spec_text("myop", {"language": language, "transposes": transposes}))
-    readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+    readme = readme_of(op, checkout)
     assert (values in readme) == ("nn" not in transposes)
 
 
@@ -101,7 +105,7 @@ def test_the_readme_says_when_the_shapes_of_the_harness_need_another_layout(chec
 @pytest.mark.parametrize("epilogue", [[], ["bias"]])
 def test_the_readme_says_when_its_formula_is_not_the_whole_operator(checkout, language, words, epilogue):
     op = operator_of(spec_text("myop", {"language": language, "epilogue": epilogue}))
-    readme = next(file.text for file in render(op, checkout).files if file.path.endswith("README.md"))
+    readme = readme_of(op, checkout)
     assert (words in readme) == bool(epilogue)
 
 
